@@ -1,0 +1,1 @@
+"""The `subword` command: the only code that prints or exits."""

@@ -1,0 +1,1 @@
+"""Small sample texts, written for this project."""

@@ -1,0 +1,59 @@
+"""Subword tokenizers, skip-gram data and fastText-style word vectors."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from subword.errors import SubwordError, SubwordWarning
+
+if TYPE_CHECKING:
+    from subword.ragged import Ragged
+    from subword.tokenizers.base import Tokenizer
+    from subword.tokenizers.bpe import BPE
+    from subword.tokenizers.byte_bpe import ByteBPE
+    from subword.tokenizers.charngram import CharNGram
+    from subword.tokenizers.loading import load
+    from subword.tokenizers.wordpiece import WordPiece
+    from subword.vectors.training import train_vectors
+    from subword.vectors.vectors import Vectors
+    from subword.vocab import Vocab
+
+__version__ = "0.1.0"
+__all__ = [
+    "BPE",
+    "ByteBPE",
+    "CharNGram",
+    "Ragged",
+    "SubwordError",
+    "SubwordWarning",
+    "Tokenizer",
+    "Vectors",
+    "Vocab",
+    "WordPiece",
+    "load",
+    "train_vectors",
+]
+
+# Each name is imported at first use, so that a program pays only for what it touches.
+_HOMES = {
+    "BPE": "tokenizers.bpe",
+    "ByteBPE": "tokenizers.byte_bpe",
+    "CharNGram": "tokenizers.charngram",
+    "Ragged": "ragged",
+    "Tokenizer": "tokenizers.base",
+    "Vectors": "vectors.vectors",
+    "Vocab": "vocab",
+    "WordPiece": "tokenizers.wordpiece",
+    "load": "tokenizers.loading",
+    "train_vectors": "vectors.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'subword' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"subword.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

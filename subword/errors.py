@@ -1,0 +1,69 @@
+"""Every error is a SubwordError, and also the built-in exception that a caller would expect.
+
+A message is one line that names the cause and the cure.
+"""
+
+import os
+import sys
+import warnings
+
+
+class SubwordError(Exception):
+    """Bad input, a bad file or a bad setting."""
+
+
+class SettingError(SubwordError, ValueError):
+    """An option has a value that can't be used."""
+
+
+class InputError(SubwordError, ValueError):
+    """A text, corpus or word list can't be used."""
+
+
+class FormatError(SubwordError, ValueError):
+    """A model file is damaged or unsupported, or a format can't hold a model."""
+
+
+class UnknownIdError(InputError, IndexError):
+    """An id is not in the vocabulary."""
+
+
+class UnknownTokenError(InputError, KeyError):
+    """A token is not in a vocabulary that has no unknown token."""
+
+    def __str__(self) -> str:
+        # KeyError would put the message in quotes.
+        return Exception.__str__(self)
+
+
+class FileError(SubwordError, OSError):
+    """A file can't be read, written or downloaded."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file or folder does not exist."""
+
+
+class MissingExtraError(SubwordError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class TrainingError(SubwordError, ValueError):
+    """Training diverged."""
+
+
+class DeviceError(SubwordError, RuntimeError):
+    """A device is absent or out of memory."""
+
+
+class SubwordWarning(UserWarning):
+    """The work was done, but not quite as asked."""
+
+
+def warn(message: str) -> None:
+    """Issue a SubwordWarning that points at the caller's code, however deep we are in ours."""
+    package = os.path.dirname(__file__) + os.sep
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SubwordWarning, stacklevel=level)

@@ -1,0 +1,1 @@
+"""A module for each file format: from a file to a plain record and back, with no models."""

@@ -1,0 +1,1 @@
+"""The tokenizers. Their public names are imported from `subword`."""

@@ -1,0 +1,249 @@
+"""The one vocabulary class: tokens and their ids, counts, special tokens and unused slots."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subword._checks import check_int, check_texts
+from subword._documents import check_header, format_json, inconsistencies, read_json
+from subword._files import StrPath, write_text
+from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
+
+FORMAT, VERSION = "subword-vocab", 1
+#: Several times the largest published word vocabularies.
+MAX_SIZE = 2**25
+
+_UNUSED = re.compile(r"\[unused(0|[1-9][0-9]{0,8})\]")
+
+
+class Vocab:
+    """A token's id is its position. A Vocab never changes: `add_words` gives its tokenizer a new one.
+
+    >>> vocab = Vocab(["[UNK]", "fig", "yam"], unk_token="[UNK]")
+    >>> vocab[["yam", "kiwi"]], vocab.to_tokens(1)
+    ([2, 0], 'fig')
+
+    Published vocabularies are not always tidy. None marks an id that has no token, and a token
+    that is listed twice is looked up as its later id.
+
+    `slots` maps an id to the N of the `[unusedN]` that it was born as, so that a filled slot can
+    be released. Tokens that still have such a name are found without it.
+    """
+
+    def __init__(
+        self,
+        tokens: Iterable[str | None],
+        *,
+        counts: ArrayLike | None = None,
+        special_tokens: Iterable[str] = (),
+        unk_token: str | None = None,
+        pad_token: str | None = None,
+        slots: Mapping[int, int] | None = None,
+    ) -> None:
+        if isinstance(tokens, str):
+            raise TypeError("tokens must be a list of str, not str")
+        self._tokens = tuple(tokens)
+        check_int("the size of a vocabulary", len(self._tokens), maximum=MAX_SIZE)
+        self._ids: dict[Any, int] = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
+        self._gaps = 0 if self._ids.pop(None, None) is None else self._tokens.count(None)
+        check_texts("tokens", self._ids)
+        self._counts = _checked_counts(counts, len(self._tokens))
+        named = [token for token in (pad_token, unk_token) if token is not None]
+        self._special_tokens = tuple(
+            dict.fromkeys(check_texts("special_tokens", special_tokens) + named)
+        )
+        for token in self._special_tokens:
+            if token not in self._ids:
+                raise SettingError(f"the special token {token!r} is not in the vocabulary; add it")
+        self._unk_token, self._pad_token = unk_token, pad_token
+        last = len(self._tokens) - 1
+        self._given_slots = {
+            check_int("a slot's id", id, maximum=last): check_int("a slot's number", number)
+            for id, number in (slots or {}).items()
+        }
+
+    @classmethod
+    def from_counts(
+        cls, counts: Mapping[str, int], *, min_count: int = 1, unk_token: str | None = None
+    ) -> Vocab:
+        """A word vocabulary: by falling count, then by first appearance, after `unk_token`.
+
+        >>> list(Vocab.from_counts({"a": 1, "b": 5, "c": 5}, min_count=2, unk_token="<unk>"))
+        ['<unk>', 'b', 'c']
+        """
+        check_int("min_count", min_count, maximum=2**63 - 1)
+        words = [word for word, count in counts.items() if count >= min_count and word != unk_token]
+        words.sort(key=counts.__getitem__, reverse=True)
+        kept = [counts[word] for word in words]
+        if unk_token is None:
+            return cls(words, counts=kept)
+        unknown = sum(counts.values()) - sum(kept)
+        return cls([unk_token, *words], counts=[unknown, *kept], unk_token=unk_token)
+
+    def __len__(self) -> int:
+        return len(self._tokens) - self._gaps
+
+    def __contains__(self, token: object) -> bool:
+        return token in self._ids
+
+    def __iter__(self) -> Iterator[str]:
+        return (token for token in self._tokens if token is not None)
+
+    @overload
+    def __getitem__(self, tokens: str) -> int: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, tokens: Iterable[str]) -> list[int]: ...
+    def __getitem__(self, tokens: Any) -> Any:
+        """The id of a token, or a list of ids. An unknown token has the unknown id."""
+        if isinstance(tokens, str):
+            id = self._ids.get(tokens, self.unk_id)
+            if id is None:
+                raise UnknownTokenError(f"{tokens!r} is not in the vocabulary")
+            return id
+        if isinstance(tokens, bytes) or not isinstance(tokens, Iterable):
+            raise TypeError(
+                f"a token is a str, not {type(tokens).__name__}; to_tokens() goes from ids to tokens"
+            )
+        return [self[token] for token in tokens]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Vocab):
+            return NotImplemented
+        return self._to_record() == other._to_record()
+
+    def __repr__(self) -> str:
+        return f"Vocab({len(self):,} tokens)"
+
+    def get(self, token: str) -> int | None:
+        """The id of a token, or None."""
+        return self._ids.get(token)
+
+    @overload
+    def to_tokens(self, ids: int) -> str: ...
+    @overload
+    def to_tokens(self, ids: Iterable[int]) -> list[str]: ...
+    def to_tokens(self, ids: Any) -> Any:
+        """The token with an id, or a list of tokens. Arrays and tensors are taken too."""
+        if hasattr(ids, "tolist"):
+            ids = ids.tolist()
+        if isinstance(ids, Iterable) and not isinstance(ids, str):
+            return [self.to_tokens(id) for id in ids]
+        id = operator.index(ids)
+        token = self._tokens[id] if 0 <= id < len(self._tokens) else None
+        if token is None:
+            raise UnknownIdError(
+                f"no token has the id {id}; this vocabulary's ids end at {len(self._tokens) - 1}"
+            )
+        return token
+
+    @property
+    def counts(self) -> np.ndarray:
+        """By id, how often each token was seen when it was learned; 0 where that is not known."""
+        view = self._counts.view()
+        view.flags.writeable = False
+        return view
+
+    @property
+    def special_tokens(self) -> tuple[str, ...]:
+        return self._special_tokens
+
+    @property
+    def unk_id(self) -> int | None:
+        return self._ids.get(self._unk_token)
+
+    unk = unk_id
+
+    @property
+    def pad_id(self) -> int | None:
+        return self._ids.get(self._pad_token)
+
+    @property
+    def unused_ids(self) -> list[int]:
+        """The ids of the free `[unusedN]` slots, lowest first."""
+        return [
+            id
+            for id, number in self._slots.items()
+            if self._tokens[id] == slot_name(number) and self._tokens[id] not in self._special_tokens
+        ]
+
+    def save(self, path: StrPath) -> None:
+        document = {"format": FORMAT, "version": VERSION, **self._to_record()}
+        write_text(path, format_json(document) + "\n")
+
+    @classmethod
+    def load(cls, path: StrPath) -> Vocab:
+        document = read_json(path)
+        check_header(document, FORMAT, VERSION, path)
+        with inconsistencies(path):
+            return cls._from_record(document)
+
+    @cached_property
+    def _slots(self) -> dict[int, int]:
+        """Every slot, free or filled: its id, and the N of its name."""
+        slots = dict(self._given_slots)
+        for id, token in enumerate(self._tokens):
+            if token and token[0] == "[" and (match := _UNUSED.fullmatch(token)):
+                slots[id] = int(match[1])
+        return dict(sorted(slots.items()))
+
+    def _to_record(self) -> dict[str, Any]:
+        return {
+            "special_tokens": list(self._special_tokens),
+            "unk_token": self._unk_token,
+            "pad_token": self._pad_token,
+            "slot_ids": list(self._slots),
+            "slot_numbers": list(self._slots.values()),
+            "tokens": list(self._tokens),
+            "counts": self._counts.tolist() if self._counts.any() else None,
+        }
+
+    @classmethod
+    def _from_record(cls, record: Mapping[str, Any]) -> Vocab:
+        return cls(
+            record["tokens"],
+            counts=record["counts"],
+            special_tokens=record["special_tokens"],
+            unk_token=record["unk_token"],
+            pad_token=record["pad_token"],
+            slots=dict(zip(record["slot_ids"], record["slot_numbers"], strict=True)),
+        )
+
+    def _with_tokens(self, tokens: Iterable[str | None], counts: ArrayLike | None = None) -> Vocab:
+        """This vocabulary with tokens renamed, appended or cut from the end."""
+        tokens = list(tokens)
+        if counts is None:
+            kept = self._counts[: len(tokens)]
+            counts = np.pad(kept, (0, len(tokens) - len(kept)))
+        return Vocab(
+            tokens,
+            counts=counts,
+            special_tokens=self._special_tokens,
+            unk_token=self._unk_token,
+            pad_token=self._pad_token,
+            slots={id: number for id, number in self._slots.items() if id < len(tokens)},
+        )
+
+
+def slot_name(number: int) -> str:
+    return f"[unused{number}]"
+
+
+def is_slot_name(token: str) -> bool:
+    return _UNUSED.fullmatch(token) is not None
+
+
+def _checked_counts(counts: ArrayLike | None, size: int) -> np.ndarray:
+    if counts is None:
+        return np.zeros(size, np.int64)
+    array = np.asarray(counts)
+    whole = array.size == 0 or array.dtype.kind in "iu"
+    if array.shape != (size,) or not whole or (array.astype(np.int64) < 0).any():
+        raise InputError(f"counts must be {size:,} whole numbers from 0 up, one for each token")
+    return array.astype(np.int64)
