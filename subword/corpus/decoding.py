@@ -1,0 +1,208 @@
+"""From a file's stored bytes to UTF-8: decompressed, without a BOM, and with CRLF as LF."""
+
+import codecs
+import zlib
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from itertools import chain
+from typing import Any
+
+from subword._extras import require
+from subword._kernels.utf8_check import count_lines_if_valid
+from subword.corpus.sources import Source
+from subword.errors import InputError, SettingError
+
+_DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_SIGNATURES = {
+    b"\x1f\x8b": "gzip data; decompress it, or end its name in .gz",
+    b"BZh91AY&SY": "bzip2 data; decompress it, or end its name in .bz2",
+    b"\xfd7zXZ\0": "xz data; decompress it, or end its name in .xz",
+    b"\x28\xb5\x2f\xfd": "Zstandard data; decompress it, or end its name in .zst",
+    b"PAR1\x15": "Parquet; end its name in .parquet, and give --field",
+    b"PK\x03\x04": "a zip archive or an office document; unpack it, or save it as plain text",
+}
+
+
+def check_encoding(encoding: str) -> str:
+    """The codec's own name, so that every spelling of UTF-8 takes the fast path."""
+    if not isinstance(encoding, str):
+        raise TypeError(f"encoding must be a str, not {type(encoding).__name__}")
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise SettingError(
+            f"{encoding!r} is not a text encoding; give --encoding a name such as utf-8, "
+            "latin-1, cp949 or utf-16"
+        ) from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+class Blocks:
+    """A file's bytes, decompressed, a block at a time. `position` counts the stored bytes read."""
+
+    def __init__(self, source: Source, size: int) -> None:
+        self._source, self._size = source, size
+        self.position = 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        source = self._source
+        with source.open() as self._file:
+            if source.start:
+                self._file.seek(source.start)
+            if source.compression is None:
+                yield from iter(lambda: self.read(self._size), b"")
+            else:
+                yield from self._decompressed(source.compression)
+
+    def read(self, size: int) -> bytes:
+        source = self._source
+        if source.stop is not None:
+            size = min(size, source.stop - source.start - self.position)
+        # From a pipe, take what has come: its writer may be waiting for our answer.
+        promptly = source.is_pipe and source.compression is None
+        block = self._file.read1(size) if promptly else self._file.read(size)
+        self.position += len(block)
+        return block
+
+    def _decompressed(self, compression: str) -> Iterator[bytes]:
+        if compression == ".zst":
+            module = require("zstandard", extra="formats", purpose=f"reading {self._source.name}")
+            damage = module.ZstdError
+            blocks = self._unzstd(module.ZstdDecompressor(max_window_size=2**31))
+        else:
+            module = import_module(_DECOMPRESSORS[compression])
+            damage = getattr(module, "LZMAError", zlib.error)
+            stream = module.open(self, "rb")
+            blocks = iter(lambda: stream.read(self._size), b"")
+        try:
+            yield from blocks
+        except (damage, EOFError, OSError) as error:
+            # gzip and bz2 report damage as an OSError that has no number.
+            if getattr(error, "errno", None):
+                raise
+            fault = "is cut short" if isinstance(error, EOFError) else "is damaged or misnamed"
+            raise InputError(
+                f"{self._source.name} {fault}: it can't be read as {compression}; get a whole copy"
+            ) from error
+
+    def _unzstd(self, decompressor: Any) -> Iterator[bytes]:
+        # Frame by frame, since the library's file reader takes a truncated frame for the end.
+        frame = None
+        # Small reads, because a byte can grow 30,000-fold and the output can't be capped.
+        while stored := self.read(4096):
+            while stored:
+                frame = frame or decompressor.decompressobj()
+                yield frame.decompress(stored)
+                stored, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
+        if frame is not None:
+            raise EOFError
+
+
+def as_utf8(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[bytes]:
+    """Blocks with no BOM and no CRLF. What claims to be UTF-8 is left for `check_utf8`."""
+    blocks = iter(blocks)
+    if not source.start:
+        head = _head(blocks)
+        _refuse_other_content(head, source.name, encoding)
+        blocks = chain([head], blocks)
+    if encoding != "utf-8":
+        blocks = _transcoded(blocks, source.name, encoding)
+    held = b"" if source.start else _head(blocks).removeprefix(codecs.BOM_UTF8)
+    for block in chain([b""], blocks):
+        block, held = held + block, b""
+        if b"\r" in block:
+            if block.endswith(b"\r"):
+                block, held = block[:-1], b"\r"
+            block = block.replace(b"\r\n", b"\n")
+        yield block
+    yield held
+
+
+def check_utf8(data: bytes, name: str, lines_before: int) -> int:
+    """The number of LFs in `data`, which is refused if it is not UTF-8."""
+    lines = count_lines_if_valid(data)
+    if lines < 0:
+        # The kernel says only whether. Python's decoder, several times slower, says where.
+        try:
+            data.decode()
+        except UnicodeDecodeError as error:
+            line = lines_before + data.count(b"\n", 0, error.start) + 1
+            raise _wrong_encoding(name, line, "UTF-8") from None
+    return lines
+
+
+def _head(blocks: Iterator[bytes]) -> bytes:
+    """The first bytes: enough for a BOM, but never waiting beyond the end of a line."""
+    head = b""
+    for block in blocks:
+        head += block
+        if len(head) >= 64 or b"\n" in head:
+            break
+    return head
+
+
+def _refuse_other_content(head: bytes, name: str, encoding: str) -> None:
+    for signature, content in _SIGNATURES.items():
+        if head.startswith(signature):
+            raise InputError(f"{name} is not plain text but {content}")
+    if head[257:263] in (b"ustar\0", b"ustar "):
+        raise InputError(f"{name} is a tar archive; unpack it, and name the folder")
+    if not encoding.startswith(("utf-16", "utf-32")):
+        if wide := _wide_encoding(head[:4096]):
+            raise _wrong_encoding(name, 1, encoding.upper(), likely=wide)
+        if encoding != "utf-8" and head.startswith(codecs.BOM_UTF8):
+            raise _wrong_encoding(name, 1, encoding, likely="utf-8")
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    """UTF-16 with no BOM is often valid UTF-8, and would pass as letters parted by NULs."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if head.count(0) < 2:
+        return None
+    gaps = head.count(b" ") + head.count(b"\n")
+    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        text = head.decode(encoding, "replace")
+        wide_gaps = text.count(" ") + text.count("\n")
+        if "\0" not in text and (text.isascii() or wide_gaps > max(1, gaps // 2)):
+            return encoding
+    return None
+
+
+def _transcoded(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    for block in chain(filter(None, blocks), [b""]):
+        state = decoder.getstate()
+        try:
+            data = decoder.decode(block, final=not block).encode()
+        except UnicodeError:
+            decoder.setstate(state)
+            line += _lines_before_fault(decoder, block)
+            likely = _wide_encoding(block[:4096]) if line == 1 else None
+            likely = None if likely == encoding else likely
+            raise _wrong_encoding(name, line, encoding, likely=likely) from None
+        line += data.count(b"\n")
+        yield data
+
+
+def _lines_before_fault(decoder: codecs.IncrementalDecoder, block: bytes) -> int:
+    # Byte by byte, since only the decoder knows which bytes are line ends.
+    lines = 0
+    for at in range(len(block)):
+        try:
+            lines += decoder.decode(block[at : at + 1]).encode().count(b"\n")
+        except UnicodeError:
+            break
+    return lines
+
+
+def _wrong_encoding(name: str, line: int, encoding: str, likely: str | None = None) -> InputError:
+    cure = (
+        f"it looks like {likely.upper()}, so give --encoding {likely}"
+        if likely
+        else "name its encoding with --encoding, such as latin-1, cp949 or utf-16"
+    )
+    return InputError(f"{name}, line {line}, is not {encoding}; {cure} (encoding= in Python)")

@@ -1,0 +1,283 @@
+"""The one corpus reader: files of any kind, or texts in memory, as chunks of valid UTF-8."""
+
+from __future__ import annotations
+
+import copy
+import os
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from subword._checks import check_int, check_text
+from subword._files import StrPath, file_errors
+from subword.corpus.cutting import FindCut, cut_up, line_cut, safe_cut
+from subword.corpus.decoding import Blocks, as_utf8, check_encoding, check_utf8
+from subword.corpus.records import jsonl_texts, parquet_texts
+from subword.corpus.sources import Source, find_sources
+from subword.errors import InputError, SettingError
+
+CHUNK_SIZE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Valid UTF-8 from one file, cut where no word changes."""
+
+    data: bytes
+    #: Where each separate text ends; the last is `len(data)`. A plain file is one text.
+    text_ends: np.ndarray
+    #: Whether the last line goes on in the next chunk.
+    continues: bool = False
+    #: How many of the corpus's stored bytes have been read.
+    position: int = 0
+    #: Whether the last text goes on in the next chunk. None for a plain file, which has no records.
+    record_continues: bool | None = None
+
+
+class Corpus:
+    """A path, folder, glob, URL or "-", or a list of them.
+
+    A text file loses its BOM, and its CRLFs become LFs. Records and texts in memory stay as given.
+
+    >>> [chunk.data for chunk in Corpus.from_texts(["fig yam", "kiwi"]).chunks()]
+    [b'fig yamkiwi']
+    """
+
+    def __init__(
+        self,
+        source: StrPath | Iterable[StrPath],
+        *,
+        encoding: str = "utf-8",
+        field: str | None = None,
+    ) -> None:
+        self.encoding = check_encoding(encoding)
+        self.field = None if field is None else check_text("field", field)
+        self.sources = find_sources(source, field=field)
+
+    @staticmethod
+    def from_texts(texts: Iterable[str]) -> Corpus:
+        """Separate texts, which are read once unless they are in a list or a tuple."""
+        return _TextsInMemory(texts)
+
+    @property
+    def size(self) -> int | None:
+        """The stored bytes, which a chunk's `position` counts up to; None if they are not known."""
+        sizes = [source.size for source in self.sources]
+        return None if None in sizes else sum(filter(None, sizes))
+
+    @property
+    def name(self) -> str:
+        """What a message calls the corpus."""
+        others = len(self.sources) - 1
+        return self.sources[0].name + (f" and {others:,} more" if others else "")
+
+    @property
+    def is_rereadable(self) -> bool:
+        return not any(source.is_pipe for source in self.sources)
+
+    def chunks(
+        self, size: int = CHUNK_SIZE, whole_lines: bool = False, *, promptly: bool = False
+    ) -> Iterator[Chunk]:
+        """Chunks of about `size` bytes, which with `whole_lines` end only where a line does.
+
+        `promptly` is for work that takes each line alone: any line end may then end a chunk, so
+        a line from a pipe is passed on without waiting for the next.
+        """
+        find_cut = line_cut if whole_lines else safe_cut
+        return self._chunks(check_int("size", size, minimum=1), find_cut, promptly)
+
+    def texts(self) -> Iterator[str]:
+        """Each record, and each line of a plain file without its line end."""
+        begun: list[str] = []
+        for chunk in self.chunks(whole_lines=True):
+            if chunk.record_continues is None:
+                yield from _lines_of(chunk.data)
+                continue
+            bounds = pairwise([0, *chunk.text_ends.tolist()])
+            texts = [chunk.data[start:end].decode() for start, end in bounds]
+            if chunk.record_continues:
+                begun += texts
+            else:
+                yield "".join([*begun, texts[0]])
+                yield from texts[1:]
+                begun = []
+
+    @contextmanager
+    def rereadable(self) -> Iterator[Corpus]:
+        """This corpus, or if it can be read only once, a copy of it in a temporary file."""
+        if self.is_rereadable:
+            yield self
+            return
+        with tempfile.TemporaryDirectory(prefix="subword-") as folder:
+            yield _Spooled(self, os.path.join(folder, "corpus"))
+
+    def of_sources(self, sources: Iterable[Source]) -> Corpus:
+        """Other files, or parts of files, read in the same way."""
+        other = copy.copy(self)
+        other.sources = list(sources)
+        return other
+
+    def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+        before = 0
+        for source in self.sources:
+            position = 0
+            for chunk in self._chunks_of(source, size, find_cut, promptly):
+                position = chunk.position
+                yield replace(chunk, position=before + position) if before else chunk
+            before += position if source.size is None else source.size
+
+    def _chunks_of(
+        self, source: Source, size: int, find_cut: FindCut, promptly: bool
+    ) -> Iterator[Chunk]:
+        if source.layout == "text":
+            return self._plain_chunks(source, size, find_cut, promptly)
+        assert self.field is not None
+        if source.layout == "parquet":
+            return _gathered(parquet_texts(source, self.field), size, find_cut, source.name)
+        return _gathered(self._jsonl_texts(source, self.field, size), size, find_cut, source.name)
+
+    def _plain_chunks(
+        self, source: Source, size: int, find_cut: FindCut, promptly: bool
+    ) -> Iterator[Chunk]:
+        blocks, name, lines = Blocks(source, size), source.name, 0
+        utf8 = as_utf8(blocks, source, self.encoding)
+        for data, continues in cut_up(utf8, size, find_cut, name, promptly=promptly):
+            lines += check_utf8(data, name, lines)
+            yield Chunk(data, _ends([len(data)]), continues, blocks.position)
+
+    def _jsonl_texts(self, source: Source, field: str, size: int) -> Iterator[tuple[bytes, int]]:
+        position = 0
+
+        def lines() -> Iterator[str]:
+            nonlocal position
+            for chunk in self._plain_chunks(source, size, line_cut, False):
+                position = chunk.position
+                yield from _lines_of(chunk.data)
+
+        for text in jsonl_texts(lines(), field, source.name):
+            yield text, position
+
+
+CorpusLike: TypeAlias = Corpus | StrPath | Iterable[StrPath]
+
+
+def as_corpus(source: CorpusLike, *, encoding: str = "utf-8", field: str | None = None) -> Corpus:
+    if not isinstance(source, Corpus):
+        return Corpus(source, encoding=encoding, field=field)
+    if check_encoding(encoding) not in ("utf-8", source.encoding) or field not in (
+        None,
+        source.field,
+    ):
+        raise SettingError("a Corpus has its own encoding and field; give them when making it")
+    return source
+
+
+class _TextsInMemory(Corpus):
+    def __init__(self, texts: Iterable[str]) -> None:
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            raise TypeError(f"texts must be an iterable of str, not {type(texts).__name__}")
+        self.encoding, self.field, self.sources = "utf-8", None, []
+        self._texts, self._was_read = texts, False
+
+    @property
+    def size(self) -> int | None:
+        return None
+
+    @property
+    def name(self) -> str:
+        return "the text given"
+
+    @property
+    def is_rereadable(self) -> bool:
+        return isinstance(self._texts, list | tuple)
+
+    def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+        if self._was_read and not self.is_rereadable:
+            raise InputError("these texts have been read already; give them as a list")
+        self._was_read = True
+        return _gathered(self._encoded(), size, find_cut, self.name)
+
+    def _encoded(self) -> Iterator[tuple[bytes, int]]:
+        position = 0
+        for index, text in enumerate(self._texts):
+            try:
+                data = str.encode(text)
+            except (TypeError, UnicodeEncodeError):
+                data = check_text(f"texts[{index}]", text).encode()
+            position += len(data)
+            yield data, position
+
+
+class _Spooled(Corpus):
+    """The chunks of another corpus, pickled into a private temporary file."""
+
+    def __init__(self, corpus: Corpus, path: str) -> None:
+        self.encoding, self.field, self.sources = corpus.encoding, corpus.field, []
+        self._path, self._name, self._size, self._count = path, corpus.name, 0, 0
+        with file_errors("write", path), open(path, "wb") as file:
+            for chunk in corpus.chunks():
+                pickle.dump(chunk, file)
+                self._size, self._count = chunk.position, self._count + 1
+
+    @property
+    def size(self) -> int | None:
+        return self._size
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+        begun: list[bytes] = []
+        with file_errors("read", self._path), open(self._path, "rb") as file:
+            for chunk in (pickle.load(file) for _ in range(self._count)):
+                if chunk.continues and find_cut is line_cut:
+                    # Only a chunk that holds one text ever ends inside a line.
+                    begun.append(chunk.data)
+                elif begun:
+                    data, begun = b"".join([*begun, chunk.data]), []
+                    yield replace(chunk, data=data, text_ends=_ends([len(data)]))
+                else:
+                    yield chunk
+
+
+def _gathered(
+    texts: Iterable[tuple[bytes, int]], size: int, find_cut: FindCut, name: str
+) -> Iterator[Chunk]:
+    """Short texts several to a chunk, and a long one over several chunks of its own."""
+    batch: list[bytes] = []
+    held = position = 0
+    for text, position in texts:
+        # The one makes a run of empty texts fill a chunk too.
+        if batch and held + len(text) + 1 > size:
+            yield _chunk_of(batch, position)
+            batch, held = [], 0
+        if len(text) <= size:
+            batch.append(text)
+            held += len(text) + 1
+            continue
+        left = len(text)
+        blocks = (text[at : at + size] for at in range(0, len(text), size))
+        for data, continues in cut_up(blocks, size, find_cut, name):
+            left -= len(data)
+            yield Chunk(data, _ends([len(data)]), continues, position, left > 0)
+    if batch:
+        yield _chunk_of(batch, position)
+
+
+def _chunk_of(texts: list[bytes], position: int) -> Chunk:
+    return Chunk(b"".join(texts), _ends(map(len, texts)), False, position, False)
+
+
+def _ends(lengths: Iterable[int]) -> np.ndarray:
+    return np.fromiter(lengths, np.int64).cumsum()
+
+
+def _lines_of(data: bytes) -> list[str]:
+    return data.decode().removesuffix("\n").split("\n")
