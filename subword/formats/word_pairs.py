@@ -35,7 +35,7 @@ def parse_pairs(text: str, name: str, columns: Sequence[int] | None = None) -> W
     WordPairs(first=['fig'], second=['yam'], scores=[3.5])
     """
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    separator = max(_SEPARATORS, key=lambda each: _fit(_split(lines[:_SAMPLE_LINES], each, name)))
+    separator = max(_SEPARATORS, key=lambda each: _fit(lines[:_SAMPLE_LINES], each, name))
     rows = _split(lines, separator, name)
     start = next((index for index, (_, cells) in enumerate(rows) if _is_pair(cells)), None)
     if start is None:
@@ -82,8 +82,10 @@ def _split(lines: list[tuple[int, str]], separator: str, name: str) -> list[Row]
     return rows
 
 
-def _fit(rows: list[Row]) -> int:
-    return sum(_is_pair(cells) for _, cells in rows)
+def _fit(lines: list[tuple[int, str]], separator: str, name: str) -> float:
+    pairs = sum(_is_pair(cells) for _, cells in _split(lines, separator, name))
+    # Spaces are the last resort: they also cut lines with tabs, and headings such as "Word 1".
+    return pairs / 3 if separator == " " else pairs
 
 
 def _is_pair(cells: list[str]) -> bool:

@@ -21,18 +21,23 @@ def row_blocks(rows: int, dim: int) -> Iterator[slice]:
     return blocks(rows, max(1, _BLOCK_VALUES // dim))
 
 
-def find_rows(ids: np.ndarray, row_ids: np.ndarray | None) -> np.ndarray:
-    """The position of each id in the sorted `row_ids`; with None, an id is its own row.
+def find_rows(
+    ids: np.ndarray, row_ids: np.ndarray | None, row_index: np.ndarray | None = None
+) -> np.ndarray:
+    """The position of each id in the sorted `row_ids`, looked up in `row_index`.
+
+    Either step is left out where its array is None.
 
     >>> find_rows(np.array([7, 5, 2]), np.array([2, 7])).tolist()
     [1, -1, 0]
     """
     if row_ids is None:
-        return ids
+        return ids if row_index is None else row_index[ids]
     if len(row_ids) == 0:
         return np.full(ids.shape, NO_ROW)
-    rows = np.searchsorted(row_ids, ids).clip(max=len(row_ids) - 1)
-    return np.where(row_ids[rows] == ids, rows, NO_ROW)
+    places = np.searchsorted(row_ids, ids).clip(max=len(row_ids) - 1)
+    rows = places if row_index is None else row_index[places]
+    return np.where(row_ids[places] == ids, rows, NO_ROW)
 
 
 def gather(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -38,7 +38,8 @@ class Vectors:
     Without a tokenizer, row i of `matrix` is word i. With one, a word's vector is the mean or the
     sum of the rows of `tokenizer.encode(word)`. `row_ids` lists the id of each row, in rising
     order, where not every id has one; an id without a row is zero, and still counts in the mean.
-    `output` (the words' context vectors) and `settings` are kept for further training.
+    Where ids share rows, `row_index` gives the row of each of `row_ids`. `output` (the words'
+    context vectors) and `settings` are kept for further training.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Vectors:
         tokenizer: Tokenizer | None = None,
         combine: str = "mean",
         row_ids: ArrayLike | None = None,
+        row_index: ArrayLike | None = None,
         output: ArrayLike | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
@@ -62,8 +64,11 @@ class Vectors:
         self._combine = check_choice("combine", combine, COMBINES)
         self._num_ids = len(vocab) if tokenizer is None else tokenizer.num_ids
         self._row_ids = None if row_ids is None else _checked_row_ids(row_ids, self._num_ids)
-        rows = self._num_ids if self._row_ids is None else len(self._row_ids)
-        self._matrix = _checked_matrix("matrix", matrix, rows)
+        listed = self._num_ids if self._row_ids is None else len(self._row_ids)
+        self._matrix = _checked_matrix("matrix", matrix, listed if row_index is None else None)
+        self._row_index = (
+            None if row_index is None else _checked_row_index(row_index, listed, len(self._matrix))
+        )
         self._output = None if output is None else _checked_matrix("output", output, len(vocab))
         if self._output is not None and self._output.shape[1] != self.dim:
             raise InputError(f"output must have {self.dim} columns, as matrix has")
@@ -236,9 +241,13 @@ class Vectors:
             return with_raw_words(self, words, ids)
         return ids
 
+    def _rows(self, ids: np.ndarray) -> np.ndarray:
+        """The matrix row of each subword id, or NO_ROW."""
+        return find_rows(ids, self._row_ids, self._row_index)
+
     def _compose(self, words: Sequence[str]) -> np.ndarray:
         ids = self._subword_ids(words)
-        vectors = sum_bags(self._matrix, Ragged(find_rows(ids.values, self._row_ids), ids.offsets))
+        vectors = sum_bags(self._matrix, Ragged(self._rows(ids.values), ids.offsets))
         if self._combine == "mean":
             vectors /= np.maximum(ids.lengths, 1).astype(np.float32)[:, None]
         # Checked here, since a look at every value would read the whole of a mapped file.
@@ -276,12 +285,12 @@ class Vectors:
         """By row, whether a known word has it. fastText leaves noise in the other rows."""
         used = np.zeros(len(self._matrix), bool)
         for block in blocks(len(self), WORD_BLOCK):
-            rows = find_rows(self._subword_ids(self._vocab._tokens[block]).values, self._row_ids)
+            rows = self._rows(self._subword_ids(self._vocab._tokens[block]).values)
             used[rows[rows != NO_ROW]] = True
         return used
 
     def _is_trained(self, ids: np.ndarray) -> np.ndarray:
-        rows = find_rows(ids, self._row_ids)
+        rows = self._rows(ids)
         trained = rows != NO_ROW
         if self._tokenizer is not None:
             trained[trained] = self._used_rows[rows[trained]]
@@ -312,14 +321,22 @@ def _checked_row_ids(row_ids: ArrayLike, num_ids: int) -> np.ndarray:
     raise InputError(f"row_ids must be whole numbers that rise, from 0 to at most {num_ids - 1:,}")
 
 
-def _checked_matrix(name: str, values: ArrayLike, rows: int) -> np.ndarray:
+def _checked_row_index(row_index: ArrayLike, length: int, rows: int) -> np.ndarray:
+    index = np.asarray(row_index)
+    whole = index.size == 0 or (index.dtype.kind in "iu" and 0 <= index.min() <= index.max() < rows)
+    if index.shape != (length,) or not whole:
+        raise InputError(f"row_index must be {length:,} whole numbers from 0 to {rows - 1:,}")
+    return np.require(index, np.int32, "CA")
+
+
+def _checked_matrix(name: str, values: ArrayLike, rows: int | None) -> np.ndarray:
     matrix = np.asarray(values)
     if matrix.dtype.kind not in "fiu":
         raise TypeError(f"{name} must hold numbers, not {matrix.dtype}")
-    if matrix.ndim != 2 or len(matrix) != rows or matrix.shape[1] == 0:
-        raise InputError(
-            f"{name} must have {rows:,} rows and at least one column, not the shape {matrix.shape}"
-        )
+    if matrix.ndim != 2 or matrix.shape[1] == 0:
+        raise InputError(f"{name} must have rows and columns, not the shape {matrix.shape}")
+    if rows not in (None, len(matrix)):
+        raise InputError(f"{name} must have {rows:,} rows, not {len(matrix):,}")
     if matrix.dtype not in (np.float32, np.float16):
         matrix = matrix.astype(np.float32)
     # Only each row need be contiguous, so a trainer's padded rows are taken without a copy.
