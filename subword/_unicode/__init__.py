@@ -1,7 +1,7 @@
 """Frozen Unicode tables, so that a newer Python changes no id.
 
 They give the behaviour of Hugging Face tokenizers and tiktoken; scripts/make_unicode_tables.py
-makes them and says which version of Unicode each follows. The arrays are shared: never write to one.
+makes them and says which version of Unicode each follows. The arrays are shared: only read them.
 
 >>> bool(flags()[ord("É")] & HAS_LOWERCASE), bool(flags()[ord("€")] & PUNCTUATION)
 (True, False)

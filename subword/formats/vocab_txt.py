@@ -1,0 +1,58 @@
+"""BERT's vocab.txt: a token on each line, whose id is the line's number from zero."""
+
+import os
+from collections.abc import Sequence
+
+from subword._files import StrPath, read_text
+from subword.errors import FormatError
+
+# Unicode White_Space. Python's own idea of whitespace also takes U+001C to U+001F.
+_WHITESPACE = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+
+
+def read_vocab_txt(path: StrPath) -> list[str]:
+    """The tokens by id. Lines end at LF alone, and blank and repeated ones take an id too."""
+    text = read_text(path)
+    if not text:
+        raise FormatError(f"{os.fspath(path)} is empty; a vocab.txt has a token on each line")
+    if "\n" not in text.rstrip("\n") and "\r" in text:
+        raise FormatError(f"{os.fspath(path)} has lines that end in CR alone; save it with LF")
+    tokens = list(map(_token_on, text.removesuffix("\n").split("\n")))
+    # A spreadsheet quotes these two tokens. BERT's splitting could never give the quoted forms.
+    for quoted, token in (('""""', '"'), ('","', ",")):
+        if quoted in tokens and token not in tokens:
+            raise FormatError(
+                f"{os.fspath(path)}, line {tokens.index(quoted) + 1}, has {quoted} for {token}, as "
+                "a spreadsheet writes it; edit the original in a text editor"
+            )
+    return tokens
+
+
+def format_vocab_txt(tokens: Sequence[str | None]) -> str:
+    r"""The text of a vocab.txt that reads back as `tokens`.
+
+    >>> format_vocab_txt(["[UNK]", "fig", "##s"])
+    '[UNK]\nfig\n##s\n'
+    """
+    for id, token in enumerate(tokens):
+        if token is None:
+            raise FormatError(f"vocab.txt can't skip an id, and no token has the id {id}")
+        if not fits_a_line(token) or (id == 0 and token.startswith("\ufeff")):
+            raise FormatError(
+                f"vocab.txt can't hold the token {token!r} (id {id}), which would not read back; "
+                "export in the format 'huggingface' instead"
+            )
+    return "".join(f"{token}\n" for token in tokens)
+
+
+def fits_a_line(token: str) -> bool:
+    return "\n" not in token and not token.endswith("\r") and _token_on(token) == token
+
+
+def _token_on(line: str) -> str:
+    # Published vocabularies list odd spaces such as U+2028, bare and as continuations.
+    token = line.rstrip(_WHITESPACE)
+    return line.rstrip(" \t\r") or line if token in ("", "##") else token

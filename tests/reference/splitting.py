@@ -1,0 +1,169 @@
+"""Normalising and splitting, the plain way: the twin of subword.splitting.Splitting.
+
+It shares only the frozen Unicode tables with the compiled code.
+"""
+
+import functools
+import itertools
+
+import regex
+
+from subword import _unicode
+
+_UPPERISH, _LOWERISH = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_CONTRACTION = r"'(?i:s|t|m|d|re|ve|ll)"
+_LEAD = r"[^\r\n\p{L}\p{N}]"
+_SYMBOL = r"[^\s\p{L}\p{N}]"
+
+#: The split patterns that were published with GPT-2, GPT-4 and GPT-4o.
+PATTERNS = {
+    "gpt2": rf"'(?:s|t|m|d|re|ve|ll)| ?\p{{L}}+| ?\p{{N}}+| ?{_SYMBOL}+|\s+(?!\S)|\s+",
+    "cl100k": (
+        rf"{_CONTRACTION}|{_LEAD}?\p{{L}}+|\p{{N}}{{1,3}}| ?{_SYMBOL}+[\r\n]*"
+        r"|\s+\Z|\s*[\r\n]|\s+(?!\S)|\s"
+    ),
+    "o200k": (
+        rf"{_LEAD}?{_UPPERISH}*{_LOWERISH}+(?:{_CONTRACTION})?"
+        rf"|{_LEAD}?{_UPPERISH}+{_LOWERISH}*(?:{_CONTRACTION})?"
+        rf"|\p{{N}}{{1,3}}| ?{_SYMBOL}+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    ),
+}
+SEPARATED = {"whitespace": r"\S+", "fasttext": r"[^ \t\n\r\v\f\x00]+", "spaces": r"[^ \r\n]+"}
+
+SYLLABLES, INITIALS, VOWELS, FINALS = 0xAC00, 0x1100, 0x1161, 0x11A7
+
+
+def normalize(text, splitting):
+    if form := splitting.normalization:
+        text = decompose(text, compatibility="K" in form)
+        if form.endswith("C"):
+            text = compose(text)
+    if splitting.clean:
+        kept = [c for c in text if not has(c, _unicode.CONTROL)]
+        text = "".join(" " if has(c, _unicode.WHITESPACE) else c for c in kept)
+    if splitting.ideographs:
+        text = "".join(f" {c} " if has(c, _unicode.IDEOGRAPH) else c for c in text)
+    if splitting.strip_accents:
+        text = "".join(c for c in decompose(text) if not has(c, _unicode.ACCENT))
+    if splitting.lowercase:
+        text = "".join(_lowercase().get(c, c) for c in text)
+    return text
+
+
+def words(text, splitting):
+    """Each pattern cuts every piece, keeping its matches and their gaps. Then the rule does."""
+    pieces = [normalize(text, splitting)]
+    for pattern in splitting.patterns:
+        pieces = [part for piece in pieces for part in isolate(piece, pattern)]
+    pieces = [piece for piece in pieces if piece]
+    if splitting.prefix_space:
+        pieces = [piece if piece.startswith(" ") else " " + piece for piece in pieces]
+    return [word for piece in pieces for word in cut(piece, splitting.rule)]
+
+
+def isolate(text, pattern):
+    cuts = [0, *(end for match in regex.finditer(pattern, text) for end in match.span()), len(text)]
+    return [text[start:end] for start, end in itertools.pairwise(cuts) if start < end]
+
+
+def cut(text, rule):
+    if rule == "none":
+        return [text]
+    if rule == "bert":
+        text = "".join(f" {c} " if has(c, _unicode.PUNCTUATION) else c for c in text)
+        rule = "whitespace"
+    if rule in SEPARATED:
+        return regex.findall(SEPARATED[rule], text)
+    matches = regex.finditer(PATTERNS[rule], "".join(map(stand_in, text)))
+    return [text[match.start() : match.end()] for match in matches]
+
+
+def has(character, flag):
+    return bool(_unicode.flags()[ord(character)] & flag)
+
+
+def stand_in(character):
+    """An old character of the same classes, since the regex module's Unicode is not the tables'."""
+    # U+017F, the long s, can end a contraction.
+    if character.isascii() or character == "\u017f" or has(character, _unicode.WHITESPACE):
+        return character
+    upperish, lowerish = has(character, _unicode.UPPERISH), has(character, _unicode.LOWERISH)
+    if has(character, _unicode.LETTER):
+        return "字" if upperish and lowerish else "X" if upperish else "x"
+    if upperish:
+        return "\N{COMBINING ACUTE ACCENT}"
+    return "0" if has(character, _unicode.NUMBER) else "#"
+
+
+def decompose(text, *, compatibility=False):
+    result = []
+    for character in "".join(_parts(c, compatibility) for c in text):
+        at, rank = len(result), _class(character)
+        while at and 0 < rank < _class(result[at - 1]):
+            at -= 1
+        result.insert(at, character)
+    return "".join(result)
+
+
+def compose(text):
+    result, starter = [], None
+    for character in text:
+        if starter is not None:
+            adjacent = starter == len(result) - 1
+            unblocked = adjacent or _class(result[-1]) < _class(character)
+            if unblocked and (joined := _composed(result[starter], character)):
+                result[starter] = joined
+                continue
+        if _class(character) == 0:
+            starter = len(result)
+        result.append(character)
+    return "".join(result)
+
+
+def _parts(character, compatibility):
+    if 0 <= (index := ord(character) - SYLLABLES) < 19 * 21 * 28:
+        initial, vowel, final = index // (21 * 28), index // 28 % 21, index % 28
+        return (
+            chr(INITIALS + initial) + chr(VOWELS + vowel) + (chr(FINALS + final) if final else "")
+        )
+    return _decompositions(compatibility).get(character, character)
+
+
+def _composed(first, second):
+    initial, syllable = ord(first) - INITIALS, ord(first) - SYLLABLES
+    vowel, final = ord(second) - VOWELS, ord(second) - FINALS
+    if 0 <= initial < 19 and 0 <= vowel < 21:
+        return chr(SYLLABLES + (initial * 21 + vowel) * 28)
+    if 0 <= syllable < 19 * 21 * 28 and syllable % 28 == 0 and 0 < final < 28:
+        return chr(ord(first) + final)
+    return _compositions().get((first, second))
+
+
+def _class(character):
+    return _classes().get(ord(character), 0)
+
+
+def _as_dict(keys, offsets, values):
+    text = "".join(map(chr, values))
+    return {chr(key): text[offsets[i] : offsets[i + 1]] for i, key in enumerate(keys)}
+
+
+@functools.cache
+def _lowercase():
+    return _as_dict(*_unicode.lowercase())
+
+
+@functools.cache
+def _decompositions(compatibility):
+    return _as_dict(*_unicode.decompositions(compatibility))
+
+
+@functools.cache
+def _classes():
+    keys, classes = _unicode.combining_classes()
+    return dict(zip(keys.tolist(), classes.tolist(), strict=True))
+
+
+@functools.cache
+def _compositions():
+    return {(chr(a), chr(b)): chr(c) for a, b, c in zip(*_unicode.compositions(), strict=True)}
