@@ -1,0 +1,94 @@
+"""A corpus turned into word ids once, for every epoch to read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from subword._progress import Progress, stage
+from subword._threads import ordered_map, thread_count
+from subword.corpus.reader import Chunk, Corpus
+from subword.corpus.word_index import WordIndex
+from subword.skipgram.spool import Spool, SpoolWriter
+from subword.splitting import Splitting
+
+
+@dataclass(frozen=True, eq=False)
+class IndexedCorpus:
+    """Sentence `i` is `ids[offsets[i]:offsets[i + 1]]`. No sentence is empty.
+
+    Both arrays are read-only, and memory-mapped when they are large.
+    """
+
+    _ids: Spool
+    _offsets: Spool
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self._ids.array
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return self._offsets.array
+
+    def read(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        """A copy of `ids[start:stop]`, and its own offsets, from 0 to its length.
+
+        A sentence that crosses either end is cut there. However much is read in this way, the
+        corpus does not stay in memory.
+        """
+        ids = self.ids[start:stop].copy()
+        first, last = np.searchsorted(self.offsets, [start + 1, start + len(ids)])
+        offsets = np.concatenate([[0], self.offsets[first:last] - start, [len(ids)]])
+        self.release()
+        return ids, offsets
+
+    def release(self) -> None:
+        """Take the pages that were read out of resident memory. Safe while others still read."""
+        self._ids.release()
+        self._offsets.release()
+
+
+def index_corpus(
+    corpus: Corpus,
+    vocab_words: Sequence[str],
+    splitting: Splitting,
+    *,
+    threads: int | None = None,
+    progress: Progress = False,
+    first_id: int = 0,
+) -> IndexedCorpus:
+    """Each line's words as their positions in `vocab_words`, counted from `first_id`.
+
+    Other words are dropped, and so is a line that is left with none.
+    """
+    index = WordIndex(vocab_words, splitting)
+
+    def known_words(chunk: Chunk) -> tuple[np.ndarray, np.ndarray, int]:
+        lines = index.encode_lines(chunk)
+        known = lines.values >= 0
+        ends = lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]
+        ends = ends - np.searchsorted(np.flatnonzero(~known), ends)
+        return lines.values[known] + first_id, ends, chunk.position
+
+    last_end = 0
+    with (
+        SpoolWriter(np.int32) as ids,
+        SpoolWriter(np.int64) as offsets,
+        stage(progress, "Indexing", corpus.size) as report,
+    ):
+        offsets.append([0])
+        for words, ends, position in ordered_map(
+            known_words, corpus.chunks(), thread_count(threads)
+        ):
+            ends += ids.length
+            ends = ends[np.diff(ends, prepend=last_end) > 0]
+            last_end = ends[-1] if len(ends) else last_end
+            ids.append(words)
+            offsets.append(ends)
+            report(position)
+        if last_end < ids.length:
+            offsets.append([ids.length])
+        return IndexedCorpus(ids.finish(), offsets.finish())
