@@ -13,7 +13,7 @@ _SAMPLES = ("orchard.txt", "clinic.txt")
 
 
 def sample_corpus(folder: StrPath) -> Path:
-    """Write about half a megabyte of English to `sample.txt` in `folder`, a paragraph to a line.
+    """Write some 400 kB of English to `sample.txt` in `folder`, a paragraph to a line.
 
     Most of it is the language reference that `help()` shows, so it varies with Python's version.
     """

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from subword.errors import InputError
 
-FindCut: TypeAlias = Callable[[bytes | bytearray, int], int]
+FindCut: TypeAlias = Callable[[bytes, int], int]
 
 #: After so many bytes with no safe cut, any line end or tab will do.
 MAX_UNCUT = 16 << 20
@@ -29,7 +29,7 @@ _LAST_LONE_LINE_END = re.compile(rb"(?s).*\n" + _NOT_AFTER_WHITESPACE + _NOT_BEF
 _LAST_SPACE_AFTER_WORD = re.compile(rb"(?s).* " + _NOT_AFTER_WHITESPACE)
 
 
-def safe_cut(data: bytes | bytearray, start: int) -> int:
+def safe_cut(data: bytes, start: int) -> int:
     """After a line end between two words, or else before a space that follows a word.
 
     >>> safe_cut(b"a b\\ncde fg", 0), safe_cut(b"a b\\n\\ncde fg", 0)
@@ -44,16 +44,16 @@ def safe_cut(data: bytes | bytearray, start: int) -> int:
     return match.end() if match else 0
 
 
-def line_cut(data: bytes | bytearray, start: int) -> int:
+def line_cut(data: bytes, start: int) -> int:
     return data.rfind(b"\n", start) + 1
 
 
-def _space_cut(data: bytes | bytearray, start: int) -> int:
+def _space_cut(data: bytes, start: int) -> int:
     match = _LAST_SPACE_AFTER_WORD.match(data, start)
     return match.end() - 1 if match else 0
 
 
-def _any_gap_cut(data: bytes | bytearray, start: int) -> int:
+def _any_gap_cut(data: bytes, start: int) -> int:
     return line_cut(data, start) or max(data.rfind(b" ", start), data.rfind(b"\t", start), 0)
 
 
@@ -64,25 +64,28 @@ def cut_up(
 
     With `promptly`, whole lines are passed on as soon as they have come.
     """
-    held = bytearray()
-    searched = searched_for_gaps = 0
+    earlier: list[bytes] = []
+    held = 0
     for block in blocks:
-        held += block
-        cut = line_cut(held, len(held) - len(block)) if promptly else 0
-        if not cut and len(held) >= size:
-            cut = find_cut(held, searched)
-            # A line end is judged by up to three bytes after it.
-            searched = max(0, len(held) - 3)
-            if not cut and len(held) > MAX_UNCUT and find_cut is not line_cut:
-                cut, searched_for_gaps = _any_gap_cut(held, searched_for_gaps), len(held)
+        held += len(block)
+        # Only the latest block is searched, so that bytes are copied once; small ones are joined.
+        if earlier and len(earlier[-1]) < 4096:
+            block = earlier.pop() + block
+        cut = line_cut(block, 0) if promptly else 0
+        if not cut and held >= size:
+            # A cut is judged by the character before it, which must be in the block.
+            cut = find_cut(block, 3 if earlier else 0)
+            if not cut and held > MAX_UNCUT and find_cut is not line_cut:
+                cut = _any_gap_cut(block, 0)
         if cut:
-            yield bytes(memoryview(held)[:cut]), held[cut - 1] != 10
-            del held[:cut]
-            searched = searched_for_gaps = 0
-        elif len(held) > MAX_UNBROKEN:
+            yield b"".join([*earlier, memoryview(block)[:cut]]), block[cut - 1] != ord("\n")
+            earlier, block = [], block[cut:]
+            held = len(block)
+        elif held > MAX_UNBROKEN:
             raise InputError(
                 f"{name} runs on for over {MAX_UNBROKEN >> 20:,} MB with no break; "
                 "check that it is text, and break it into lines"
             )
+        earlier.append(block)
     if held:
-        yield bytes(held), False
+        yield b"".join(earlier), False

@@ -124,6 +124,9 @@ class Corpus:
         return other
 
     def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+        # glibc hands freed memory back to the system until it has seen a larger block come and
+        # go. Without this one, every chunk lands on fresh pages, which triples the reader's time.
+        bytes(4 * CHUNK_SIZE)
         before = 0
         for source in self.sources:
             position = 0

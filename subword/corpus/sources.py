@@ -79,7 +79,7 @@ class Source:
 def find_sources(names: StrPath | Iterable[StrPath], *, field: str | None) -> list[Source]:
     """Every file, in the order given, with those of a folder or a glob sorted."""
     if isinstance(names, str | bytes | os.PathLike) or not isinstance(names, Iterable):
-        names = [names]  # type: ignore[list-item]
+        names = [names]
     sources = [_described(*found) for name in names for found in _expand(_as_str(name))]
     if not sources:
         raise InputError("the corpus is an empty list; name at least one file")

@@ -1,0 +1,122 @@
+import io
+import os
+import subprocess
+import sys
+import threading
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from subword import SubwordError
+from subword.corpus.reader import Corpus, as_corpus
+from tests.reference.reading import lines_of, read_plain
+
+TEXTS = st.text("ab é한😀\n\r\ufeff\u2028\x0b", max_size=40)
+
+
+def write(path, data):
+    path.write_bytes(data)
+    return path
+
+
+@given(TEXTS, st.sampled_from(["utf-8", "utf-16-le", "gb18030"]), st.integers(1, 20), st.booleans())
+def test_chunks_of_any_size_join_to_the_plain_reading(tmp_path, text, encoding, size, whole_lines):
+    data = (text * 3).encode(encoding)
+    corpus = Corpus(write(tmp_path / "a.txt", data), encoding=encoding)
+    chunks = list(corpus.chunks(size, whole_lines))
+    expected = read_plain(data, encoding)
+    assert "".join(chunk.data.decode() for chunk in chunks) == expected
+    assert list(corpus.texts()) == lines_of(expected)
+    for chunk in chunks:
+        assert chunk.text_ends.tolist() == [len(chunk.data)]
+        assert chunk.continues == (chunk is not chunks[-1] and not chunk.data.endswith(b"\n"))
+        assert not (whole_lines and chunk.continues)
+
+
+@given(st.lists(TEXTS, max_size=8), st.integers(1, 30))
+def test_texts_in_memory_stay_separate_and_unchanged(texts, size):
+    found, begun = [], b""
+    for chunk in Corpus.from_texts(iter(texts)).chunks(size):
+        parts = [chunk.data[start:end] for start, end in pairwise([0, *chunk.text_ends])]
+        parts[0] = begun + parts[0]
+        begun = parts.pop() if chunk.record_continues else b""
+        found += [part.decode() for part in parts]
+    assert found == texts
+
+
+def test_a_record_longer_than_a_chunk_is_one_text():
+    texts = ["a", "fig yam\n" * 300_000, "b"]
+    assert list(Corpus.from_texts(texts).texts()) == texts
+
+
+def test_chunks_never_span_files_and_positions_reach_the_size(tmp_path):
+    corpus = Corpus([write(tmp_path / "b", b"fig"), write(tmp_path / "a", b"yam\n")])
+    assert [(c.data, c.position) for c in corpus.chunks()] == [(b"fig", 3), (b"yam\n", 7)]
+    assert corpus.size == 7
+
+
+@pytest.mark.parametrize("unit", ["fig yam ", "漢字。\n", " indented line \n", "para graph\n\n"])
+def test_chunks_stay_small_whatever_the_lines(tmp_path, unit):
+    path = write(tmp_path / "a.txt", unit.encode() * 20_000)
+    assert max(len(chunk.data) for chunk in Corpus(path).chunks(5000)) < 5100
+
+
+def test_a_lone_surrogate_is_refused_with_its_position():
+    with pytest.raises(SubwordError, match=r"texts\[1\].*position 2"):
+        list(Corpus.from_texts(["ok", "ab\ud83d cd"]).chunks())
+
+
+@pytest.mark.parametrize("texts", ["one string", 7, [b"bytes"], [None]])
+def test_texts_of_the_wrong_type(texts):
+    with pytest.raises(TypeError):
+        list(Corpus.from_texts(texts).chunks())
+
+
+def test_an_iterator_is_not_silently_empty_the_second_time():
+    corpus = Corpus.from_texts(iter(["fig"]))
+    list(corpus.chunks())
+    with pytest.raises(SubwordError, match="read already"):
+        corpus.chunks()
+
+
+def test_standard_input_can_be_made_rereadable(monkeypatch):
+    line = "fig yam " * 300_000
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"a\r\n{line}\nb".encode())))
+    with Corpus("-").rereadable() as corpus:
+        assert list(corpus.texts()) == list(corpus.texts()) == ["a", line, "b"]
+        assert corpus.size == len(line) + 5
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_line_from_a_pipe_is_passed_on_before_the_next_comes(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    answered = threading.Event()
+
+    def converse():
+        with open(tmp_path / "pipe", "wb", buffering=0) as pipe:
+            pipe.write(b"a\n")
+            pipe.write(b"answered\n" if answered.wait(20) else b"ignored\n")
+
+    threading.Thread(target=converse).start()
+    chunks = Corpus(tmp_path / "pipe").chunks(promptly=True)
+    assert next(chunks).data == b"a\n"
+    answered.set()
+    assert [chunk.data for chunk in chunks] == [b"answered\n"]
+
+
+def test_a_corpus_keeps_its_own_settings(tmp_path):
+    corpus = Corpus(write(tmp_path / "a.txt", b"fig"), encoding="latin-1")
+    assert as_corpus(corpus) is corpus
+    with pytest.raises(SubwordError, match="its own encoding"):
+        as_corpus(corpus, encoding="cp949")
+
+
+def test_a_local_file_does_not_import_fsspec(tmp_path):
+    program = (
+        "import sys; from subword.corpus.reader import Corpus;"
+        "print(list(Corpus(sys.argv[1]).texts()), 'fsspec' in sys.modules)"
+    )
+    command = [sys.executable, "-c", program, write(tmp_path / "a.txt", b"fig")]
+    assert subprocess.check_output(command, text=True) == "['fig'] False\n"
