@@ -166,7 +166,7 @@ def _wide_encoding(head: bytes) -> str | None:
     for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
         text = head.decode(encoding, "replace")
         wide_gaps = text.count(" ") + text.count("\n")
-        if "\0" not in text and (text.isascii() or wide_gaps > max(1, gaps // 2)):
+        if "\0" not in text and (text.isascii() or wide_gaps > max(1, gaps * 2 // 3)):
             return encoding
     return None
 
