@@ -48,6 +48,7 @@ COMMANDS = {
     },
     "Word vectors": {
         "train-vectors": ("train_vectors", "Train fastText-style word vectors."),
+        "subsample": ("subsample", "Show what skip-gram subsampling does to a corpus."),
         "neighbors": ("neighbors", "List the nearest words, also of an unseen one."),
         "analogy": ("analogy", "Answer 'A is to B as C is to what?'"),
         "evaluate": ("evaluate", "Score vectors on similarity and analogy sets."),

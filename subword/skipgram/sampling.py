@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subword._checks import check_choice, check_float
-from subword.errors import InputError
+from subword.errors import InputError, warn
 
 RULES = ("book", "fasttext")
 
@@ -35,6 +35,16 @@ def keep_probabilities(
     common = threshold * (seen.sum() if total is None else total)
     ratios = np.divide(common, seen, out=np.ones(len(seen)), where=seen > 0)
     return np.minimum(1.0, np.sqrt(ratios) + (ratios if rule == "fasttext" else 0.0))
+
+
+def warn_if_few_are_kept(counts: np.ndarray, keep: np.ndarray, option: str) -> None:
+    """A threshold that suits a large corpus leaves little of a small one, where no word is rare."""
+    total, kept = int(counts.sum()), float(keep @ counts)
+    if kept < total / 10 or kept < min(total / 3, 5000):
+        warn(
+            f"subsampling throws away {1 - kept / total:.0%} of this corpus's {total:,} words; "
+            f"for so small a vocabulary, raise `{option}` or set it to None"
+        )
 
 
 def noise_probabilities(counts: ArrayLike, exponent: float) -> np.ndarray:

@@ -64,6 +64,13 @@ def memory_errors(device: Device, cure: str) -> Iterator[None]:
         raise DeviceError(f"{device} ran out of memory; {cure}") from error
 
 
+def move(array: Any, device: Device, *, non_blocking: bool = False) -> torch.Tensor:
+    """A NumPy array or a tensor, as a tensor on `device`."""
+    found = resolve_device(device)
+    with memory_errors(found, "use a smaller batch_size"):
+        return require_torch().as_tensor(array).to(found, non_blocking=non_blocking)
+
+
 def current_shard() -> tuple[int, int]:
     """This process's rank and the number of ranks: the process group's, or else torchrun's."""
     distributed = require_torch().distributed

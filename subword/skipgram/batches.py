@@ -1,0 +1,91 @@
+"""One step's worth of skip-gram examples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from subword.errors import InputError
+from subword.ragged import Ragged
+from subword.skipgram.randomness import Array
+
+if TYPE_CHECKING:
+    from subword.torch.devices import Device
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Six int64 arrays or tensors. It unpacks into the first four, which are the book's."""
+
+    #: [centres, 1] word ids.
+    centers: Array
+    #: [centres, width] word ids. A row is contexts, then noise, then zeros.
+    contexts_negatives: Array
+    #: [centres, width]: 1 off the padding.
+    masks: Array
+    #: [centres, width]: 1 on contexts.
+    labels: Array
+    #: The subword ids of all the centres, end to end.
+    subword_ids: Array
+    #: [centres]: where each centre's subwords start, as `EmbeddingBag` takes them.
+    subword_offsets: Array
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.centers, self.contexts_negatives, self.masks, self.labels))
+
+    def __len__(self) -> int:
+        return 4
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return tuple(self)[index]
+
+    def to(self, device: Device, *, non_blocking: bool = False) -> Batch:
+        """All six as tensors on `device`."""
+        from subword.torch.devices import move
+
+        return self._map(lambda array: move(array, device, non_blocking=non_blocking))
+
+    def pin_memory(self) -> Batch:
+        """For `DataLoader(pin_memory=True)`, which calls it."""
+        return self._map(lambda tensor: tensor.pin_memory())
+
+    def _map(self, change: Callable[[Array], Array]) -> Batch:
+        return Batch(*map(change, (*self, self.subword_ids, self.subword_offsets)))
+
+
+def batchify(
+    examples: Iterable[tuple[int, Sequence[int], Sequence[int]]], *, device: Device | None = None
+) -> tuple[Array, Array, Array, Array]:
+    """Pad (centre, contexts, noise) triples to centers, contexts_negatives, masks and labels.
+
+    They are NumPy arrays, or with `device` tensors.
+
+    >>> centers, rows, masks, labels = batchify([(1, [2], [3, 4]), (5, [6], [7])])
+    >>> rows.tolist(), masks.tolist(), labels.tolist()
+    ([[2, 3, 4], [6, 7, 0]], [[1, 1, 1], [1, 1, 0]], [[1, 0, 0], [1, 0, 0]])
+    """
+    triples = list(examples)
+    if not triples:
+        raise InputError("there are no examples to batch; give at least one")
+    centers = word_ids([center for center, _, _ in triples])
+    contexts = np.array([len(contexts) for _, contexts, _ in triples])
+    lengths = contexts + [len(noise) for _, _, noise in triples]
+    values = word_ids([id for _, contexts, noise in triples for id in (*contexts, *noise)])
+    rows = Ragged.from_lengths(values, lengths).pad()
+    columns = np.arange(rows.shape[1])
+    masks, labels = ((columns < ends[:, None]).astype(np.int64) for ends in (lengths, contexts))
+    if device is None:
+        return centers[:, None], rows, masks, labels
+    from subword.torch.devices import move
+
+    return move(centers[:, None], device), *(move(a, device) for a in (rows, masks, labels))
+
+
+def word_ids(values: list[int]) -> np.ndarray:
+    ids = np.array(values)
+    if values and (ids.ndim != 1 or ids.dtype.kind not in "iu"):
+        raise TypeError("word ids must be integers; look words up with vocab[words] first")
+    return ids.astype(np.int64)
