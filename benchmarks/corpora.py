@@ -1,0 +1,58 @@
+"""The benchmarks' input, unpacked or derived once into .cache/."""
+
+import lzma
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+CACHE = ROOT / ".cache"
+DATA = Path(os.environ.get("SUBWORD_BENCHMARK_DATA", ROOT.parent / "shared" / "data"))
+OTHER_LANGUAGES = ("ar", "de", "fi", "hi", "ja", "ko", "ru", "udhr", "zh")
+
+
+class Unavailable(Exception):
+    """A job or a contender can't run on this machine. The report gives the reason."""
+
+
+def data_path(name: str) -> Path:
+    if not (DATA / name).exists():
+        raise Unavailable(f"there is no {DATA / name}; set SUBWORD_BENCHMARK_DATA to its root")
+    return DATA / name
+
+
+def cached(name: str, write: Callable[[Path], object]) -> Path:
+    """The file `.cache/data/name`, which `write(path)` makes if it is not there yet."""
+    path = CACHE / "data" / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f"{os.getpid()}.{path.name}")
+        try:
+            write(draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    return path
+
+
+def corpus(language: str) -> Path:
+    """A corpus as plain text. "mixed" is all of them but English, joined."""
+
+    def unpack(path: Path) -> None:
+        with open(path, "wb") as target:
+            for name in OTHER_LANGUAGES if language == "mixed" else [language]:
+                with lzma.open(data_path(f"text/{name}.txt.xz")) as source:
+                    shutil.copyfileobj(source, target)
+
+    return cached(f"{language}.txt", unpack)
+
+
+def prefix(source: Path, megabytes: int) -> Path:
+    """The first whole lines of a file, for a contender that would take too long over all of it."""
+
+    def cut(path: Path) -> None:
+        with open(source, "rb") as file:
+            path.write_bytes(file.read(megabytes * 10**6) + file.readline())
+
+    return cached(f"{source.stem}.{megabytes}mb.txt", cut)
