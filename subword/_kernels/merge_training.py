@@ -5,8 +5,9 @@ What always holds between calls:
 - Every pair that occurs at least `floor` times is in the table, with its exact count and a rising
   list that includes all its positions. The other pairs, which are most of them, are not kept. If
   the kept ones run out, the floor is lowered and the words are counted again.
-- Each of those pairs has a candidate in the queue that ranks at least as high as the pair does. So
-  when the top candidate is up to date, it is the best pair.
+- Every pair that occurs at least `bar` times has a candidate in the queue that ranks at least as
+  high as the pair does. So when the top candidate is up to date, it is the best pair. The bar
+  keeps the queue small enough to stay in cache, and is lowered whenever the queue runs dry.
 """
 
 import cython
@@ -18,7 +19,7 @@ if not cython.compiled:
 
 import numpy as np
 from cython.cimports.cpython.exc import PyErr_CheckSignals
-from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
+from cython.cimports.libc.stdint import INT64_MAX, int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memcmp
 from cython.cimports.subword._kernels.machine import prefetch
 from cython.cimports.subword._kernels.merge_pairs import (
@@ -40,7 +41,8 @@ from cython.cimports.subword._kernels.merge_words import (
 )
 
 FLOOR_DIVISOR = 8
-SCAN_BLOCK = cython.declare(cython.Py_ssize_t, 1024)
+BAR_DIVISOR = 3
+SCAN_BLOCK = cython.declare(cython.Py_ssize_t, 4096)
 
 
 @cython.final
@@ -49,12 +51,13 @@ class MergeTrainer:
     words: Words
     pairs: PairTable
     queue: Queue
+    bar: int64_t
     floor: int64_t
     min_frequency: int64_t
     first_seen: cython.bint
     likelihood: cython.bint
     holding: dict  # for the likelihood score: each symbol's pairs
-    unwanted: int32_t  # where the positions of pairs below the floor are written
+    nowhere: int32_t  # where the positions of pairs below the floor are written
 
     def __init__(self, words: Words, *, floor, min_frequency, first_seen, likelihood):
         """`floor` is a guess at the count of the last merge. It affects speed, never the result."""
@@ -63,6 +66,7 @@ class MergeTrainer:
         self.min_frequency = min_frequency
         # By likelihood, a rare pair can beat a common one.
         self.floor = min_frequency if likelihood else max(floor, min_frequency)
+        self.bar = self.floor if likelihood else INT64_MAX
         self._recount(slice(None))
 
     def leaders(self, number: cython.Py_ssize_t) -> list:
@@ -80,9 +84,7 @@ class MergeTrainer:
             self.queue.pop()
         for index in range(taken.size):
             self.queue.push(taken.heap[index])
-        if len(found) < number and self.floor > self.min_frequency:
-            self.floor = max(self.floor // FLOOR_DIVISOR, self.min_frequency)
-            self._recount(slice(None))
+        if len(found) < number and self._admit_more():
             return self.leaders(number)
         return found
 
@@ -128,7 +130,7 @@ class MergeTrainer:
         for index in range(side.num_symbols):
             other = side.symbols[index]
             tally = side.tallies + other
-            tally.cursor = cython.address(self.unwanted)
+            tally.cursor = cython.address(self.nowhere)
             if other == self.words.wall:
                 continue
             if other != new:
@@ -149,7 +151,7 @@ class MergeTrainer:
 
         for index in range(side.num_symbols):
             other = side.symbols[index]
-            if side.tallies[other].step:
+            if side.tallies[other].count >= self.bar and other != self.words.wall:
                 left, right = _in_order(other, new, is_before)
                 self._enter(find_pair(self.pairs, left, right))
             side.tallies[other] = Tally(0, cython.NULL, 0, 0)
@@ -193,7 +195,6 @@ class MergeTrainer:
         return self._queue_all()
 
     @cython.cfunc
-    @cython.inline
     def _scan(self, marks: cython.p_schar, listing: cython.bint) -> cython.int:
         """Count the wanted pairs, or with `listing`, write down the positions of those kept."""
         words: Words = self.words
@@ -228,11 +229,28 @@ class MergeTrainer:
         return 0
 
     @cython.cfunc
+    def _admit_more(self) -> cython.bint:
+        """The queue has run dry: lower the bar, or else the floor. False if neither can fall."""
+        if self.bar > self.floor:
+            highest: int64_t = 0
+            slot: cython.Py_ssize_t
+            for slot in range(self.pairs.capacity):
+                highest = max(highest, self.pairs.slots[slot].count)
+            self.bar = max(min(highest, self.bar) // BAR_DIVISOR, self.floor)
+            self._queue_all()
+        elif self.floor > self.min_frequency:
+            self.floor = max(self.floor // FLOOR_DIVISOR, self.min_frequency)
+            self._recount(slice(None))
+        else:
+            return False
+        return True
+
+    @cython.cfunc
     def _queue_all(self) -> cython.int:
         self.queue.size, self.holding = 0, {}
         slot: cython.Py_ssize_t
         for slot in range(self.pairs.capacity):
-            if self.pairs.slots[slot].count:
+            if self.pairs.slots[slot].count >= self.bar:
                 self._enter(self.pairs.slots + slot)
         return 0
 
@@ -263,7 +281,7 @@ class MergeTrainer:
         while self.queue.size:
             top: cython.pointer(Candidate) = self.queue.heap
             pair: cython.pointer(Pair) = find_pair(self.pairs, top.left, top.right)
-            if not pair.count:
+            if pair.count < self.bar:
                 self.queue.pop()
                 continue
             current: Candidate = self._candidate(pair)

@@ -17,8 +17,8 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 import numpy as np
-from cython.cimports.libc.stdint import INT32_MIN, int32_t, int64_t
-from cython.cimports.subword._kernels.machine import prefetch
+from cython.cimports.libc.stdint import INT32_MIN, int32_t, int64_t, uint64_t
+from cython.cimports.subword._kernels.machine import prefetch, trailing_zeros
 from cython.cimports.subword._kernels.merge_words import (
     Side,
     Sighting,
@@ -28,9 +28,8 @@ from cython.cimports.subword._kernels.merge_words import (
     span,
 )
 
-# Positions are sifted a block at a time, and merged while their cells are still in cache.
-BLOCK = cython.declare(cython.Py_ssize_t, 128)
-PREFETCH_AHEAD = cython.declare(cython.Py_ssize_t, 24)
+# Positions are sifted into the bits of one integer, while the next block's cells are fetched.
+BLOCK = cython.declare(cython.Py_ssize_t, 64)
 
 
 class Words:
@@ -107,19 +106,19 @@ class Words:
 
         index: cython.Py_ssize_t
         start: cython.Py_ssize_t = 0
-        for index in range(min(size, PREFETCH_AHEAD)):
+        for index in range(min(size, BLOCK)):
             _prefetch_around(cells + positions[index])
         while start < size:
-            live: cython.Py_ssize_t = 0
-            for index in range(start, min(start + BLOCK, size)):
-                _prefetch_around(cells + positions[min(index + PREFETCH_AHEAD, size - 1)])
-                position: cython.Py_ssize_t = positions[index]
-                positions[live] = position
-                live += holds_pair(cells + position, mask, left, right)
-            start += BLOCK
+            stop: cython.Py_ssize_t = min(start + BLOCK, size)
+            live: uint64_t = 0
+            for index in range(start, stop):
+                _prefetch_around(cells + positions[min(index + BLOCK, size - 1)])
+                holds: uint64_t = holds_pair(cells + positions[index], mask, left, right)
+                live |= holds << (index - start)
 
-            for index in range(live):
-                position = positions[index]
+            while live:
+                position: cython.Py_ssize_t = positions[start + trailing_zeros(live)]
+                live &= live - 1
                 if cells[position] < 0:  # in `a a a`, the merge before took this one's first half
                     continue
                 count: int64_t = count_at(self, position)
@@ -136,6 +135,7 @@ class Words:
                     self.between += count
                 else:
                     _sight(cython.address(after), following, position, count)
+            start = stop
 
         self.before, self.after = before, after
         self.totals[left] -= merged
@@ -173,8 +173,9 @@ def _sight(
     side: cython.pointer(Side), symbol: int32_t, position: int32_t, count: int64_t
 ) -> cython.void:
     tally: cython.pointer(Tally) = side.tallies + symbol
-    side.symbols[side.num_symbols] = symbol
-    side.num_symbols += tally.size == 0
+    if not tally.size:
+        side.symbols[side.num_symbols] = symbol
+        side.num_symbols += 1
     tally.size += 1
     tally.count += count
     side.sightings[side.num_sightings] = Sighting(symbol, position)
