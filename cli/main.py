@@ -52,6 +52,7 @@ COMMANDS = {
         "neighbors": ("neighbors", "List the nearest words, also of an unseen one."),
         "analogy": ("analogy", "Answer 'A is to B as C is to what?'"),
         "evaluate": ("evaluate", "Score vectors on similarity and analogy sets."),
+        "shrink": ("shrink", "Write a smaller copy of vectors, and measure the loss."),
     },
 }
 _MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}

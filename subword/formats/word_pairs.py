@@ -16,6 +16,7 @@ _SEPARATORS = "\t;,|: "
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
 _WORD_HEADING = re.compile(r"(word|wort|term|w)[ _-]?[12ab]", re.IGNORECASE)
 _SCORE_HEADING = re.compile(r"score|sim|similarity|relatedness|rating|gold|mean", re.IGNORECASE)
+_NO_SCORE = re.compile(r"|-|\?|#?n/?a|nan|null", re.IGNORECASE)
 _SAMPLE_LINES = 200
 
 Row = tuple[int, list[str]]
@@ -40,6 +41,9 @@ def parse_pairs(text: str, name: str, columns: Sequence[int] | None = None) -> W
     start = next((index for index, (_, cells) in enumerate(rows) if _is_pair(cells)), None)
     if start is None:
         raise InputError(f"{name} has no word pairs: each line needs two words and a score")
+    # A first pair that lacks its score must be reported, and not be taken for the header.
+    while start and _lacks_score(rows[start - 1][1]):
+        start -= 1
     header = rows[start - 1][1] if start else []
     rows = [row for row in rows[start:] if _is_pair(row[1]) or not _is_remark(row[1], header)]
     first, second, score = (
@@ -93,6 +97,10 @@ def _is_pair(cells: list[str]) -> bool:
     numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in filled)
     # A comment may hold a number, and a word may be a hashtag.
     return len(filled) >= 3 and 0 < numbers < len(filled) and not re.match(r"#(\s|$)", cells[0])
+
+
+def _lacks_score(cells: list[str]) -> bool:
+    return len(cells) >= 3 and all(cells[:2]) and _NO_SCORE.fullmatch(cells[2]) is not None
 
 
 def _is_remark(cells: list[str], header: list[str]) -> bool:

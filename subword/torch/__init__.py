@@ -7,12 +7,17 @@ from subword.torch.devices import require_torch
 
 if TYPE_CHECKING:
     from subword.torch.dataset import SkipGramDataset
+    from subword.torch.embedding import SubwordEmbedding
+    from subword.torch.model import SkipGram, masked_loss
 
-__all__ = ["SkipGramDataset"]
+__all__ = ["SkipGram", "SkipGramDataset", "SubwordEmbedding", "masked_loss"]
 
 # Each name is imported at first use, so that a missing PyTorch is reported in one line.
 _HOMES = {
+    "SkipGram": "model",
     "SkipGramDataset": "dataset",
+    "SubwordEmbedding": "embedding",
+    "masked_loss": "model",
 }
 
 

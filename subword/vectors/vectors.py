@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 from subword._checks import check_choice, check_int, check_text, check_texts
 from subword._files import StrPath
 from subword.errors import FormatError, InputError, warn
+from subword.formats.packed import MAX_DIM
 from subword.ragged import Ragged
-from subword.vectors.rows import NO_ROW, best, blocks, find_rows, sum_bags, unit
+from subword.splitting import Splitting
+from subword.tokenizers.base import Tokenizer
+from subword.vectors.rows import NO_ROW, best, blocks, find_rows, gather, row_blocks, sum_bags, unit
+from subword.vectors.subwords import named_subwords, subword_ids
 from subword.vocab import Vocab
-
-if TYPE_CHECKING:
-    from subword.tokenizers.base import Tokenizer
 
 #: A word, a vector, or a list of either.
 Query: TypeAlias = str | np.ndarray | Iterable[str | np.ndarray]
@@ -56,6 +57,8 @@ class Vectors:
     ) -> None:
         if not isinstance(vocab, Vocab):
             raise TypeError(f"vocab must be a Vocab, not {type(vocab).__name__}")
+        if not isinstance(tokenizer, Tokenizer | None):
+            raise TypeError(f"tokenizer must be one of subword's, not {type(tokenizer).__name__}")
         if vocab._gaps:
             raise InputError("every id of a word vocabulary must have a word")
         self._vocab = vocab
@@ -93,7 +96,11 @@ class Vectors:
     @property
     def tokenizer(self) -> Tokenizer | None:
         """A copy of the tokenizer that cuts words into subwords; None for whole-word vectors."""
-        return copy.copy(self._tokenizer)
+        own, lent = self._tokenizer, vars(self).get("_lent_tokenizer")
+        # The same copy until `add_words` changes it, since each has to build its own tables.
+        if own is not None and (lent is None or lent.vocab is not own.vocab):
+            lent = self._lent_tokenizer = copy.copy(own)
+        return lent
 
     @property
     def combine(self) -> str:
@@ -119,7 +126,7 @@ class Vectors:
         return f"Vectors({len(self):,} words, {self.dim} dimensions, {kind})"
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = ("words", "_unit_vectors", "_used_rows")
+        caches = ("words", "_unit_vectors", "_used_rows", "_lent_tokenizer")
         return {name: value for name, value in vars(self).items() if name not in caches}
 
     def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
@@ -134,16 +141,24 @@ class Vectors:
 
     def coverage(self, word: str) -> float:
         """The share of the word's subwords that were trained, from 0 to 1."""
-        from subword.vectors.explaining import named_subwords
-
-        _, ids = named_subwords(self, check_text("the word", word))
+        _, ids = self._named_subwords(word)
         return float(self._is_trained(ids).mean()) if len(ids) else 0.0
 
     def explain(self, word: str) -> list[tuple[str, float]]:
-        """The word's trained subwords, each with its share of the vector, largest first."""
-        from subword.vectors.explaining import subword_shares
+        """The word's trained subwords, largest share first.
 
-        return subword_shares(self, check_text("the word", word))
+        A subword's share is how far it goes along the word's vector, as a part of the whole way.
+        """
+        names, ids = self._named_subwords(word)
+        direction = unit(self[word])
+        reach = np.zeros(len(ids))
+        for block in row_blocks(len(ids), self.dim):
+            reach[block] = gather(self._matrix, self._rows(ids[block])) @ direction
+        shares: dict[str, float] = {}
+        whole = reach.sum() or 1.0
+        for place in np.flatnonzero(self._is_trained(ids)):
+            shares[names[place]] = shares.get(names[place], 0.0) + float(reach[place] / whole)
+        return sorted(shares.items(), key=lambda item: -item[1])
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of two words' vectors; 0 if either is zero."""
@@ -185,8 +200,6 @@ class Vectors:
 
     def sentence_vector(self, text: str) -> np.ndarray:
         """The mean of the words' unit vectors, leaving out those that are zero, as in fastText."""
-        from subword.splitting import Splitting
-
         check_text("the text", text)
         splitting = Splitting("fasttext") if self._tokenizer is None else self._tokenizer._splitting
         vectors = unit(self[splitting.words(text)])
@@ -231,24 +244,20 @@ class Vectors:
         return id
 
     def _subword_ids(self, words: Sequence[str]) -> Ragged:
-        if self._tokenizer is None:
-            found = map(self._vocab.get, words)
-            return Ragged.from_lists(() if id is None else (id,) for id in found)
-        ids = self._tokenizer.encode_batch(words)
-        if self._raw_words and not self._raw_words.keys().isdisjoint(words):
-            from subword.vectors.fasttext import with_raw_words
+        return subword_ids(words, self._vocab, self._tokenizer, self._raw_words)
 
-            return with_raw_words(self, words, ids)
-        return ids
+    def _named_subwords(self, word: str) -> tuple[list[str], np.ndarray]:
+        check_text("the word", word)
+        return named_subwords(word, self._vocab, self._tokenizer, self._raw_words)
 
     def _rows(self, ids: np.ndarray) -> np.ndarray:
         """The matrix row of each subword id, or NO_ROW."""
         return find_rows(ids, self._row_ids, self._row_index)
 
-    def _compose(self, words: Sequence[str]) -> np.ndarray:
+    def _compose(self, words: Sequence[str], *, mean: bool = False) -> np.ndarray:
         ids = self._subword_ids(words)
         vectors = sum_bags(self._matrix, Ragged(self._rows(ids.values), ids.offsets))
-        if self._combine == "mean":
+        if mean or self._combine == "mean":
             vectors /= np.maximum(ids.lengths, 1).astype(np.float32)[:, None]
         # Checked here, since a look at every value would read the whole of a mapped file.
         if not np.isfinite(vectors).all():
@@ -333,8 +342,8 @@ def _checked_matrix(name: str, values: ArrayLike, rows: int | None) -> np.ndarra
     matrix = np.asarray(values)
     if matrix.dtype.kind not in "fiu":
         raise TypeError(f"{name} must hold numbers, not {matrix.dtype}")
-    if matrix.ndim != 2 or matrix.shape[1] == 0:
-        raise InputError(f"{name} must have rows and columns, not the shape {matrix.shape}")
+    if matrix.ndim != 2 or not 0 < matrix.shape[1] <= MAX_DIM:
+        raise InputError(f"{name} must have 1 to {MAX_DIM:,} columns, not the shape {matrix.shape}")
     if rows not in (None, len(matrix)):
         raise InputError(f"{name} must have {rows:,} rows, not {len(matrix):,}")
     if matrix.dtype not in (np.float32, np.float16):

@@ -1,0 +1,141 @@
+"""Large model files, compressed or not: as a stream, or as bytes that are mapped and not read."""
+
+import bz2
+import gzip
+import io
+import lzma
+import math
+import mmap
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from subword._extras import require
+from subword._files import StrPath, atomic_file, file_errors
+from subword.errors import FileError, FormatError
+
+Contents: TypeAlias = bytes | mmap.mmap
+
+#: Far beyond any published word vectors.
+MAX_DIM = 2**16
+#: Up to this size a file is simply read, which leaves its owner free to overwrite it.
+SMALL_FILE = 2**24
+
+_SIGNATURES = re.compile(
+    rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\0)"
+    rb"|(?P<zst>\x28\xb5\x2f\xfd)|(?P<zip>PK\x03\x04)"
+)
+_WRITTEN_VALUES = 2**20
+
+
+def cut_short(path: StrPath, where: str) -> FormatError:
+    return FormatError(f"{os.fspath(path)} is cut short {where}; get a whole copy")
+
+
+def inconsistent(path: StrPath, reason: str) -> FormatError:
+    return FormatError(f"{os.fspath(path)} is inconsistent: {reason}")
+
+
+@contextmanager
+def unpacked(path: StrPath) -> Iterator[Any]:
+    """A binary stream of the file's content, whichever compression its first bytes show."""
+    name = os.fspath(path)
+    with file_errors("read", path), ExitStack() as stack:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise FileError(f"can't read {name}: it is a folder or a pipe; name a file")
+        file = stack.enter_context(open(path, "rb"))
+        signature = _SIGNATURES.match(file.peek(16))
+        if signature is None:
+            yield file
+            return
+        faults: tuple[type[Exception], ...] = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+        if signature.lastgroup == "zst":
+            faults += (_zstandard().ZstdError,)
+        try:
+            yield stack.enter_context(_decompressor(signature.lastgroup, file, name))
+        except EOFError:
+            raise cut_short(path, "inside its compressed data") from None
+        except faults as error:
+            raise FormatError(
+                f"{name} is cut short or damaged ({error}); get a whole copy"
+            ) from None
+
+
+def contents(path: StrPath) -> Contents:
+    """All the bytes. A large file is mapped; if compressed, from a nameless temporary file."""
+    with unpacked(path) as stream:
+        start = stream.read(SMALL_FILE + 1)
+        if len(start) <= SMALL_FILE:
+            return start
+        if isinstance(stream, io.BufferedReader):
+            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        folder = tempfile.gettempdir()
+        with (
+            file_errors(f"unpack {os.fspath(path)} into", folder),
+            tempfile.TemporaryFile() as copy,
+        ):
+            copy.write(start)
+            shutil.copyfileobj(stream, copy, SMALL_FILE)
+            copy.flush()
+            return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def array_at(data: Contents, offset: int, dtype: DTypeLike, shape: tuple[int, ...]) -> np.ndarray:
+    """A read-only view, at any alignment. The caller has checked that it lies inside `data`."""
+    return np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
+
+
+@contextmanager
+def packing(path: StrPath) -> Iterator[Any]:
+    """`atomic_file`, compressed if the name ends in .gz, .bz2, .xz or .zst."""
+    suffix = Path(path).suffix.lower()
+    with atomic_file(path) as file, ExitStack() as stack:
+        if suffix == ".gz":
+            yield stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        elif suffix == ".zst":
+            compressor = _zstandard().ZstdCompressor(write_checksum=True)
+            yield stack.enter_context(compressor.stream_writer(file, closefd=False))
+        elif suffix in (".bz2", ".xz"):
+            yield stack.enter_context((bz2 if suffix == ".bz2" else lzma).open(file, "wb"))
+        else:
+            yield file
+
+
+def write_array(file: Any, array: np.ndarray, dtype: DTypeLike) -> None:
+    """A few megabytes at a time, so that a mapped or padded array is never copied whole."""
+    step = max(1, _WRITTEN_VALUES // max(1, math.prod(array.shape[1:])))
+    for start in range(0, len(array), step):
+        file.write(array[start : start + step].astype(dtype, copy=False).tobytes())
+
+
+def _decompressor(kind: str | None, file: Any, name: str) -> Any:
+    if kind == "zst":
+        return _zstandard().ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    if kind != "zip":
+        return {"gz": gzip, "bz2": bz2, "xz": lzma}[str(kind)].open(file)
+    try:
+        archive = zipfile.ZipFile(file)
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith("__MACOSX/")
+        ]
+        if len(members) == 1:
+            return archive.open(members[0])
+    except (RuntimeError, ValueError) as error:
+        raise FormatError(f"can't unpack {name} ({error}); unzip it yourself") from None
+    raise FormatError(f"{name} holds {len(members)} files; unzip it, and name the one you want")
+
+
+def _zstandard() -> Any:
+    return require("zstandard", extra="formats", purpose="a .zst file")
