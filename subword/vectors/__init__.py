@@ -1,5 +1,6 @@
-"""Word vectors: using them, scoring them, and moving them to and from other tools."""
+"""Word vectors: training them, using them, scoring them, and moving them to and from other tools."""
 
+from subword.vectors.epochs import EpochReport
 from subword.vectors.evaluation import (
     AnalogyScore,
     SimilarityScore,
@@ -7,13 +8,17 @@ from subword.vectors.evaluation import (
     evaluate_analogies,
     evaluate_similarity,
 )
+from subword.vectors.training import train_further, train_vectors
 from subword.vectors.vectors import Vectors
 
 __all__ = [
     "AnalogyScore",
+    "EpochReport",
     "SimilarityScore",
     "Vectors",
     "evaluate",
     "evaluate_analogies",
     "evaluate_similarity",
+    "train_further",
+    "train_vectors",
 ]

@@ -1,0 +1,138 @@
+"""`subword train-vectors`."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from .options import (
+    check_output,
+    corpus_argument,
+    output_option,
+    progress_option,
+    reading_options,
+    seed_option,
+    threads_option,
+)
+from .output import command_line, notice, say
+
+if TYPE_CHECKING:
+    from subword.vectors.epochs import EpochReport
+
+# The model of --start-from has already decided these.
+_SUBWORD_OPTIONS = ("tokenizer", "min_n", "max_n", "buckets")
+
+
+def _number(flag: str, default: float, help: str) -> Any:
+    metavar = "N" if isinstance(default, int) else "X"
+    return click.option(flag, default=default, show_default=True, metavar=metavar, help=help)
+
+
+def _choice(flag: str, choices: list[str], help: str) -> Any:
+    kind = click.Choice(choices)
+    return click.option(flag, type=kind, default=choices[0], show_default=True, help=help)
+
+
+def _threshold(value: str) -> float | None:
+    return None if value.lower() == "none" else float(value) or None
+
+
+@click.command()
+@corpus_argument
+@output_option("Where to write the vectors.", required=True)
+@_choice("--model", ["skipgram", "cbow"], "Predict a word from each neighbour, or from their mean.")
+@_number("--dim", 100, "The size of a vector.")
+@_number("--window", 5, "The farthest context word.")
+@_number("--epochs", 5, "Passes over the text.")
+@_number("--min-count", 5, "Leave out rarer words.")
+@_number("--negatives", 5, "Noise words for each prediction.")
+@_number("--lr", 0.05, "The first learning rate. It falls evenly to zero.")
+@click.option(
+    "--subsample",
+    type=_threshold,
+    default="0.0001",
+    show_default=True,
+    metavar="X",
+    help="Thin out words more frequent than this; 'none' keeps them all.",
+)
+@_number("--noise-exponent", 0.5, "Draw noise words by their count to this power.")
+@_choice("--combine", ["mean", "sum"], "How a word's subword vectors make its own.")
+@click.option("--subwords/--no-subwords", default=True, help="Without subwords, this is word2vec.")
+@click.option("--tokenizer", metavar="MODEL", help="Take subwords from this tokenizer.")
+@_number("--min-n", 3, "The shortest n-gram, without --tokenizer.")
+@_number("--max-n", 6, "The longest n-gram, without --tokenizer.")
+@_number("--buckets", 2_000_000, "Hash n-grams into this many buckets, without --tokenizer.")
+@click.option("--max-words", type=int, metavar="N", help="Hold at most N words while counting.")
+@click.option(
+    "--start-from",
+    metavar="VECTORS",
+    help="Train these vectors further. Their settings replace the defaults.",
+)
+@click.option(
+    "--checkpoint", metavar="FILE", help="Save here as training goes; resume if FILE exists."
+)
+@click.option("--device", default="cpu", show_default=True, metavar="NAME", help="cpu or cuda.")
+@click.option(
+    "--backend",
+    type=click.Choice(["compiled", "torch", "triton"]),
+    help="The trainer.  [default: compiled on the CPU, torch on a GPU]",
+)
+@seed_option
+@threads_option
+@reading_options
+@progress_option
+@click.option("--verbose", is_flag=True, help="Print the loss, speed and time left of each epoch.")
+def train_vectors(
+    corpus: tuple[str, ...],
+    output: str,
+    start_from: str | None,
+    progress: bool,
+    verbose: bool,
+    **options: Any,
+) -> None:
+    """Train word vectors on CORPUS, which has a sentence or a paragraph on each line.
+
+    The defaults are fastText's. OUTPUT is in our own format; `subword convert` makes a .bin or
+    a .vec of it.
+
+    \b
+    Examples:
+      subword train-vectors wiki.txt -o wiki.vectors
+      subword train-vectors wiki.txt -o bpe.vectors --tokenizer bpe.json --combine sum
+      subword train-vectors news.txt -o both.vectors --start-from wiki.vectors --lr 0.02
+    """
+    from subword.tokenizers.loading import load
+    from subword.vectors import Vectors, training
+
+    source = click.get_current_context().get_parameter_source
+    options = {
+        name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT
+    }
+    for name in _SUBWORD_OPTIONS:
+        if start_from is not None and name in options:
+            flag = "--" + name.replace("_", "-")
+            raise click.UsageError(f"--start-from keeps its model's subwords; leave out {flag}")
+    check_output(output, [*corpus, *filter(None, [options.get("tokenizer")])])
+    if "tokenizer" in options:
+        options["tokenizer"] = load(options["tokenizer"])
+    options |= {"progress": progress, "on_epoch": _print_epoch if verbose else None}
+
+    began = time.perf_counter()
+    if start_from is None:
+        vectors = training.train_vectors(corpus, **options)
+    else:
+        vectors = training.train_further(Vectors.load(start_from), corpus, **options)
+    vectors.save(output)
+    say(
+        f"Wrote {output}: {len(vectors):,} words, {vectors.dim} dimensions, "
+        f"in {time.perf_counter() - began:,.1f} s."
+    )
+    say(f"Try: {command_line('neighbors', output, vectors.words[len(vectors) // 20])}")
+
+
+def _print_epoch(report: "EpochReport") -> None:
+    notice(
+        f"epoch {report.epoch} of {report.epochs}: loss {report.loss:.3f}, "
+        f"{report.words_per_second:,.0f} words/s, {report.seconds_left:,.0f} s left"
+    )
