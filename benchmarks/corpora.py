@@ -4,6 +4,7 @@ import lzma
 import os
 import shutil
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -48,11 +49,20 @@ def corpus(language: str) -> Path:
     return cached(f"{language}.txt", unpack)
 
 
-def prefix(source: Path, megabytes: int) -> Path:
-    """The first whole lines of a file, for a contender that would take too long over all of it."""
+def sample(source: Path, every: int) -> Path:
+    """One line in `every`, for work that would take too long over all of them."""
 
-    def cut(path: Path) -> None:
-        with open(source, "rb") as file:
-            path.write_bytes(file.read(megabytes * 10**6) + file.readline())
+    def thin_out(path: Path) -> None:
+        with open(source, "rb") as lines:
+            path.write_bytes(b"".join(islice(lines, 0, None, every)))
 
-    return cached(f"{source.stem}.{megabytes}mb.txt", cut)
+    return cached(f"{source.stem}.every{every}.txt", thin_out)
+
+
+def megabytes(path: Path) -> float:
+    return path.stat().st_size / 1e6
+
+
+def read_lines(path: str | Path) -> list[str]:
+    with open(path, encoding="utf-8", newline="\n") as file:
+        return [line.removesuffix("\n") for line in file]

@@ -69,6 +69,8 @@ class Job:
     unit: str = "MB"
     #: The reference's digest. Our run must give it, or the job fails.
     expected: Callable[[], str] | None = None
+    #: For one so short that a few runs would show only noise.
+    min_runs: int = 1
 
 
 @dataclass
@@ -103,6 +105,7 @@ def run_job(job: Job, runs: int, *, peers: bool = True) -> list[Result]:
     size = job.size() if job.size else None
     expected = job.expected() if job.expected else None
     results = [Result(each.name, each.role, each.threads, each.size or size) for each in contenders]
+    runs = max(runs, job.min_runs)
     for turn in range(runs):
         for contender, result in zip(contenders, results, strict=True):
             if result.failure or turn >= (contender.max_runs or runs):

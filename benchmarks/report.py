@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -125,7 +126,10 @@ def _job_section(record: Record) -> str:
 
 
 def _label(row: Record, unit: str) -> str:
-    name = " ".join(filter(None, [row["name"], row["version"]]))
+    name, version = row["name"], row["version"]
+    if version and row["role"] != "ours":
+        # A name may end in the start of the version, to tell two releases apart.
+        name = f"{re.sub(r' [0-9.]+$', '', name)} {version}"
     part = f" (on {_figure(row['part'])} {unit})" if row["part"] else ""
     return {"ours": f"**{name}**", "limit": f"*{name}*"}.get(row["role"], name) + part
 

@@ -1,0 +1,122 @@
+"""Whole programs, start-up included: encoding from file to file, the help, and the import."""
+
+import hashlib
+import shutil
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.corpora import cached, corpus, megabytes, read_lines
+from benchmarks.harness import THREADS, Clock, Contender, Details, Job, run_once
+from benchmarks.libraries import PEERS
+from benchmarks.training import SIZE, train_sentencepiece
+from benchmarks.worker import run_command
+
+OUTPUT = "encoded.txt"
+
+
+def jobs() -> list[Job]:
+    return [
+        Job(
+            "encode-file",
+            "Encode from file to file, BPE of 32,000, English",
+            _file_encoders,
+            size=lambda: megabytes(corpus("en")),
+            expected=_digest_of_tokens,
+        ),
+        _start_up("start-help", "`subword --help`", ["-m", "subword", "--help"]),
+        _start_up("start-import", "`import subword`", ["-c", "import subword"]),
+    ]
+
+
+def _start_up(name: str, title: str, arguments: list[str]) -> Job:
+    contenders = [
+        Contender("subword", run_command, {"command": ["python", *arguments]}, role="ours"),
+        Contender("import numpy", run_command, {"command": ["python", "-c", "import numpy"]}),
+        Contender("bare Python", run_command, {"command": ["python", "-c", ""]}, role="limit"),
+    ]
+    return Job(name, title, lambda: contenders, min_runs=11)
+
+
+def _file_encoders() -> list[Contender]:
+    """subword-nmt applies our merges. SentencePiece can't, and has its own of the same number."""
+    import subword
+
+    text, model = corpus("en"), _our_model()
+    codes = cached("en.codes", lambda path: subword.load(model).export(path, format="subword-nmt"))
+    apply_bpe = ["python", "-m", "subword_nmt.apply_bpe", "-c", codes, "-i", text, "-o", OUTPUT]
+    ours = {"model": model, "path": text}
+    return [
+        Contender("subword", encode_with_subword, ours, role="ours", package="subword"),
+        Contender(
+            "subword, one thread",
+            encode_with_subword,
+            {**ours, "threads": 1},
+            role="ours",
+            threads=1,
+        ),
+        Contender(
+            "sentencepiece",
+            encode_with_sentencepiece,
+            {"model": cached("en.sentencepiece", _train_sentencepiece), "path": text},
+            environment=PEERS,
+            package="sentencepiece",
+            max_runs=1,
+        ),
+        Contender(
+            "subword-nmt",
+            run_command,
+            {"command": [*apply_bpe, "--num-workers", str(THREADS)]},
+            environment=PEERS,
+            package="subword-nmt",
+            max_runs=1,
+        ),
+    ]
+
+
+def _our_model() -> Path:
+    from subword import BPE
+
+    return cached("en.bpe.json", lambda path: BPE.train(corpus("en"), vocab_size=SIZE).save(path))
+
+
+def _train_sentencepiece(path: Path) -> None:
+    given = {"path": corpus("en"), "prefix": path}
+    run_once(Contender("sentencepiece", train_sentencepiece, given, environment=PEERS))
+    shutil.move(f"{path}.model", path)
+    Path(f"{path}.vocab").unlink()
+
+
+def _digest_of_tokens() -> str:
+    """What the file must hold: each line's tokens, from one plain call for each line."""
+
+    def write(path: Path) -> None:
+        import subword
+
+        tokenizer, digest = subword.load(_our_model()), hashlib.sha256()
+        tokens = list(tokenizer.vocab)
+        for line in read_lines(corpus("en")):
+            digest.update(f"{' '.join([tokens[id] for id in tokenizer.encode(line)])}\n".encode())
+        path.write_text(digest.hexdigest())
+
+    return cached("encode-file.digest", write).read_text()
+
+
+# What follows runs in a contender's own process.
+
+
+def encode_with_subword(clock: Clock, model: str, path: str, threads: int = THREADS) -> Details:
+    arguments = ["encode", model, "-i", path, "-o", OUTPUT, "--threads", str(threads)]
+    run_command(clock, ["python", "-m", "subword", *arguments])
+    with open(OUTPUT, "rb") as file:
+        return {"digest": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
+def encode_with_sentencepiece(clock: Clock, model: str, path: str) -> None:
+    """Its Python package has no command, so this is the loop that a user would write."""
+    with clock, open(path, encoding="utf-8") as lines, open(OUTPUT, "w", encoding="utf-8") as out:
+        from sentencepiece import SentencePieceProcessor
+
+        processor = SentencePieceProcessor(model_file=model)
+        while batch := list(islice(lines, 5000)):
+            rows = processor.encode(batch, out_type=str, num_threads=THREADS)
+            out.writelines(" ".join(row) + "\n" for row in rows)
