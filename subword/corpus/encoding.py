@@ -1,0 +1,115 @@
+"""Feeds many texts, or a chunk of a corpus, through the compiled encoder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from subword._kernels.encoder import Encoder
+from subword._kernels.texts import Texts
+from subword._threads import ordered_map, thread_count
+from subword.ragged import Ragged
+
+if TYPE_CHECKING:
+    from subword.corpus.reader import Chunk
+
+#: Characters in one call of the kernel: long enough to hide Python's share, and short enough for
+#: Ctrl-C and for threads to finish together.
+_SLICE = 1 << 18
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a caller may vary from one call to the next."""
+
+    allow_special: bool = False
+    dropout: float = 0.0
+    seed: int = 0
+    #: Ids to put around each row.
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+    #: Dropout draws from the seed and the row's number, so threads and chunks change nothing.
+    first_row: int = 0
+
+
+PLAIN = Request()
+
+
+class Traced(NamedTuple):
+    """Ids with where each came from. Ids from a template have the span (0, 0) and the word -1."""
+
+    ids: Ragged
+    #: For each id, its start and end in characters of the text as given.
+    spans: np.ndarray
+    #: For each id, the number of its word within the text.
+    word_ids: np.ndarray
+
+
+def encode_texts(
+    encoder: Encoder, texts: Iterable[str], request: Request, threads: int | None
+) -> Ragged:
+    batch = _batch(texts)
+    slices = _slices(batch)
+    if len(slices) == 1:
+        return Ragged(*encoder.encode_texts(batch, 0, len(batch), request))
+    # Pages that are never written cost nothing, and one id a character is rarely exceeded.
+    values = np.empty(batch.ends[-1], np.int32)
+    offsets = np.zeros(len(batch) + 1, np.int64)
+    parts = ordered_map(
+        lambda rows: encoder.encode_texts(batch, *rows, request), slices, thread_count(threads)
+    )
+    for (first, last), (ids, bounds) in zip(slices, parts, strict=True):
+        filled = offsets[first]
+        if filled + len(ids) > len(values):
+            values, written = np.empty(2 * (filled + len(ids)), np.int32), values[:filled]
+            values[:filled] = written
+        values[filled : filled + len(ids)] = ids
+        offsets[first : last + 1] = bounds + filled
+    values.resize(offsets[-1], refcheck=False)
+    return Ragged(values, offsets)
+
+
+def trace_texts(
+    encoder: Encoder, texts: Iterable[str], request: Request, threads: int | None
+) -> Traced:
+    batch = _batch(texts)
+    slices = _slices(batch)
+    parts = list(
+        ordered_map(
+            lambda rows: encoder.trace_texts(batch, *rows, request),
+            slices,
+            min(thread_count(threads), len(slices)),
+        )
+    )
+    ids = Ragged.concatenate([Ragged(values, offsets) for values, offsets, _ in parts])
+    sources = np.concatenate([sources for _, _, sources in parts]).reshape(-1, 3)
+    return Traced(ids, sources[:, :2], sources[:, 2])
+
+
+def encode_chunk(
+    encoder: Encoder, chunk: bytes | Chunk, request: Request = PLAIN, *, by_line: bool = True
+) -> Ragged:
+    """A row for each text of the chunk or, `by_line`, for each line of each, without its LF."""
+    if isinstance(chunk, bytes):
+        data, ends = chunk, [len(chunk)] if chunk else []
+    else:
+        data, ends = chunk.data, chunk.text_ends.tolist()
+    return Ragged(*encoder.encode_utf8(data, ends, by_line, request))
+
+
+def _batch(texts: Iterable[str]) -> Texts:
+    if isinstance(texts, str | bytes):
+        raise TypeError(f"texts must be a list of str, not one {type(texts).__name__}")
+    return Texts(tuple(texts))
+
+
+def _slices(batch: Texts) -> list[tuple[int, int]]:
+    """Runs of texts with about the same number of characters."""
+    if not len(batch) or batch.ends[-1] <= _SLICE:
+        return [(0, len(batch))]
+    cuts = np.searchsorted(batch.ends, np.arange(_SLICE, batch.ends[-1], _SLICE))
+    return list(pairwise(sorted({0, *cuts.tolist(), len(batch)})))

@@ -1,0 +1,61 @@
+"""How a model wants its input laid out: the special tokens around texts, and their token types."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from subword._checks import check_choice, check_int
+from subword.errors import SettingError
+from subword.vocab import Vocab
+
+#: A token's id, or "A" or "B" for the first or second text; then its token type.
+Part: TypeAlias = tuple[int | str, int]
+
+
+@dataclass(frozen=True)
+class Template:
+    single: tuple[Part, ...] = (("A", 0),)
+    pair: tuple[Part, ...] = (("A", 0), ("B", 1))
+    #: The longest input that the model takes, if that is known.
+    max_length: int | None = None
+    padding_side: str = "right"
+    truncation_side: str = "right"
+
+    def __post_init__(self) -> None:
+        for parts, texts in ((self.single, ["A"]), (self.pair, ["A", "B"])):
+            if sorted(item for item, _ in parts if isinstance(item, str)) != texts:
+                raise SettingError(f"a template must hold {' and '.join(texts)} once each")
+            for item, token_type in parts:
+                check_int("a token type", token_type)
+                if not isinstance(item, str):
+                    check_int("a template's token id", item)
+        if self.max_length is not None:
+            check_int("max_length", self.max_length, minimum=1)
+        check_choice("padding_side", self.padding_side, ("left", "right"))
+        check_choice("truncation_side", self.truncation_side, ("left", "right"))
+
+    @classmethod
+    def for_vocab(cls, vocab: Vocab) -> Template:
+        """BERT's layout if [CLS] and [SEP] are special tokens, and otherwise the bare texts."""
+        if not {"[CLS]", "[SEP]"} <= set(vocab.special_tokens):
+            return cls()
+        single = ((vocab["[CLS]"], 0), ("A", 0), (vocab["[SEP]"], 0))
+        return cls(single, (*single, ("B", 1), (vocab["[SEP]"], 1)))
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Template:
+        layouts = {name: tuple(map(tuple, record[name])) for name in ("single", "pair")}
+        return cls(**{**record, **layouts})
+
+    @property
+    def ids(self) -> list[int]:
+        """Every id that the template inserts."""
+        return [item for item, _ in self.single + self.pair if not isinstance(item, str)]
+
+    def around_text(self) -> tuple[list[int], list[int]]:
+        """The ids before a single text, and those after it."""
+        items: list[Any] = [item for item, _ in self.single]
+        text = items.index("A")
+        return items[:text], items[text + 1 :]

@@ -1,0 +1,282 @@
+"""What every tokenizer does. A subclass supplies how it learns, and how it cuts one word."""
+
+from __future__ import annotations
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from subword._checks import check_float, check_seed
+from subword._documents import format_json
+from subword._files import StrPath, write_text
+from subword._kernels.encoder import Encoder
+from subword._kernels.model import Model
+from subword._progress import Progress
+from subword._threads import thread_count
+from subword.added_tokens import AddedToken
+from subword.corpus.counting import WordCounts, count_mapping, count_words
+from subword.corpus.encoding import Request, Traced, encode_chunk, encode_texts, trace_texts
+from subword.corpus.reader import Corpus, as_corpus
+from subword.errors import InputError, SettingError
+from subword.ragged import Ragged
+from subword.splitting import Splitting
+from subword.template import Template
+from subword.tokenizers.decoding import Decoder, as_rows
+from subword.tokenizers.options import Options
+from subword.vocab import Vocab
+
+if TYPE_CHECKING:
+    from subword.corpus.reader import Chunk
+
+FORMAT, VERSION = "subword-tokenizer", 1
+
+
+class Tokenizer(ABC):
+    """The base of BPE, ByteBPE, WordPiece and CharNGram. Threads may share one."""
+
+    #: The name of the class in a saved file.
+    _kind: ClassVar[str]
+    _options: ClassVar[type[Options]]
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        *,
+        splitting: Splitting,
+        added: Iterable[AddedToken] = (),
+        template: Template | None = None,
+    ) -> None:
+        """Each special token of `vocab` is found in raw text, unless `added` says otherwise."""
+        self._vocab = vocab
+        self._splitting = splitting
+        self._template = template or Template.for_vocab(vocab)
+        specials = [AddedToken(vocab[token], token, special=True) for token in vocab.special_tokens]
+        by_id = {token.id: token for token in (*specials, *added)}
+        self._added = tuple(by_id[id] for id in sorted(by_id))
+        vocab.to_tokens([*by_id, *self._template.ids])
+
+    # Training
+
+    @classmethod
+    def train(
+        cls,
+        corpus: StrPath | Iterable[StrPath] | Corpus,
+        *,
+        encoding: str = "utf-8",
+        field: str | None = None,
+        threads: int | None = None,
+        progress: Progress = False,
+        max_words: int | None = None,
+        **options: Any,
+    ) -> Self:
+        """Learn from files, folders, globs or URLs. The class's docstring lists `options`.
+
+        `field` names the text in JSON Lines or Parquet. `max_words` caps the distinct words that
+        are held while counting.
+        """
+        counts = count_words(
+            as_corpus(corpus, encoding=encoding, field=field),
+            cls._splitting_for(**options),
+            threads=threads,
+            progress=progress,
+            max_words=max_words,
+        )
+        return cls._train_on_counts(counts, progress=progress, **options)
+
+    @classmethod
+    def train_from_iterator(cls, texts: Iterable[str], **options: Any) -> Self:
+        """Learn from any iterable of str, which is read once. The options are those of `train`."""
+        return cls.train(Corpus.from_texts(texts), **options)
+
+    @classmethod
+    def train_from_counts(
+        cls,
+        counts: Mapping[str, int] | WordCounts,
+        *,
+        threads: int | None = None,
+        progress: Progress = False,
+        **options: Any,
+    ) -> Self:
+        """Learn from `{word: count}`. The keys are normalised and split like any other text."""
+        thread_count(threads)
+        if not isinstance(counts, WordCounts):
+            counts = count_mapping(counts, cls._splitting_for(**options))
+        return cls._train_on_counts(counts, progress=progress, **options)
+
+    @classmethod
+    def _splitting_for(cls, **options: Any) -> Splitting:
+        return cls._options(**options).splitting()
+
+    @classmethod
+    def _train_on_counts(
+        cls, counts: WordCounts, *, progress: Progress = False, **options: Any
+    ) -> Self:
+        settings = cls._options(**options)
+        wanted, found = settings.splitting().to_record(), counts.splitting.to_record()
+        for name in wanted:
+            if wanted[name] != found[name]:
+                raise SettingError(
+                    f"the words were counted with {name}={found[name]!r}, but this "
+                    f"{cls.__name__} needs {name}={wanted[name]!r}; count them again to match"
+                )
+        if not len(counts):
+            raise InputError("the corpus has no words: it is empty or blank; give it some text")
+        return cls._learn(counts, settings, progress)
+
+    # Encoding and decoding
+
+    @property
+    def vocab(self) -> Vocab:
+        return self._vocab
+
+    @property
+    def num_ids(self) -> int:
+        """One past the highest id: the number of rows that an embedding needs."""
+        return len(self._vocab._tokens)
+
+    def encode(
+        self,
+        text: str,
+        *,
+        add_special_tokens: bool = False,
+        allow_special: bool = False,
+        dropout: float = 0.0,
+        seed: int | None = None,
+    ) -> list[int]:
+        """The ids of a text.
+
+        `add_special_tokens` adds the model's own, such as [CLS] and [SEP]. A special token typed
+        in the text is plain text unless `allow_special` is set. In the BPEs, `dropout` is the
+        chance that a merge is passed over at each step; without `seed`, every call draws afresh.
+        """
+        if dropout or add_special_tokens:
+            request = self._request(add_special_tokens, allow_special, dropout, seed)
+            return self._encoder.encode_as(text, request)
+        return self._encoder.encode(text, allow_special)
+
+    def tokenize(self, text: str, **options: Any) -> list[str]:
+        """The tokens of a text. The options are those of `encode`."""
+        return self._vocab.to_tokens(self.encode(text, **options))
+
+    def encode_batch(
+        self, texts: Iterable[str], *, threads: int | None = None, **options: Any
+    ) -> Ragged:
+        """A row of ids for each text. The options are those of `encode`."""
+        return encode_texts(self._encoder, texts, self._request(**options), thread_count(threads))
+
+    def encode_with_offsets(
+        self, text: str, **options: Any
+    ) -> tuple[list[int], list[tuple[int, int]]]:
+        """The ids, and for each its (start, end) in characters of `text` as it was given."""
+        ids, spans, _ = self._trace([text], threads=1, **options)
+        return ids.values.tolist(), list(zip(*spans.T.tolist(), strict=True))
+
+    def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
+        return self.decode_batch([ids], skip_special_tokens=skip_special_tokens)[0]
+
+    def decode_batch(
+        self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
+    ) -> list[str]:
+        return self._decoder.to_texts(as_rows(rows), skip_special_tokens)
+
+    def _trace(self, texts: Iterable[str], *, threads: int | None = None, **options: Any) -> Traced:
+        return trace_texts(self._encoder, texts, self._request(**options), threads)
+
+    def _encode_lines(
+        self, chunk: bytes | Chunk, *, by_line: bool = True, first_row: int = 0, **options: Any
+    ) -> Ragged:
+        """A row for each line of UTF-8, or without `by_line` for each text of a chunk."""
+        request = self._request(first_row=first_row, **options)
+        return encode_chunk(self._encoder, chunk, request, by_line=by_line)
+
+    def _request(
+        self,
+        add_special_tokens: bool = False,
+        allow_special: bool = False,
+        dropout: float | None = 0.0,
+        seed: int | None = None,
+        first_row: int = 0,
+    ) -> Request:
+        dropout = check_float("dropout", dropout or 0.0, maximum=1.0)
+        if dropout and not self._encoder.model.drops_out:
+            raise SettingError("dropout skips merges, so it needs a BPE that cuts in merge order")
+        if seed is None:
+            seed = secrets.randbits(64) if dropout else 0
+        before, after = self._template.around_text() if add_special_tokens else ([], [])
+        return Request(
+            bool(allow_special), dropout, check_seed(seed), tuple(before), tuple(after), first_row
+        )
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self._splitting.compile(self._tokens_to_find()), self._build_model())
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return self._build_decoder()
+
+    def _tokens_to_find(self) -> Iterable[AddedToken]:
+        return self._added
+
+    # Saving and copying
+
+    def save(self, path: StrPath) -> None:
+        """Write one JSON file with every setting that affects ids. `subword.load` opens it."""
+        write_text(path, format_json(self._to_record()) + "\n")
+
+    def _to_record(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "kind": self._kind,
+            "splitting": self._splitting.to_record(),
+            "template": asdict(self._template),
+            "added": [asdict(token) for token in self._added],
+            "vocab": self._vocab._to_record(),
+            "model": self._model_settings(),
+        }
+
+    def _replace(self, **changes: Any) -> Self:
+        """A new tokenizer, with some of the constructor's arguments changed."""
+        shared = {
+            "vocab": self._vocab,
+            "splitting": self._splitting,
+            "added": self._added,
+            "template": self._template,
+        }
+        return type(self)(**{**shared, **self._model_settings(), **changes})
+
+    def _become(self, other: Self) -> None:
+        """Change in place, in one step, so that another thread sees the old or the new."""
+        self.__dict__ = other.__getstate__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # What a cached property holds may be compiled, and is rebuilt at first use.
+        return {
+            name: value
+            for name, value in self.__dict__.copy().items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.num_ids:,} ids)"
+
+    # What a subclass supplies
+
+    @classmethod
+    @abstractmethod
+    def _learn(cls, counts: WordCounts, options: Any, progress: Progress) -> Self: ...
+
+    @abstractmethod
+    def _model_settings(self) -> dict[str, Any]:
+        """The constructor's own arguments, as JSON can hold them."""
+
+    @abstractmethod
+    def _build_model(self) -> Model:
+        """The kernel that cuts a word."""
+
+    @abstractmethod
+    def _build_decoder(self) -> Decoder: ...

@@ -1,0 +1,212 @@
+"""Byte-pair encoding over characters, with an end-of-word marker (Sennrich et al. 2016)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from subword._checks import check_bool, check_choice
+from subword._kernels.match_models import LongestMatch
+from subword._kernels.merge_model import Alphabet, MergeOrder
+from subword._kernels.model import Model
+from subword._kernels.word_table import WordTable
+from subword._progress import Progress
+from subword.added_tokens import AddedToken
+from subword.corpus.counting import WordCounts
+from subword.errors import InputError, SettingError, warn
+from subword.splitting import Splitting
+from subword.tokenizers.decoding import Decoder
+from subword.tokenizers.learning import Draft, choose_alphabet, to_symbols
+from subword.tokenizers.merging import MergingTokenizer, as_pairs
+from subword.tokenizers.options import SEGMENTATIONS, BPEOptions
+from subword.tokenizers.spelling import BYTE_TOKENS, Spelling
+from subword.vocab import Vocab
+
+
+class BPE(MergingTokenizer):
+    """A word is its characters and then a marker; the commonest pair is merged, again and again.
+
+    >>> tok = BPE.train_from_counts({"fast": 4, "faster": 3, "tall": 5, "taller": 4}, merges=10)
+    >>> tok.tokenize("tallest faster")
+    ['tall', 'e', 's', 't', '_', 'fast', 'er_']
+
+    Training options:
+        vocab_size or merges: the number of tokens in all, or of merges. The default is 8,000 merges.
+        end_of_word="_": the marker, or None. Without one, `decode` can't put spaces back.
+        tie_break="first-seen": among equal counts the pair met first; or "lowest-id".
+        min_frequency=2: a rarer pair is never merged.
+        special_tokens=("[PAD]", "[UNK]"), unused=0: the first ids, and the slots after them.
+        alphabet: characters to include even if unseen. max_alphabet: keep only the commonest.
+        byte_fallback=False: write an unknown character as its bytes, and not as [UNK].
+        lowercase=False, normalization=None: "NFC" or "NFKC".
+        segmentation="merge-order": replay the merges; or "longest-match", as the textbook does.
+        on_merge: a function that is shown each merge as it is made.
+    """
+
+    _kind = "bpe"
+    _options = BPEOptions
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        merges: Iterable[Sequence[str]],
+        *,
+        end_of_word: str | None = "_",
+        segmentation: str = "merge-order",
+        byte_fallback: bool = False,
+        glued_marker: bool = False,
+        escaped: bool = True,
+        splitting: Splitting | None = None,
+        **shared: Any,
+    ) -> None:
+        """With `glued_marker`, `low` starts as `l o w_`, as in other tools, and not as `l o w _`."""
+        self._spelling = Spelling(end_of_word, escaped)
+        self._segmentation = check_choice("segmentation", segmentation, SEGMENTATIONS)
+        self._byte_fallback = check_bool("byte_fallback", byte_fallback)
+        self._glued_marker = check_bool("glued_marker", glued_marker)
+        super().__init__(vocab, merges, splitting=splitting or Splitting(), **shared)
+        needed = list(BYTE_TOKENS) if byte_fallback else []
+        if end_of_word is not None and not glued_marker:
+            needed.append(end_of_word)
+        for token in needed:
+            if token not in vocab:
+                raise InputError(f"the vocabulary lacks {token!r}, which its settings need")
+
+    @classmethod
+    def from_merges(cls, merges: Iterable[Sequence[str]], **options: Any) -> Self:
+        """A model with these merges, and their characters as its alphabet.
+
+        >>> BPE.from_merges([("b", "c"), ("a", "b")]).tokenize("abc")
+        ['a', 'bc', '_']
+        """
+        settings, pairs = BPEOptions(**options), as_pairs(merges)
+        if settings.vocab_size is not None:
+            raise SettingError("from_merges takes no vocab_size: the merges fix the size")
+        spelling = Spelling(settings.end_of_word)
+        texts = [spelling.read(token)[0] for pair in pairs for token in pair]
+        letters = sorted(set("".join(texts) + (settings.alphabet or "")))
+        draft, _, _ = _first_tokens(settings, dict.fromkeys(letters, 0), 0)
+        for left, right in pairs:
+            token = spelling.join(left, right)
+            if spelling.read(left)[1] or draft.is_reserved(token):
+                raise InputError(
+                    f"can't merge {left!r} and {right!r}: a merge neither goes past the end of a "
+                    "word nor spells a reserved token"
+                )
+            if token not in draft:
+                draft.add(token)
+        return cls._from_draft(draft, pairs, settings)
+
+    @classmethod
+    def _learn(cls, counts: WordCounts, options: BPEOptions, progress: Progress) -> Self:
+        marker = options.end_of_word
+        if marker and all(bytes(word).endswith(marker.encode()) for word in _each_word(counts)):
+            warn(
+                f"every word already ends in {marker!r}, which is taken as part of the word; "
+                "leave it off, since the end-of-word marker is added for you"
+            )
+        letters = {letter: sum(seen) for letter, seen in choose_alphabet(counts, options).items()}
+        draft, ids, marker_id = _first_tokens(options, letters, int(counts.counts.sum()))
+        join = Spelling(marker).join
+        merges = draft.learn(to_symbols(counts, ids, ids, marker_id), counts.counts, join, progress)
+        return cls._from_draft(draft, merges, options)
+
+    @classmethod
+    def _from_draft(cls, draft: Draft, merges: Iterable[Sequence[str]], options: BPEOptions) -> Self:
+        return cls(
+            draft.to_vocab(),
+            merges,
+            end_of_word=options.end_of_word,
+            segmentation=options.segmentation,
+            byte_fallback=options.byte_fallback,
+            splitting=options.splitting(),
+        )
+
+    def _join(self, left: str, right: str) -> str:
+        return self._spelling.join(left, right)
+
+    def _model_settings(self) -> dict[str, Any]:
+        return {
+            "end_of_word": self._spelling.marker,
+            "glued_marker": self._glued_marker,
+            "escaped": self._spelling.escaped,
+            "segmentation": self._segmentation,
+            "byte_fallback": self._byte_fallback,
+            **super()._model_settings(),
+        }
+
+    def _pieces(self) -> Iterator[tuple[int, str, bool]]:
+        """The id, text and word-ending of each token that words are cut into."""
+        vocab = self._vocab
+        apart = {*vocab._slots, *(token.id for token in self._added if token.special or token.between_spaces)}
+        apart.update(self._byte_ids())
+        for id, token in enumerate(vocab._tokens):
+            if token is not None and id not in apart:
+                yield id, *self._spelling.read(token)
+
+    def _byte_ids(self) -> list[int]:
+        return self._vocab[BYTE_TOKENS] if self._byte_fallback else []
+
+    @cached_property
+    def _whole_words(self) -> dict[AddedToken, str]:
+        """Added tokens that are one word each. The model looks them up, which is far faster than
+        searching the text for them."""
+        candidates = [
+            token
+            for token in self._added
+            if token.between_spaces and token.normalized and not token.special
+        ]
+        split = {token: self._splitting.words(token.text) for token in candidates}
+        return {token: words[0] for token, words in split.items() if len(words) == 1}
+
+    def _tokens_to_find(self) -> Iterable[AddedToken]:
+        return [token for token in self._added if token not in self._whole_words]
+
+    def _build_model(self) -> Model:
+        marker, pieces = self._spelling.marker, list(self._pieces())
+        glued = self._glued_marker and marker is not None
+        letters = [piece for piece in pieces if len(piece[1]) == 1]
+        alphabet = Alphabet(
+            letters={text: id for id, text, ends in letters if not ends},
+            last_letters={text: id for id, text, ends in letters if ends == glued},
+            marker_id=None if glued or marker is None else self._vocab[marker],
+            byte_ids=self._byte_ids(),
+            **self._unknown_policy(),
+        )
+        whole = {word: token.id for token, word in self._whole_words.items()}
+        if self._ignore_merges:
+            whole = {text: id for id, text, ends in pieces if ends == (marker is not None)} | whole
+        words = WordTable.of(list(whole), whole.values())
+        if self._segmentation == "longest-match":
+            return LongestMatch(pieces, alphabet, words)
+        return MergeOrder(self._pair_table(), alphabet, words, self._ignore_merges)
+
+    def _build_decoder(self) -> Decoder:
+        vocab, space = self._vocab, "" if self._spelling.marker is None else " "
+        # A special or unused token stands as a word, but [UNK] stands for a character inside one.
+        texts = [None if token is None else token + space for token in vocab._tokens]
+        for id, text, ends_word in self._pieces():
+            texts[id] = text + " " * ends_word
+        for token in self._added:
+            texts[token.id] = token.text + (space if token.id != vocab.unk_id else "")
+        pieces = [None if text is None else text.encode() for text in texts]
+        for byte, id in enumerate(self._byte_ids()):
+            pieces[id] = bytes([byte])
+        return Decoder(vocab, pieces, trim=bool(space))
+
+
+def _first_tokens(
+    options: BPEOptions, letters: Mapping[str, int], words: int
+) -> tuple[Draft, dict[str, int], int | None]:
+    """The vocabulary before any merge, with the ids of its letters and of its marker."""
+    spelling = Spelling(options.end_of_word)
+    draft = Draft(options, BYTE_TOKENS if options.byte_fallback else ())
+    ids = {
+        letter: draft.add(spelling.write(letter, False), count) for letter, count in letters.items()
+    }
+    return draft, ids, None if spelling.marker is None else draft.add(spelling.marker, words)
+
+
+def _each_word(counts: WordCounts) -> Iterator[Any]:
+    return (counts.utf8[row] for row in range(len(counts)))

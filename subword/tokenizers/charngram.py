@@ -1,0 +1,213 @@
+"""fastText's subwords: the character n-grams of `<word>`, and the whole word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from subword._checks import check_text
+from subword._kernels.model import Model
+from subword._kernels.ngram_models import ExactNGrams, HashedNGrams, count_ngrams
+from subword._kernels.word_table import WordTable
+from subword._progress import Progress, stage
+from subword.corpus.counting import WordCounts
+from subword.errors import InputError
+from subword.splitting import Splitting
+from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.decoding import Decoder, as_rows, check_ids
+from subword.tokenizers.learning import vocab_with_roles
+from subword.tokenizers.options import CharNGramOptions
+from subword.vocab import Vocab, is_slot_name
+
+SPECIAL_TOKENS = ("[PAD]", "[UNK]")
+#: fastText's word for the end of a line, which has no n-grams.
+END_OF_LINE = "</s>"
+_WORDS_A_CALL = 50_000
+
+
+class CharNGram(Tokenizer):
+    """A word is a bag of overlapping pieces, so a word never seen still shares some with others.
+
+    >>> CharNGram.train_from_iterator(["where"], max_n=3).tokenize("where")
+    ['<wh', 'whe', 'her', 'ere', 're>', '<where>']
+
+    Training options:
+        min_n=3, max_n=6: the lengths of the n-grams, counting `<` and `>`.
+        min_count=1: rarer words are left out.
+        buckets=None: an exact dictionary of n-grams; with a number, fastText's hashing. The
+            vocabulary is then the words alone, and the buckets take the ids after them.
+        lowercase=False, normalization=None: "NFC" or "NFKC".
+
+    The pieces overlap, so `decode` does not join them. It gives back each word whose whole-word
+    id is among the ids, and [UNK] for each run of unseen words.
+    """
+
+    _kind = "char-ngram"
+    _options = CharNGramOptions
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        *,
+        min_n: int = 3,
+        max_n: int = 6,
+        buckets: int | None = None,
+        splitting: Splitting | None = None,
+        **shared: Any,
+    ) -> None:
+        options = CharNGramOptions(min_n=min_n, max_n=max_n, buckets=buckets)
+        if buckets is None and vocab.unk_id is None:
+            raise InputError("an exact n-gram dictionary needs an unknown token; add [UNK] to it")
+        super().__init__(vocab, splitting=splitting or options.splitting(), **shared)
+        self._min_n, self._max_n = int(min_n), int(max_n)
+        self._buckets = None if buckets is None else int(buckets)
+
+    @property
+    def min_n(self) -> int:
+        return self._min_n
+
+    @property
+    def max_n(self) -> int:
+        return self._max_n
+
+    @property
+    def buckets(self) -> int | None:
+        return self._buckets
+
+    @property
+    def num_ids(self) -> int:
+        return super().num_ids + (self._buckets or 0)
+
+    def ngrams(self, word: str) -> list[str]:
+        """A word's subwords, known or not, by start and then by length.
+
+        An exact dictionary lists each once, and the whole word last. With buckets they are
+        fastText's: repeats stay, and the whole word is among them only if it is short enough.
+        """
+        word = self._splitting.normalize(check_text("word", word))
+        return self._ngrams(word) if word else []
+
+    def tokenize(self, text: str, **options: Any) -> list[str]:
+        """With buckets, a known word's own token is the word, and a bucket's is its n-gram."""
+        if self._buckets is None:
+            return super().tokenize(text, **options)
+        self._request(**options)
+        tokens = []
+        for word in self._splitting.words(check_text("text", text)):
+            tokens += [word] * (word in self._vocab) + self._ngrams(word)
+        return tokens
+
+    def decode_batch(
+        self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
+    ) -> list[str]:
+        ids = as_rows(rows)
+        check_ids(ids.values, self.num_ids)
+        skipped = {*self._vocab.special_tokens, "[UNK]"} if skip_special_tokens else set()
+        return [
+            " ".join(word for word, special in self._read(row) if not (special and word in skipped))
+            for row in ids.tolist()
+        ]
+
+    def _read(self, ids: list[int]) -> Iterator[tuple[str, bool]]:
+        """Each word whose encoding is in `ids`, and whether it is a special token."""
+        vocab, exact = self._vocab, self._buckets is None
+        specials = set(vocab[vocab.special_tokens])
+        found: list[tuple[int, int, str, bool]] = []
+        for place, id in enumerate(ids):
+            if id >= len(vocab._tokens):
+                continue
+            token = vocab.to_tokens(id)
+            if id in specials:
+                found.append((place, place + 1, token, True))
+            elif not exact or (token[0] == "<" and token[-1] == ">"):
+                word = token[1:-1] if exact else token
+                own = self.encode(word)
+                start = place + 1 - len(own) if exact else place
+                if own and start >= 0 and ids[start : start + len(own)] == own:
+                    # A word such as `<a>` has the whole word `a` among its n-grams.
+                    while found and found[-1][1] > start:
+                        found.pop()
+                    found.append((start, start + len(own), word, False))
+        position = 0
+        for start, end, word, special in found:
+            if start > position:
+                yield "[UNK]", True
+            yield word, special
+            position = end
+        if position < len(ids):
+            yield "[UNK]", True
+
+    def _ngrams(self, word: str) -> list[str]:
+        wrapped = f"<{word}>"
+        runs = [
+            (start, start + length)
+            for start in range(len(wrapped))
+            for length in range(max(self._min_n, 1), min(self._max_n, len(wrapped) - start) + 1)
+        ]
+        if self._buckets is None:
+            distinct = dict.fromkeys(wrapped[start:end] for start, end in runs)
+            return [*(ngram for ngram in distinct if ngram != wrapped), wrapped]
+        if word == END_OF_LINE:
+            return []
+        return [wrapped[start:end] for start, end in runs if end > 1 and start < len(wrapped) - 1]
+
+    @classmethod
+    def _learn(cls, counts: WordCounts, options: CharNGramOptions, progress: Progress) -> Self:
+        words = counts.select(counts.counts >= options.min_count)
+        if not len(words):
+            raise InputError(
+                f"no word occurs min_count={options.min_count} times; lower it or add text"
+            )
+        if options.buckets is None:
+            vocab = _ngram_vocab(words, options, progress)
+        else:
+            vocab = Vocab.from_counts(words.to_dict())
+        return cls(
+            vocab,
+            min_n=options.min_n,
+            max_n=options.max_n,
+            buckets=options.buckets,
+            splitting=options.splitting(),
+        )
+
+    def _model_settings(self) -> dict[str, Any]:
+        return {"min_n": self._min_n, "max_n": self._max_n, "buckets": self._buckets}
+
+    def _build_model(self) -> Model:
+        vocab = self._vocab
+        ids = vocab._ids
+        if vocab.special_tokens:
+            ids = ids.copy()
+            for token in vocab.special_tokens:
+                del ids[token]
+        table = WordTable.of(list(ids), ids.values())
+        if self._buckets is None:
+            return ExactNGrams(table, self._min_n, self._max_n, vocab.unk_id)
+        return HashedNGrams(table, self._min_n, self._max_n, len(vocab._tokens), self._buckets)
+
+    def _build_decoder(self) -> Decoder:
+        raise TypeError("overlapping n-grams can't be joined; use decode() or decode_batch()")
+
+
+def _ngram_vocab(words: WordCounts, options: CharNGramOptions, progress: Progress) -> Vocab:
+    """The special tokens, then every subword by falling count and then by first appearance."""
+    table, arrays = WordTable(), (words.utf8.values, words.utf8.offsets, words.counts)
+    with stage(progress, "Collecting n-grams", len(words)) as report:
+        for first in range(0, len(words), _WORDS_A_CALL):
+            last = min(first + _WORDS_A_CALL, len(words))
+            count_ngrams(table, *arrays, first, last, options.min_n, options.max_n)
+            report(last)
+    found = WordCounts._from_table(table, words.splitting)
+    ngrams, counts = found.words, found.counts.tolist()
+    order = [
+        row
+        for row in np.argsort(-found.counts, kind="stable").tolist()
+        if ngrams[row][0] != "[" or not (ngrams[row] in SPECIAL_TOKENS or is_slot_name(ngrams[row]))
+    ]
+    return vocab_with_roles(
+        [*SPECIAL_TOKENS, *(ngrams[row] for row in order)],
+        SPECIAL_TOKENS,
+        [0] * len(SPECIAL_TOKENS) + [counts[row] for row in order],
+    )

@@ -1,0 +1,87 @@
+"""What the two BPEs share once they are trained: a list of merges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import starmap
+from typing import Any
+
+import numpy as np
+
+from subword._checks import check_bool
+from subword._kernels.pair_table import PairTable
+from subword.errors import InputError
+from subword.tokenizers.base import Tokenizer
+from subword.vocab import Vocab
+
+
+class MergingTokenizer(Tokenizer):
+    def __init__(
+        self,
+        vocab: Vocab,
+        merges: Iterable[Sequence[str]],
+        *,
+        ignore_merges: bool = False,
+        fuse_unknown: bool = False,
+        drop_unknown: bool = False,
+        **shared: Any,
+    ) -> None:
+        """Other tools' models need three switches that ours leave off.
+
+        `ignore_merges`: a word that is a token is that token, whatever the merges would make.
+        `fuse_unknown`: a run of unknown characters is one unknown token.
+        `drop_unknown`: with no unknown token, such a character is left out, and is no error.
+        """
+        super().__init__(vocab, **shared)
+        self._merges = as_pairs(merges)
+        self._ignore_merges = check_bool("ignore_merges", ignore_merges)
+        self._fuse_unknown = check_bool("fuse_unknown", fuse_unknown)
+        self._drop_unknown = check_bool("drop_unknown", drop_unknown)
+        self._merge_ids = self._find_merge_ids()
+
+    @property
+    def merges(self) -> list[tuple[str, str]]:
+        """The pairs that are joined, in order of priority."""
+        return list(self._merges)
+
+    def _join(self, left: str, right: str) -> str:
+        return left + right
+
+    def _find_merge_ids(self) -> np.ndarray:
+        """Three rows: the ids of each merge's left token, right token and result."""
+        lefts, rights = zip(*self._merges, strict=True) if self._merges else ((), ())
+        find = self._vocab._ids.__getitem__
+        try:
+            columns = (lefts, rights, starmap(self._join, self._merges))
+            return np.array([list(map(find, tokens)) for tokens in columns], np.int32)
+        except KeyError as error:
+            raise InputError(f"a merge needs the token {error}, which is not in the vocabulary") from None
+
+    def _pair_table(self) -> PairTable:
+        """From a pair of ids to the rank of its merge and the id that it makes."""
+        lefts, rights, results = self._merge_ids
+        return PairTable.of(lefts, rights, np.arange(len(results)), results)
+
+    def _unknown_policy(self) -> dict[str, Any]:
+        return {
+            "unk_id": self._vocab.unk_id,
+            "fuse_unknown": self._fuse_unknown,
+            "drop_unknown": self._drop_unknown,
+        }
+
+    def _model_settings(self) -> dict[str, Any]:
+        return {
+            "ignore_merges": self._ignore_merges,
+            "fuse_unknown": self._fuse_unknown,
+            "drop_unknown": self._drop_unknown,
+            "merges": self._merges,
+        }
+
+
+def as_pairs(merges: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
+    listed = list(merges)
+    if set(map(type, listed)) <= {list, tuple} and set(map(len, listed)) <= {2}:
+        pairs: Any = tuple(map(tuple, listed))
+        if all(type(left) is str is type(right) and left and right for left, right in pairs):
+            return pairs
+    raise TypeError("merges must be a list of pairs of tokens, such as [('a', 'b')]")

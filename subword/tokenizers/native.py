@@ -1,0 +1,35 @@
+"""Opens our own tokenizer file. `Tokenizer.save` writes it."""
+
+from typing import Any
+
+from subword._documents import check_header, inconsistencies
+from subword._files import StrPath
+from subword.added_tokens import AddedToken
+from subword.errors import FormatError
+from subword.splitting import Splitting
+from subword.template import Template
+from subword.tokenizers.base import FORMAT, VERSION, Tokenizer
+from subword.tokenizers.bpe import BPE
+from subword.tokenizers.byte_bpe import ByteBPE
+from subword.tokenizers.charngram import CharNGram
+from subword.tokenizers.wordpiece import WordPiece
+from subword.vocab import Vocab
+
+_CLASSES = {cls._kind: cls for cls in (BPE, ByteBPE, CharNGram, WordPiece)}
+
+
+def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> Tokenizer:
+    check_header(record, FORMAT, VERSION, source)
+    with inconsistencies(source):
+        if record["kind"] not in _CLASSES:
+            raise FormatError(
+                f"{source} holds a {record['kind']!r} tokenizer, which this release lacks; "
+                "upgrade subword"
+            )
+        return _CLASSES[record["kind"]](
+            Vocab._from_record(record["vocab"]),
+            splitting=Splitting.from_record(record["splitting"]),
+            added=[AddedToken(**token) for token in record["added"]],
+            template=Template.from_record(record["template"]),
+            **record["model"],
+        )
