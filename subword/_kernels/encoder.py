@@ -1,0 +1,250 @@
+# cython: infer_types=True
+"""The ways into the encode loop: one string, a batch of strings, UTF-8, and counting."""
+
+from __future__ import annotations
+
+import cython
+
+from subword._kernels import NOT_COMPILED
+
+if not cython.compiled:
+    raise ImportError(NOT_COMPILED)
+
+import numpy as np
+from cython import Py_ssize_t
+from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
+from cython.cimports.cpython.ref import Py_INCREF
+from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libc.string import memchr
+from cython.cimports.subword._kernels.added_tokens import ORDINARY, SPECIAL
+from cython.cimports.subword._kernels.buffers import Buffer, ints_of, push_long
+from cython.cimports.subword._kernels.machine import fold, prefetch
+from cython.cimports.subword._kernels.model import Model, emit
+from cython.cimports.subword._kernels.pipeline import Rules
+from cython.cimports.subword._kernels.spans import SpanEncoder
+from cython.cimports.subword._kernels.texts import (
+    PyUnicode_Check,
+    Text,
+    Texts,
+    append_utf8,
+    view_of,
+)
+from cython.cimports.subword._kernels.word_table import WordTable
+
+from subword._checks import check_text
+from subword._kernels.word_models import WordCollector
+
+# 32 MiB a thread at most, which holds the distinct words of some 100 MB of text.
+ENCODING_SLOTS = cython.declare(Py_ssize_t, 1 << 20)
+# The counter's own table has every word, so a miss costs it little.
+COUNTING_SLOTS = cython.declare(Py_ssize_t, 1 << 19)
+# Below this many bytes, handing over the GIL would cost more than the work.
+WORTH_RELEASING = cython.declare(Py_ssize_t, 4096)
+# A worker whose buffers grew for a larger text than this is let go, and its memory with it.
+WORTH_KEEPING = cython.declare(Py_ssize_t, 16 << 20)
+
+
+@cython.final
+@cython.cclass
+class Encoder:
+    """Threads may share one: each call borrows a worker, with its cache, for as long as it runs."""
+
+    rules: Rules
+    model = cython.declare(Model, visibility="readonly")
+    idle: list
+
+    def __init__(self, rules: Rules, model: Model):
+        self.rules, self.model, self.idle = rules, model, []
+
+    def encode(self, text, allow_special: cython.bint, /):
+        worker = self.borrow()
+        _load(worker, text)
+        kinds: cython.int = ORDINARY | SPECIAL * allow_special
+        if worker.text.size < WORTH_RELEASING:
+            worker.encode(kinds)
+        else:
+            with cython.nogil:
+                worker.encode(kinds)
+        ids = _to_list(worker.ids)
+        self.give_back(worker)
+        return ids
+
+    def encode_as(self, text, request):
+        check_text("text", text)
+        return self.encode_texts(Texts((text,)), 0, 1, request)[0].tolist()
+
+    def encode_texts(self, texts: Texts, first: Py_ssize_t, last: Py_ssize_t, request):
+        """The ids of some rows of a batch, and the offsets of those rows."""
+        rows = Rows(self.borrow(), request, first, False)
+        rows.add_texts(texts, first, last)
+        return self.finish(rows)
+
+    def trace_texts(self, texts: Texts, first: Py_ssize_t, last: Py_ssize_t, request):
+        """As `encode_texts`, and then a start, an end and a word number for each id."""
+        rows = Rows(self.borrow(), request, first, True)
+        rows.add_texts(texts, first, last)
+        sources = rows.worker.pipeline.word.sources.to_array(np.int32)
+        return *self.finish(rows), sources
+
+    def encode_utf8(self, data: bytes, ends: list, by_line: cython.bint, request):
+        rows = Rows(self.borrow(), request, 0, False)
+        rows.add_utf8(data, ends, by_line)
+        return self.finish(rows)
+
+    @cython.cfunc
+    def finish(self, rows: Rows) -> tuple:
+        arrays = rows.worker.ids.to_array(np.int32), rows.offsets.to_array(np.int64)
+        self.give_back(rows.worker)
+        return arrays
+
+    @cython.cfunc
+    def borrow(self) -> SpanEncoder:
+        if not self.idle:
+            return SpanEncoder(self.rules, self.model, ENCODING_SLOTS)
+        return self.idle.pop()
+
+    @cython.cfunc
+    def give_back(self, worker: SpanEncoder):
+        """Not called after an error, so a worker left in mid-word is never used again."""
+        worker.ids.size = worker.pipeline.word.sources.size = 0
+        worker.pipeline.word.tracing, worker.pipeline.word.dropout = False, 0
+        if max(worker.text.capacity, worker.ids.capacity) <= WORTH_KEEPING:
+            self.idle.append(worker)
+
+
+@cython.final
+@cython.cclass
+class Rows:
+    """The rows of one call, as a worker encodes them."""
+
+    worker: SpanEncoder
+    offsets: Buffer
+    before: Buffer
+    after: Buffer
+    kinds: cython.int
+    seed: uint64_t
+    next_row: uint64_t
+
+    def __init__(self, worker: SpanEncoder, request, first_row, tracing):
+        self.worker, self.offsets, self.kinds = worker, Buffer(8), ORDINARY
+        self.before = self.after = Buffer(4)
+        push_long(self.offsets, 0)
+        if request is not None:
+            self.before, self.after = ints_of(request.before), ints_of(request.after)
+            self.kinds |= SPECIAL if request.allow_special else 0
+            self.seed, self.next_row = request.seed, request.first_row + first_row
+            worker.pipeline.word.tracing, worker.pipeline.word.dropout = tracing, request.dropout
+
+    @cython.cfunc
+    def add_texts(self, texts: Texts, first: Py_ssize_t, last: Py_ssize_t):
+        views = cython.cast(cython.pointer[Text], texts.views.octets)
+        row = first
+        with cython.nogil:
+            while row < last and self.add(views + row):
+                row += 1
+                if row + 1 < last:
+                    prefetch(views[row + 1].data)
+        if row < last:
+            check_text(f"texts[{row}]" if len(texts) > 1 else "text", texts.strings[row])
+
+    @cython.cfunc
+    def add_utf8(self, data: bytes, ends: list, by_line: cython.bint):
+        """A row for each text, or for each of its lines. A final LF begins no new line."""
+        bounds, size = Buffer(8), len(data)
+        for bound in ends:
+            push_long(bounds, bound)
+        text = cython.declare(Text)
+        text.width = 0
+        characters: cython.p_char = data
+        start: Py_ssize_t = 0
+        with cython.nogil:
+            for place in range(bounds.size):
+                end: Py_ssize_t = max(start, min(bounds.longs[place], size))
+                while True:
+                    text.data, text.length = characters + start, end - start
+                    line_end = memchr(text.data, 0x0A, text.length) if by_line else cython.NULL
+                    if line_end:
+                        text.length = cython.cast(cython.p_char, line_end) - characters - start
+                    self.add(cython.address(text))
+                    start = min(start + text.length + 1, end)
+                    if start == end:
+                        break
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def add(self, text: cython.pointer[Text]) -> cython.int:
+        """Returns 0, having added nothing, for a text with a lone surrogate."""
+        self.worker.text.size = 0
+        if not append_utf8(self.worker.text, text):
+            return 0
+        self.worker.pipeline.word.random_state = _mix(_mix(self.seed) + self.next_row)
+        self.next_row += 1
+        for place in range(self.before.size):
+            emit(self.worker.pipeline.word, self.before.ints[place], 0, 0)
+        self.worker.encode(self.kinds)
+        for place in range(self.after.size):
+            emit(self.worker.pipeline.word, self.after.ints[place], 0, 0)
+        push_long(self.offsets, self.worker.ids.size)
+        return 1
+
+
+@cython.final
+@cython.cclass
+class Counter:
+    """One thread's word counts. It is the encode loop, with a model that numbers new words."""
+
+    table: WordTable
+    worker: SpanEncoder
+
+    def __init__(self, rules: Rules):
+        self.table = WordTable()
+        self.worker = SpanEncoder(rules, WordCollector(self.table), COUNTING_SLOTS)
+
+    def count(self, data: bytes, ends: list, weight: int64_t):
+        """Count the texts that end at `ends`. Returns the range of the rows that were new."""
+        known = self.table.values.size
+        self.worker.ids.size = 0
+        Rows(self.worker, None, 0, False).add_utf8(data, ends, False)
+        counts, rows = self.table.values.longs, self.worker.ids.ints
+        with cython.nogil:
+            for place in range(self.worker.ids.size):
+                counts[rows[place]] += weight
+        return known, self.table.values.size
+
+    def finish(self) -> WordTable:
+        """The counts. The cache is freed, so nothing more can be counted."""
+        table, self.table, self.worker = self.table, None, None
+        return table
+
+
+@cython.cfunc
+@cython.inline
+def _load(worker: SpanEncoder, string):
+    text = cython.declare(Text)
+    worker.text.size = 0
+    if not PyUnicode_Check(string):
+        check_text("text", string)
+    view_of(string, cython.address(text))
+    if not append_utf8(worker.text, cython.address(text)):
+        check_text("text", string)
+
+
+@cython.cfunc
+@cython.inline
+def _to_list(ids: Buffer) -> list:
+    values: list = PyList_New(ids.size)
+    for place in range(ids.size):
+        id: object = ids.ints[place]
+        Py_INCREF(id)
+        PyList_SET_ITEM(values, place, id)
+    return values
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _mix(number: uint64_t) -> uint64_t:
+    odd = cython.cast(uint64_t, 0x9E3779B97F4A7C15)
+    return fold(fold(number + odd, odd) + odd, odd)

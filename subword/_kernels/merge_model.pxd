@@ -1,0 +1,24 @@
+from libc.stdint cimport int32_t
+
+from subword._kernels.model cimport Cut
+from subword._kernels.pair_table cimport PairTable
+from subword._kernels.word_table cimport WordTable
+
+cdef struct Symbol:
+    int32_t id
+    int32_t start, end  # in the word's characters
+    int32_t previous, next
+    int32_t merged  # the id that it would make with the next symbol
+
+cdef class Alphabet:
+    cdef PairTable letters
+    cdef int32_t byte_ids[256]
+    cdef int32_t marker_id, unk_id
+    cdef bint byte_level, byte_fallback, fuse_unknown, drop_unknown
+
+    cdef int spell(self, Cut word) except -1 nogil
+    cdef int spell_unknown(self, Cut word, Py_ssize_t place) except -1 nogil
+
+cdef int add_symbol(Cut word, int32_t id, Py_ssize_t start, Py_ssize_t end) except -1 nogil
+cdef int emit_symbols(Cut word) except -1 nogil
+cdef int emit_whole(Cut word, WordTable words) except -1 nogil

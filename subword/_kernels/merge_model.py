@@ -1,0 +1,320 @@
+# cython: infer_types=True
+"""BPE in merge order: of a word's adjacent pairs, merge the one of lowest rank, leftmost first."""
+
+import cython
+
+from subword._kernels import NOT_COMPILED
+
+if not cython.compiled:
+    raise ImportError(NOT_COMPILED)
+
+from cython import Py_ssize_t
+from cython.cimports.libc.stdint import INT32_MAX, int32_t, int64_t, uint8_t
+from cython.cimports.subword._kernels.buffers import Buffer, push_long, reserve
+from cython.cimports.subword._kernels.machine import fold
+from cython.cimports.subword._kernels.model import Cut, Model, emit
+from cython.cimports.subword._kernels.pair_table import PairTable, find
+from cython.cimports.subword._kernels.utf8 import write_character
+from cython.cimports.subword._kernels.word_table import WordTable
+
+from subword.errors import InputError
+
+# Up to this many symbols, looking through all the pairs at each step beats keeping a heap.
+SHORT_WORD = cython.declare(Py_ssize_t, 64)
+NO_MERGE = cython.declare(int32_t, INT32_MAX >> 6)
+
+
+@cython.final
+@cython.cclass
+class Alphabet:
+    """The symbols that a word starts as, and what becomes of a character that has none."""
+
+    def __init__(
+        self,
+        *,
+        letters=None,
+        last_letters=None,
+        marker_id=None,
+        byte_ids=(),
+        byte_level=False,
+        unk_id,
+        fuse_unknown,
+        drop_unknown,
+    ):
+        self.letters = PairTable()
+        for is_last, known in enumerate((letters or {}, last_letters or {})):
+            for letter, id in known.items():
+                self.letters.put(ord(letter), is_last, id, id)
+        if byte_ids:
+            self.byte_ids = byte_ids
+        self.byte_level, self.byte_fallback = byte_level, bool(byte_ids) and not byte_level
+        self.marker_id = -1 if marker_id is None else marker_id
+        self.unk_id = -1 if unk_id is None else unk_id
+        self.fuse_unknown, self.drop_unknown = fuse_unknown, drop_unknown
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def spell(self, word: Cut) -> cython.int:
+        word.symbols.size = 0
+        place: Py_ssize_t = -1
+        if self.byte_level:
+            for offset in range(word.utf8.size):
+                byte = word.utf8.octets[offset]
+                place += byte & 0xC0 != 0x80
+                if self.byte_ids[byte] >= 0:
+                    add_symbol(word, self.byte_ids[byte], place, place + 1)
+                else:
+                    self.spell_unknown(word, place)
+            return 0
+        for place in range(word.length):
+            letter = find(self.letters, word.codes[place], place == word.length - 1)
+            if letter:
+                add_symbol(word, letter.first, place, place + 1)
+            else:
+                self.spell_unknown(word, place)
+        if self.marker_id >= 0:
+            add_symbol(word, self.marker_id, word.length, word.length)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def spell_unknown(self, word: Cut, place: Py_ssize_t) -> cython.int:
+        utf8 = cython.declare(uint8_t[4])
+        last = _symbols(word) + word.symbols.size - 1
+        if self.byte_fallback:
+            for offset in range(write_character(utf8, word.codes[place])):
+                add_symbol(word, self.byte_ids[utf8[offset]], place, place + 1)
+        elif self.fuse_unknown and word.symbols.size and last.id == self.unk_id:
+            last.end = place + 1
+        elif self.unk_id >= 0:
+            add_symbol(word, self.unk_id, place, place + 1)
+        elif not self.drop_unknown:
+            _refuse(word.codes[place])
+        return 0
+
+
+@cython.final
+@cython.cclass
+class MergeOrder(Model):
+    merges: PairTable
+    alphabet: Alphabet
+    whole_words: WordTable
+    ignore_merges: cython.bint
+
+    def __init__(
+        self, merges: PairTable, alphabet: Alphabet, whole_words: WordTable, ignore_merges
+    ):
+        self.merges, self.alphabet, self.whole_words = merges, alphabet, whole_words
+        self.ignore_merges, self.drops_out = ignore_merges, True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def cut(self, word: Cut) -> cython.int:
+        # Dropout would have nothing to drop if every common word were looked up whole.
+        if not (word.dropout and self.ignore_merges) and emit_whole(word, self.whole_words):
+            return 0
+        self.alphabet.spell(word)
+        word.ints.size = 0
+        reserve(word.ints, word.symbols.size + 8)
+        if word.symbols.size <= SHORT_WORD and not word.dropout:
+            self.merge_by_scanning(_symbols(word), word.ints.ints, word.symbols.size)
+        else:
+            self.merge_by_heap(word)
+        return emit_symbols(word)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def merge_by_scanning(
+        self, symbols: cython.pointer[Symbol], keys: cython.pointer[int32_t], count: int32_t
+    ) -> cython.void:
+        """A key is a rank and then a place, so the least key is the next merge."""
+        place: int32_t
+        # Whole vectors of keys, so that the search for the least has no tail.
+        padded: int32_t = (count + 7) & ~7
+        for place in range(count):
+            keys[place] = self.rank(symbols, place, count) << 6 | place
+        for place in range(8):
+            keys[count + place] = INT32_MAX
+        while True:
+            least: int32_t = INT32_MAX
+            for place in range(padded):
+                least = min(least, keys[place])
+            if least >> 6 == NO_MERGE:
+                return
+            place = least & 63
+            keys[_join(symbols, place)] = INT32_MAX
+            keys[place] = self.rank(symbols, place, count) << 6 | place
+            place = symbols[place].previous
+            if place >= 0:
+                keys[place] = self.rank(symbols, place, count) << 6 | place
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def merge_by_heap(self, word: Cut) -> cython.int:
+        """With dropout, each step passes over each candidate by chance, best first.
+
+        The word is finished when a step passes over all of them (Provilkov et al. 2020).
+        """
+        symbols, ranks = _symbols(word), word.ints.ints
+        place: int32_t
+        word.longs.size = word.other_longs.size = 0
+        for place in range(word.symbols.size):
+            self.offer(word, place)
+        while word.longs.size:
+            key = _pop(word.longs)
+            place = cython.cast(int32_t, key)
+            if ranks[place] != key >> 32:
+                continue
+            if word.dropout and _random(word) < word.dropout:
+                push_long(word.other_longs, key)
+                continue
+            for passed in range(word.other_longs.size):
+                _push(word.longs, word.other_longs.longs[passed])
+            word.other_longs.size = 0
+            ranks[_join(symbols, place)] = NO_MERGE
+            self.offer(word, place)
+            if symbols[place].previous >= 0:
+                self.offer(word, symbols[place].previous)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def offer(self, word: Cut, place: int32_t) -> cython.int:
+        rank = word.ints.ints[place] = self.rank(_symbols(word), place, word.symbols.size)
+        if rank != NO_MERGE:
+            _push(word.longs, cython.cast(int64_t, rank) << 32 | place)
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def rank(self, symbols: cython.pointer[Symbol], place: int32_t, count: int32_t) -> int32_t:
+        """The rank of a symbol's merge with the next one, whose result it notes."""
+        symbol = symbols + place
+        if symbol.next == count:
+            return NO_MERGE
+        merge = find(self.merges, symbol.id, symbols[symbol.next].id)
+        if not merge:
+            return NO_MERGE
+        symbol.merged = merge.second
+        return merge.first
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def add_symbol(word: Cut, id: int32_t, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+    reserve(word.symbols, 1)
+    place = word.symbols.size
+    symbol = _symbols(word) + place
+    symbol.id, symbol.start, symbol.end = id, start, end
+    symbol.previous, symbol.next = place - 1, place + 1
+    word.symbols.size = place + 1
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def emit_symbols(word: Cut) -> cython.int:
+    symbols = _symbols(word)
+    place: Py_ssize_t = 0
+    while place < word.symbols.size:
+        emit(word, symbols[place].id, symbols[place].start, symbols[place].end)
+        place = symbols[place].next
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def emit_whole(word: Cut, words: WordTable) -> cython.int:
+    """Returns whether the word is in the table."""
+    row = words.find(word.utf8.octets, word.utf8.size) if words.values.size else -1
+    if row >= 0:
+        emit(word, words.values.longs[row], 0, word.length)
+    return row >= 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _symbols(word: Cut) -> cython.pointer[Symbol]:
+    return cython.cast(cython.pointer[Symbol], word.symbols.octets)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _join(symbols: cython.pointer[Symbol], place: int32_t) -> int32_t:
+    """Merge a symbol with the next one, and return the place that this empties."""
+    left = symbols + place
+    emptied = left.next
+    left.id, left.end, left.next = left.merged, symbols[emptied].end, symbols[emptied].next
+    # The buffer's slack takes this write when the merged symbol is the last.
+    symbols[left.next].previous = place
+    return emptied
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _push(heap: Buffer, key: int64_t) -> cython.int:
+    place = heap.size
+    push_long(heap, key)
+    keys = heap.longs
+    while place and keys[(place - 1) // 2] > key:
+        keys[place] = keys[(place - 1) // 2]
+        place = (place - 1) // 2
+    keys[place] = key
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _pop(heap: Buffer) -> int64_t:
+    heap.size -= 1
+    keys, size = heap.longs, heap.size
+    least, moved = keys[0], keys[size]
+    place: Py_ssize_t = 0
+    while 2 * place + 1 < size:
+        child: Py_ssize_t = 2 * place + 1
+        child += keys[child + 1] < keys[child]
+        if keys[child] >= moved:
+            break
+        keys[place], place = keys[child], child
+    keys[place] = moved
+    return least
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _random(word: Cut) -> cython.double:
+    """Uniform from 0 up to 1."""
+    word.random_state += cython.cast(cython.ulonglong, 0x9E3779B97F4A7C15)
+    mixed = fold(
+        word.random_state, word.random_state ^ cython.cast(cython.ulonglong, 0xD6E8FEB86659FD93)
+    )
+    return (mixed >> 11) / 9007199254740992.0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _refuse(code: int32_t) -> cython.int:
+    with cython.gil:
+        raise InputError(
+            f"{chr(code)!r} (U+{code:04X}) is not in the alphabet and there is no unknown token; "
+            "train with [UNK] among the special tokens, or with byte_fallback"
+        )

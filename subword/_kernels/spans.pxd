@@ -1,0 +1,31 @@
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+
+from subword._kernels.buffers cimport Buffer
+from subword._kernels.cache cimport Cache, Key
+from subword._kernels.pipeline cimport Pipeline
+
+cdef extern from "byte_classes.h" nogil:
+    ctypedef struct Classes "sw_classes":
+        uint64_t space, newline, low, letter, digit, apostrophe, high, wide_lead
+
+    void classify "sw_classify"(const uint8_t* text, size_t blocks, Classes* classes, int isa)
+
+cdef enum:
+    WINDOW = 1024  # bytes: a few hundred spans, whose slots fit in the first-level cache together
+
+cdef enum Borders:
+    NO_BORDERS, BLANKS, BLANKS_AND_PUNCTUATION, GPT2_BORDERS, BYTE_LEVEL_BORDERS
+
+cdef class SpanEncoder:
+    cdef Pipeline pipeline
+    cdef Cache cache
+    cdef Buffer text, ids
+    cdef Borders borders
+    cdef int isa
+    cdef uint8_t is_blank[256]
+    cdef Classes classes[(WINDOW >> 6) + 1]
+    cdef int64_t bounds[WINDOW + 24]
+    cdef Key keys[WINDOW + 1]
+    cdef uint64_t hashes[WINDOW + 1]
+
+    cdef int encode(self, int kinds) except -1 nogil

@@ -1,0 +1,225 @@
+# cython: infer_types=True
+"""The fast encode loop: cut a text into spans, and take each span's ids from a cache.
+
+A span is a stretch of bytes that the exact pipeline would encode the same way on its own. Its
+borders are found from ASCII alone, 64 bytes at a time, and only where a word must end whatever
+the other characters are. Most spans are one word; the pipeline splits up those that are not.
+"""
+
+import cython
+
+from subword._kernels import NOT_COMPILED
+
+if not cython.compiled:
+    raise ImportError(NOT_COMPILED)
+
+from cython import Py_ssize_t
+from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
+from cython.cimports.libc.string import memcpy, memmove, memset
+from cython.cimports.subword._kernels import splitter
+from cython.cimports.subword._kernels.buffers import Buffer, reserve
+from cython.cimports.subword._kernels.cache import FEW_IDS, Cache, short_hash, short_key
+from cython.cimports.subword._kernels.machine import instruction_set, prefetch, trailing_zeros
+from cython.cimports.subword._kernels.model import Model
+from cython.cimports.subword._kernels.pipeline import Pipeline, Rules
+
+
+@cython.final
+@cython.cclass
+class SpanEncoder:
+    """One thread's encoder. `encode` appends the ids of `text` to `ids`."""
+
+    def __init__(self, rules: Rules, model: Model, max_slots: Py_ssize_t):
+        self.pipeline, self.cache = Pipeline(rules, model), Cache(max_slots)
+        self.text, self.ids = Buffer(1), self.pipeline.word.ids
+        self.borders, self.isa = _choose_borders(rules), instruction_set()
+        # Where blanks only separate, " word" and "word" can share a slot.
+        self.is_blank[0x20] = self.is_blank[0x0A] = self.borders <= BLANKS_AND_PUNCTUATION
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def encode(self, kinds: cython.int) -> cython.int:
+        """`kinds` are the kinds of added token to look for."""
+        if _needs_pipeline(self, kinds):
+            return self.pipeline.encode_text(self.text.octets, self.text.size, kinds)
+        if self.pipeline.rules.prefix_space and self.text.size and self.text.octets[0] != 0x20:
+            reserve(self.text, 1)
+            memmove(self.text.octets + 1, self.text.octets, self.text.size)
+            self.text.octets[0] = 0x20
+            self.text.size += 1
+        memset(self.classes, 0, cython.sizeof(Classes))
+        self.bounds[0] = 0
+        start: Py_ssize_t = 0
+        while start < self.text.size:
+            count = _find_borders(self, start)
+            _look_up(self, count)
+            # The span that is still open goes on into the next window.
+            self.bounds[0] = self.bounds[count]
+            start += WINDOW
+        return 0
+
+
+@cython.cfunc
+def _choose_borders(rules: Rules) -> Borders:
+    changes_text = rules.normalizer.touched != 0
+    if rules.has_patterns or rules.rule == splitter.UNSPLIT:
+        return NO_BORDERS
+    if rules.rule <= splitter.BERT:
+        if rules.prefix_space:
+            return NO_BORDERS
+        # Composing joins "=" and a stroke into one character, so "=" can't be cut off early.
+        exact = rules.rule == splitter.BERT and not rules.normalizer.composes
+        return BLANKS_AND_PUNCTUATION if exact else BLANKS
+    # These rules keep whitespace, so it matters what the normaliser puts next to it.
+    if rules.normalizer.clean or rules.normalizer.ideographs or rules.normalizer.strip_accents:
+        return NO_BORDERS
+    if changes_text and rules.prefix_space:
+        return NO_BORDERS
+    return GPT2_BORDERS if rules.rule == splitter.GPT2 else BYTE_LEVEL_BORDERS
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _needs_pipeline(encoder: SpanEncoder, kinds: cython.int) -> cython.bint:
+    """Spans can't serve where an added token may lie across them, or where ids are not enough."""
+    text, length = encoder.text.octets, encoder.text.size
+    if encoder.borders == NO_BORDERS:
+        return True
+    if encoder.pipeline.word.tracing or encoder.pipeline.word.dropout:
+        return True
+    if encoder.pipeline.rules.normalized_tokens.kinds & kinds and (
+        encoder.pipeline.rules.normalizer.touched
+        or encoder.pipeline.rules.normalized_tokens.may_occur(text, length, kinds)
+    ):
+        return True
+    return encoder.pipeline.rules.raw_tokens.kinds & kinds and (
+        encoder.pipeline.rules.raw_tokens.may_occur(text, length, kinds)
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _find_borders(encoder: SpanEncoder, start: Py_ssize_t) -> Py_ssize_t:
+    """Put the end of each span that ends in this window after `bounds[0]`, and count them."""
+    length: Py_ssize_t = min(encoder.text.size - start, WINDOW)
+    blocks = (length + 63) // 64
+    classify(encoder.text.octets + start, blocks, encoder.classes + 1, encoder.isa)
+    ends = encoder.bounds + 1
+    count: Py_ssize_t = 0
+    for block in range(blocks):
+        base = start + 64 * block
+        bits = _borders(encoder.classes + block + 1, encoder.classes + block, encoder.borders)
+        if base == 0:
+            bits &= ~cython.cast(uint64_t, 1)
+        if encoder.text.size - base < 64:
+            bits &= (cython.cast(uint64_t, 1) << (encoder.text.size - base)) - 1
+        while bits:
+            # Eight at a time, whether or not there are eight, spares a mispredicted branch.
+            for _ in range(8):
+                ends[count] = base + trailing_zeros(bits | cython.cast(uint64_t, 1) << 63)
+                count += bits != 0
+                bits &= bits - 1
+    if start + length == encoder.text.size:
+        ends[count] = encoder.text.size
+        count += 1
+    else:
+        encoder.classes[0] = encoder.classes[blocks]
+    return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _borders(
+    here: cython.pointer[Classes], before: cython.pointer[Classes], borders: Borders
+) -> uint64_t:
+    """The bytes of a block that begin a span."""
+    blank = here.space | here.newline
+    if borders == BLANKS:
+        return blank
+    symbol, symbol_before = _symbols(here), _symbols(before)
+    if borders == BLANKS_AND_PUNCTUATION:
+        after_blank = _after(blank, before.space | before.newline, 1)
+        return blank | symbol & ~after_blank | _after(symbol, symbol_before, 1)
+    after_whitespace = (
+        _after(here.low, before.low, 1)
+        | _after(here.wide_lead, before.wide_lead, 2)
+        | _after(here.wide_lead, before.wide_lead, 3)
+    )
+    # An apostrophe may begin a contraction, which o200k joins to the letters before it.
+    closes = symbol & ~here.apostrophe | here.newline
+    bits = here.space & ~after_whitespace
+    bits |= _after(here.letter, before.letter, 1) & (closes | here.digit)
+    bits |= _after(here.digit, before.digit, 1) & (closes | here.letter)
+    # Only in GPT-2's pattern does a symbol never lead the letters after it.
+    opens = here.digit | here.letter if borders == GPT2_BORDERS else here.digit
+    return bits | _after(symbol & ~here.apostrophe, symbol_before & ~before.apostrophe, 1) & opens
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _symbols(classes: cython.pointer[Classes]) -> uint64_t:
+    return ~(classes.low | classes.letter | classes.digit | classes.high)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _after(mask: uint64_t, mask_before: uint64_t, distance: cython.int) -> uint64_t:
+    return mask << distance | mask_before >> (64 - distance)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
+    """First ask for all the slots, then read them, so that their trips to memory overlap."""
+    text, bounds, keys, hashes = encoder.text.octets, encoder.bounds, encoder.keys, encoder.hashes
+    slots, mask = encoder.cache.slots, encoder.cache.mask
+    for span in range(count):
+        start: int64_t = bounds[span] + encoder.is_blank[text[bounds[span]]]
+        key = keys[span] = short_key(encoder.cache, text + start, bounds[span + 1] - start)
+        hashed = hashes[span] = short_hash(encoder.cache, key)
+        prefetch(slots + (hashed & mask))
+    reserve(encoder.ids, FEW_IDS * count)
+    out = encoder.ids.ints + encoder.ids.size
+    for span in range(count):
+        slot = slots + (hashes[span] & mask)
+        differs = (slot.key.low ^ keys[span].low) | (slot.key.high ^ keys[span].high)
+        if not differs and slot.count <= FEW_IDS:
+            memcpy(out, slot.ids, 16)
+            out += slot.count
+            continue
+        encoder.ids.size = out - encoder.ids.ints
+        start = bounds[span] + encoder.is_blank[text[bounds[span]]]
+        _encode_slowly(encoder, text + start, bounds[span + 1] - start)
+        reserve(encoder.ids, FEW_IDS * count)
+        out = encoder.ids.ints + encoder.ids.size
+        slots, mask = encoder.cache.slots, encoder.cache.mask
+    encoder.ids.size = out - encoder.ids.ints
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _encode_slowly(
+    encoder: SpanEncoder, span: cython.pointer[uint8_t], length: Py_ssize_t
+) -> cython.int:
+    """For a span that is long, has many ids, is not in its first slot, or is new."""
+    first = encoder.ids.size
+    if not encoder.cache.fetch(span, length, encoder.ids):
+        encoder.pipeline.encode_span(span, length)
+        ids: cython.pointer[int32_t] = encoder.ids.ints + first
+        encoder.cache.store(span, length, ids, encoder.ids.size - first)
+    return 0
