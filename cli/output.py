@@ -63,11 +63,14 @@ def coloured_tokens(tokens: Iterable[object]) -> str:
 
 
 def print_json(value: Any) -> None:
+    click.echo(format_json(value))
+
+
+def format_json(value: Any) -> str:
     """Strict JSON, also of NumPy values, dataclasses and paths. NaN and infinity become null."""
     text = json.dumps(_plain(value), ensure_ascii=False, indent=2)
     # JSON allows these as they are, but a terminal would act on them.
-    escaped = _UNPRINTABLE.sub(lambda m: m[0] if m[0] == "\n" else f"\\u{ord(m[0]):04x}", text)
-    click.echo(escaped)
+    return _UNPRINTABLE.sub(lambda m: m[0] if m[0] == "\n" else f"\\u{ord(m[0]):04x}", text)
 
 
 def print_table(

@@ -48,6 +48,10 @@ def line_cut(data: bytes, start: int) -> int:
     return data.rfind(b"\n", start) + 1
 
 
+def line_or_space_cut(data: bytes, start: int) -> int:
+    return line_cut(data, start) or _space_cut(data, start)
+
+
 def _space_cut(data: bytes, start: int) -> int:
     match = _LAST_SPACE_AFTER_WORD.match(data, start)
     return match.end() - 1 if match else 0

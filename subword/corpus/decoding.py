@@ -40,8 +40,10 @@ def check_encoding(encoding: str) -> str:
 class Blocks:
     """A file's bytes, decompressed, a block at a time. `position` counts the stored bytes read."""
 
-    def __init__(self, source: Source, size: int) -> None:
+    def __init__(self, source: Source, size: int, *, promptly: bool = False) -> None:
         self._source, self._size = source, size
+        # Take what has come from a pipe, whose writer may be waiting for our answer.
+        self._promptly = promptly and source.is_pipe and source.compression is None
         self.position = 0
 
     def __iter__(self) -> Iterator[bytes]:
@@ -58,9 +60,7 @@ class Blocks:
         source = self._source
         if source.stop is not None:
             size = min(size, source.stop - source.start - self.position)
-        # From a pipe, take what has come: its writer may be waiting for our answer.
-        promptly = source.is_pipe and source.compression is None
-        block = self._file.read1(size) if promptly else self._file.read(size)
+        block = self._file.read1(size) if self._promptly else self._file.read(size)
         self.position += len(block)
         return block
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from subword._checks import check_int, check_text
 from subword._files import StrPath, file_errors
-from subword.corpus.cutting import FindCut, cut_up, line_cut, safe_cut
+from subword.corpus.cutting import FindCut, cut_up, line_cut, line_or_space_cut, safe_cut
 from subword.corpus.decoding import Blocks, as_utf8, check_encoding, check_utf8
 from subword.corpus.records import jsonl_texts, parquet_texts
 from subword.corpus.sources import Source, find_sources
@@ -39,6 +39,22 @@ class Chunk:
     #: Whether the last text goes on in the next chunk. None for a plain file, which has no records.
     record_continues: bool | None = None
 
+    @property
+    def is_plain(self) -> bool:
+        return self.record_continues is None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the last of `texts()` goes on in the next chunk."""
+        return self.continues or bool(self.record_continues)
+
+    def texts(self) -> list[str]:
+        """Its records, or from a plain file its lines without their line ends."""
+        if self.is_plain:
+            return self.data.decode().removesuffix("\n").split("\n")
+        bounds = pairwise([0, *self.text_ends.tolist()])
+        return [self.data[start:end].decode() for start, end in bounds]
+
 
 class Corpus:
     """A path, folder, glob, URL or "-", or a list of them.
@@ -55,10 +71,12 @@ class Corpus:
         *,
         encoding: str = "utf-8",
         field: str | None = None,
+        as_plain_text: bool = False,
     ) -> None:
+        """`as_plain_text` reads the lines of a file even if its name says that it has records."""
         self.encoding = check_encoding(encoding)
         self.field = None if field is None else check_text("field", field)
-        self.sources = find_sources(source, field=field)
+        self.sources = find_sources(source, field=field, as_plain_text=as_plain_text)
 
     @staticmethod
     def from_texts(texts: Iterable[str]) -> Corpus:
@@ -82,31 +100,25 @@ class Corpus:
         return not any(source.is_pipe for source in self.sources)
 
     def chunks(
-        self, size: int = CHUNK_SIZE, whole_lines: bool = False, *, promptly: bool = False
+        self,
+        size: int = CHUNK_SIZE,
+        whole_lines: bool = False,
+        *,
+        by_line: bool = False,
+        promptly: bool = False,
     ) -> Iterator[Chunk]:
-        """Chunks of about `size` bytes, which with `whole_lines` end only where a line does.
+        """Chunks of about `size` bytes. With `whole_lines`, no line or record is ever cut.
 
-        `promptly` is for work that takes each line alone: any line end may then end a chunk, so
-        a line from a pipe is passed on without waiting for the next.
+        `by_line` is for work that takes each line of a plain file alone, so that any line end
+        may end a chunk. With `promptly` too, a line from a pipe is passed on as soon as it comes.
         """
-        find_cut = line_cut if whole_lines else safe_cut
+        find_cut = line_cut if whole_lines else line_or_space_cut if by_line else safe_cut
         return self._chunks(check_int("size", size, minimum=1), find_cut, promptly)
 
     def texts(self) -> Iterator[str]:
         """Each record, and each line of a plain file without its line end."""
-        begun: list[str] = []
         for chunk in self.chunks(whole_lines=True):
-            if chunk.record_continues is None:
-                yield from _lines_of(chunk.data)
-                continue
-            bounds = pairwise([0, *chunk.text_ends.tolist()])
-            texts = [chunk.data[start:end].decode() for start, end in bounds]
-            if chunk.record_continues:
-                begun += texts
-            else:
-                yield "".join([*begun, texts[0]])
-                yield from texts[1:]
-                begun = []
+            yield from chunk.texts()
 
     @contextmanager
     def rereadable(self) -> Iterator[Corpus]:
@@ -148,10 +160,12 @@ class Corpus:
     def _plain_chunks(
         self, source: Source, size: int, find_cut: FindCut, promptly: bool
     ) -> Iterator[Chunk]:
-        blocks, name, lines = Blocks(source, size), source.name, 0
+        blocks, name, lines = Blocks(source, size, promptly=promptly), source.name, 0
         utf8 = as_utf8(blocks, source, self.encoding)
         for data, continues in cut_up(utf8, size, find_cut, name, promptly=promptly):
             lines += check_utf8(data, name, lines)
+            if source.stop is not None:
+                continues = not data.endswith(b"\n")
             yield Chunk(data, _ends([len(data)]), continues, blocks.position)
 
     def _jsonl_texts(self, source: Source, field: str, size: int) -> Iterator[tuple[bytes, int]]:
@@ -161,7 +175,7 @@ class Corpus:
             nonlocal position
             for chunk in self._plain_chunks(source, size, line_cut, False):
                 position = chunk.position
-                yield from _lines_of(chunk.data)
+                yield from chunk.texts()
 
         for text in jsonl_texts(lines(), field, source.name):
             yield text, position
@@ -240,8 +254,8 @@ class _Spooled(Corpus):
         begun: list[bytes] = []
         with file_errors("read", self._path), open(self._path, "rb") as file:
             for chunk in (pickle.load(file) for _ in range(self._count)):
-                if chunk.continues and find_cut is line_cut:
-                    # Only a chunk that holds one text ever ends inside a line.
+                if chunk.is_open and find_cut is line_cut:
+                    # Only a chunk that holds one text ever ends inside it.
                     begun.append(chunk.data)
                 elif begun:
                     data, begun = b"".join([*begun, chunk.data]), []
@@ -261,13 +275,13 @@ def _gathered(
         if batch and held + len(text) + 1 > size:
             yield _chunk_of(batch, position)
             batch, held = [], 0
-        if len(text) <= size:
+        if len(text) <= size or find_cut is line_cut:
             batch.append(text)
             held += len(text) + 1
             continue
         left = len(text)
         blocks = (text[at : at + size] for at in range(0, len(text), size))
-        for data, continues in cut_up(blocks, size, find_cut, name):
+        for data, continues in cut_up(blocks, size, safe_cut, name):
             left -= len(data)
             yield Chunk(data, _ends([len(data)]), continues, position, left > 0)
     if batch:
@@ -280,7 +294,3 @@ def _chunk_of(texts: list[bytes], position: int) -> Chunk:
 
 def _ends(lengths: Iterable[int]) -> np.ndarray:
     return np.fromiter(lengths, np.int64).cumsum()
-
-
-def _lines_of(data: bytes) -> list[str]:
-    return data.decode().removesuffix("\n").split("\n")

@@ -56,6 +56,19 @@ class Source:
     def is_pipe(self) -> bool:
         return self.size is None and not self.is_remote
 
+    @property
+    def is_seekable(self) -> bool:
+        return self.size is not None and not self.path.startswith(_WEB) and "::" not in self.path
+
+    def stamp(self) -> str:
+        """A text that changes when the file does, as far as its file system can tell."""
+        if self.is_remote:
+            with _remote_errors(self.name):
+                system, path = _file_system(self.path)
+                return str(system.ukey(path))
+        with file_errors("read", self.name):
+            return str(os.stat(self.path).st_mtime_ns)
+
     @contextmanager
     def open(self, *, seekable: bool = False) -> Iterator[Any]:
         """The stored bytes. Failures inside the block are reported as failures to read them."""
@@ -76,13 +89,17 @@ class Source:
                     yield file
 
 
-def find_sources(names: StrPath | Iterable[StrPath], *, field: str | None) -> list[Source]:
+def find_sources(
+    names: StrPath | Iterable[StrPath], *, field: str | None, as_plain_text: bool
+) -> list[Source]:
     """Every file, in the order given, with those of a folder or a glob sorted."""
     if isinstance(names, str | bytes | os.PathLike) or not isinstance(names, Iterable):
         names = [names]
     sources = [_described(*found) for name in names for found in _expand(_as_str(name))]
     if not sources:
         raise InputError("the corpus is an empty list; name at least one file")
+    if as_plain_text:
+        return [replace(source, layout="text") for source in sources]
     records = [source for source in sources if source.layout != "text"]
     if records and field is None:
         kind = "Parquet" if records[0].layout == "parquet" else "JSON"

@@ -1,0 +1,33 @@
+"""Work on whole corpora and models: measuring, adapting, packing, and using a cluster."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from subword.tools.cluster import train_on_cluster
+    from subword.tools.packed import PackedCorpus
+    from subword.tools.packing import pack
+
+__all__ = [
+    "PackedCorpus",
+    "pack",
+    "train_on_cluster",
+]
+
+# Each name is imported at first use, so that a program pays only for what it touches.
+_HOMES = {
+    "PackedCorpus": "packed",
+    "pack": "packing",
+    "train_on_cluster": "cluster",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'subword.tools' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"subword.tools.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

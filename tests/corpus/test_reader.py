@@ -100,7 +100,7 @@ def test_a_line_from_a_pipe_is_passed_on_before_the_next_comes(tmp_path):
             pipe.write(b"answered\n" if answered.wait(20) else b"ignored\n")
 
     threading.Thread(target=converse).start()
-    chunks = Corpus(tmp_path / "pipe").chunks(promptly=True)
+    chunks = Corpus(tmp_path / "pipe").chunks(by_line=True, promptly=True)
     assert next(chunks).data == b"a\n"
     answered.set()
     assert [chunk.data for chunk in chunks] == [b"answered\n"]

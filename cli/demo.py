@@ -1,0 +1,216 @@
+"""`subword demo`: the whole pipeline, in a few seconds."""
+
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import subword
+from subword.errors import InputError, SubwordWarning
+
+from . import options
+from .output import coloured_tokens, command_line, printable, say
+
+if TYPE_CHECKING:
+    from subword.corpus.reader import Corpus
+    from subword.tokenizers.base import Tokenizer
+
+#: Enough for all of the Penn Treebank.
+_MAX_BYTES = 6_000_000
+#: Vectors get about this many words in all, so a short text is passed over more often.
+_WORDS_TO_TRAIN_ON = 2_500_000
+_SHOWN_TOKENS = 12
+
+
+@click.command()
+@click.argument("corpus", nargs=-1)
+@options.output_option("Keep the models in this folder.", metavar="DIR")
+@options.reading_options
+@options.threads_option
+@options.progress_option
+def demo(
+    corpus: tuple[str, ...], output: str | None, encoding: str, field: str | None, **running: Any
+) -> None:
+    """Train three tokenizers, add a word, draw skip-gram batches and train word vectors.
+
+    With no CORPUS it uses English text that comes with this package and with Python. Of a large
+    CORPUS it uses the first 6 MB. Nothing is written unless -o is given.
+
+    \b
+    Examples:
+      subword demo
+      subword demo corpus.txt -o models
+    """
+    from subword._files import atomic_folder
+    from subword.corpus.counting import count_words
+    from subword.corpus.reader import Corpus
+    from subword.data import sample_corpus
+    from subword.splitting import Splitting
+
+    if output:
+        options.check_output(output, folder=True)
+    with tempfile.TemporaryDirectory(prefix="subword-") as scratch:
+        source = Corpus(corpus or sample_corpus(scratch), encoding=encoding, field=field)
+        text, is_whole = _beginning(source, Path(scratch, "beginning.txt"))
+        counts = count_words(text, Splitting(), **running).to_dict()
+        if not counts:
+            raise InputError(f"{source.name} has no words: it is empty or blank; give it some text")
+        name, total = source.name if corpus else "the sample text", sum(counts.values())
+        part = "" if is_whole else f"the first {_MAX_BYTES // 10**6} MB of "
+        say(f"Read {part}{name}: {total:,} words, {len(counts):,} of them distinct.")
+        word = _long_common_word(counts)
+        min_count = min(10, 1 + total // 30_000)
+
+        models: dict[str, Any] = _train_tokenizers(text, word, running)
+        _add_word(models["wordpiece.json"])
+        with _step("3. An epoch of skip-gram batches, with BPE pieces"), _if_text_allows():
+            _draw_batches(text, models["bpe.json"], min_count, total, running)
+        with _step("4. Word vectors, and the neighbours of a misspelt word"), _if_text_allows():
+            models["words.vectors"] = _train_vectors(text, counts, word, min_count, running)
+
+    say()
+    if output:
+        with atomic_folder(output) as folder:
+            for file_name, model in models.items():
+                model.save(folder / file_name)
+        say(f"Wrote {', '.join(models)} to {output}.")
+        say(f"Next: {command_line('encode', Path(output, 'bpe.json'), word)}")
+    else:
+        say(f"Next: {command_line('train-bpe', *(corpus or ['corpus.txt']))}")
+
+
+def _beginning(source: "Corpus", path: Path) -> tuple["Corpus", bool]:
+    """A plain copy, which can be read many times even if it came from a pipe; and if it is all."""
+    from subword.corpus.reader import Corpus
+
+    with open(path, "wb") as file:
+        for chunk in source.chunks(_MAX_BYTES // 60, by_line=True):
+            if file.tell() >= _MAX_BYTES:
+                return Corpus(path), False
+            file.write(("\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")).encode())
+    return Corpus(path), True
+
+
+def _long_common_word(counts: dict[str, int]) -> str:
+    common = sorted(counts, key=counts.__getitem__, reverse=True)[:400]
+    # In bytes, since a Korean word has few letters but long ones.
+    return max(
+        common, key=lambda word: (word.isalpha(), len(word) < 20, min(len(word.encode()), 10))
+    )
+
+
+@contextmanager
+def _step(title: str) -> Iterator[None]:
+    say()
+    say(title, bold=True)
+    with warnings.catch_warnings():
+        # Their advice is about settings that the demo has chosen and its user can't.
+        warnings.simplefilter("ignore", SubwordWarning)
+        yield
+
+
+@contextmanager
+def _if_text_allows() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        say("   Skipped: this needs more text, with several different words on a line.")
+
+
+def _show_tokens(label: str, tokens: list[str]) -> None:
+    more = f" ... ({len(tokens)} in all)" if len(tokens) > _SHOWN_TOKENS else ""
+    click.echo(f"     {printable(label)} -> {coloured_tokens(tokens[:_SHOWN_TOKENS])}{more}")
+
+
+def _train_tokenizers(text: "Corpus", word: str, running: dict[str, Any]) -> dict[str, "Tokenizer"]:
+    # Few merges for a short text, or nearly all of its words would be whole tokens.
+    merges = max(20, min(4000, (text.size or 0) // 400))
+    # So that `tallest` can be spelled, whatever the text's script.
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    recipes: list[tuple[str, type[Tokenizer], dict[str, Any]]] = [
+        ("bpe.json", subword.BPE, {"merges": merges, "alphabet": letters}),
+        ("wordpiece.json", subword.WordPiece, {"merges": merges, "alphabet": letters}),
+        ("ngram.json", subword.CharNGram, {}),
+    ]
+    models = {}
+    with _step("1. Three tokenizers"):
+        for file_name, kind, settings in recipes:
+            start = time.perf_counter()
+            model = models[file_name] = kind.train(text, **settings, **running)
+            seconds = time.perf_counter() - start
+            say(f"   {kind.__name__}: {len(model.vocab):,} tokens, trained in {seconds:.2f} s")
+            for example in dict.fromkeys(["tallest", word]):
+                _show_tokens(example, model.tokenize(example))
+    return models
+
+
+def _add_word(tokenizer: "Tokenizer") -> None:
+    word = "electrocardiogram"
+    while word in tokenizer.vocab:
+        word += "s"
+    with _step("2. A new word, in one of WordPiece's unused slots"):
+        before = tokenizer.vocab
+        _show_tokens(word, tokenizer.tokenize(word))
+        id = tokenizer.add_words([word])[word]  # type: ignore[attr-defined]
+        say(f"   It takes the place of {before.to_tokens(id)}, id {id}. No other id moves.")
+        _show_tokens(word, tokenizer.tokenize(word))
+
+
+def _subsample(total: int) -> float | None:
+    """The usual 1e-4 is for a million words or more, and would leave little of a short text."""
+    return None if total < 10_000 else max(1e-4, 50 / total)
+
+
+def _draw_batches(
+    text: "Corpus", tokenizer: "Tokenizer", min_count: int, total: int, running: dict[str, Any]
+) -> None:
+    from subword.skipgram import SkipGramData
+
+    start = time.perf_counter()
+    data = SkipGramData(
+        text, tokenizer=tokenizer, min_count=min_count, subsample=_subsample(total), **running
+    )
+    batches = centres = pairs = 0
+    for batch in data.batches(512):
+        if not batches:
+            first = batch
+        batches += 1
+        centres += len(batch.centers)
+        pairs += int(batch.labels.sum())
+    seconds = time.perf_counter() - start
+    say(f"   {batches:,} batches, {centres:,} centres, {pairs:,} contexts, in {seconds:.2f} s")
+    if batches:
+        names = ("centers", "contexts_negatives", "masks", "labels", "subword_ids")
+        say("   " + ", ".join(f"{name} {getattr(first, name).shape}" for name in names))
+
+
+def _train_vectors(
+    text: "Corpus", counts: dict[str, int], word: str, min_count: int, running: dict[str, Any]
+) -> Any:
+    total = sum(counts.values())
+    start = time.perf_counter()
+    vectors = subword.train_vectors(
+        text,
+        dim=64,
+        epochs=max(3, min(20, _WORDS_TO_TRAIN_ON // total)),
+        min_count=min(5, min_count),
+        subsample=_subsample(total),
+        **running,
+    )
+    seconds = time.perf_counter() - start
+    say(f"   {len(vectors):,} words, {vectors.dim} dimensions, trained in {seconds:.2f} s")
+    misspelt = word
+    while misspelt in counts:
+        # A letter typed twice.
+        at = len(misspelt) * 2 // 3
+        misspelt = misspelt[: at + 1] + misspelt[at:]
+    coverage = vectors.coverage(misspelt)
+    say(f"   {misspelt} is not in the text, and {coverage:.0%} of its n-grams were trained.")
+    for neighbour, score in vectors.most_similar(misspelt, topn=5) if coverage else []:
+        say(f"     {score:.2f}  {neighbour}")
+    return vectors

@@ -1,0 +1,74 @@
+"""`subword encode`."""
+
+import os
+from typing import Any
+
+import click
+
+from . import options
+from .lines import is_conversation, is_terminal, line_options, open_lines, write_lines
+from .output import coloured_tokens, notice
+
+
+@click.command()
+@options.model_argument
+@click.argument("text", nargs=-1, type=options.TEXT)
+@line_options
+@options.field_option
+@click.option("--add-special-tokens", is_flag=True, help="Add the model's own, such as [CLS].")
+@click.option("--allow-special", is_flag=True, help="Take [MASK] and the like in the text as such.")
+@click.option(
+    "--dropout",
+    type=float,
+    default=0.0,
+    metavar="P",
+    help="BPE-dropout: the chance that a merge is passed over, such as 0.1.",
+)
+@click.option("--seed", type=int, metavar="N", help="Makes --dropout repeatable.")
+@options.loading_options
+@options.threads_option
+@options.progress_option
+def encode(
+    model: str,
+    text: tuple[str, ...],
+    inputs: tuple[str, ...],
+    output: str | None,
+    ids: bool,
+    encoding: str,
+    field: str | None,
+    add_special_tokens: bool,
+    allow_special: bool,
+    dropout: float,
+    seed: int | None,
+    threads: int | None,
+    progress: bool,
+    **loading: Any,
+) -> None:
+    """Turn text into tokens or ids, parted by spaces.
+
+    MODEL is a tokenizer's file or folder, or a Hugging Face name. Each TEXT, line or record that
+    comes in is one line going out.
+
+    \b
+    Examples:
+      subword encode tok.json "the tallest tree"
+      subword encode tok.json --ids -i corpus.txt -o corpus.ids
+    """
+    from subword.tokenizers.token_lines import TokenLines
+
+    corpus = open_lines(text, inputs, encoding, field)
+    if output not in (None, "-"):
+        options.check_output(str(output), [model, *(source.path for source in corpus.sources)])
+    if len(text) == 1 and "." in text[0] and os.path.isfile(text[0]):
+        notice(f"Encoding the name {text[0]!r}; for what is in that file, put -i before it.")
+    blocks = TokenLines(options.load_tokenizer(model, **loading), ids=ids).encode(
+        corpus,
+        threads=threads,
+        progress=progress and not text and not is_terminal(output),
+        promptly=is_conversation(corpus, output),
+        add_special_tokens=add_special_tokens,
+        allow_special=allow_special,
+        dropout=dropout,
+        seed=seed,
+    )
+    write_lines(blocks, output, lambda line: coloured_tokens(line.split(" ")))

@@ -1,0 +1,72 @@
+"""Where `encode` and `decode` get their lines, and where they put them."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from .options import encoding_option, output_option, stacked
+from .output import binary_output
+
+if TYPE_CHECKING:
+    from subword.corpus.reader import Corpus
+
+#: `inputs`, `output`, `encoding` and `ids`
+line_options = stacked(
+    click.option(
+        "-i",
+        "--input",
+        "inputs",
+        multiple=True,
+        metavar="FILE",
+        help="A file, folder, glob or URL to read. Repeat it for more.  [default: standard input]",
+    ),
+    output_option("The file to write.  [default: standard output]"),
+    click.option("--ids", is_flag=True, help="Ids in place of tokens."),
+    encoding_option,
+)
+
+
+def open_lines(
+    texts: Sequence[str], inputs: Sequence[str], encoding: str, field: str | None = None
+) -> "Corpus":
+    """The texts that were typed, or else the files, or else standard input."""
+    from subword.corpus.reader import Corpus
+
+    if texts and inputs:
+        raise click.UsageError("Give the text as arguments or with -i, not both.")
+    if texts and list(texts) != ["-"]:
+        return Corpus.from_texts(texts)
+    return Corpus(inputs or "-", encoding=encoding, field=field)
+
+
+def is_conversation(corpus: "Corpus", output: str | None) -> bool:
+    """Whether a person or a program may be waiting for each line before sending the next."""
+    from_stream = any(source.path == "-" for source in corpus.sources) and not _is_file(sys.stdin)
+    return from_stream and output in (None, "-") and not _is_file(sys.stdout)
+
+
+def is_terminal(output: str | None) -> bool:
+    return output in (None, "-") and sys.stdout.isatty()
+
+
+def write_lines(blocks: Iterable[bytes], output: str | None, show: Callable[[str], str]) -> None:
+    """On a terminal, each line goes through `show`. Anywhere else the bytes are left alone."""
+    terminal = is_terminal(output)
+    with binary_output(output) as file:
+        for block in blocks:
+            if terminal:
+                block = "\n".join(
+                    line and show(line) for line in block.decode().split("\n")
+                ).encode()
+            file.write(block)
+            file.flush()
+
+
+def _is_file(stream: object) -> bool:
+    try:
+        return os.path.isfile(stream.fileno())  # type: ignore[attr-defined]
+    except (OSError, AttributeError):
+        return False

@@ -1,0 +1,54 @@
+"""Writes rows of ids as lines of text, with each id's spelling taken from a table."""
+
+import cython
+
+from subword._kernels import NOT_COMPILED
+
+if not cython.compiled:
+    raise ImportError(NOT_COMPILED)
+
+from cython.cimports.libc.stdint import int32_t, int64_t
+from cython.cimports.libc.string import memcpy
+
+#: The spare bytes that `spellings` and `out` must end in: a short spelling is copied as this many
+#: bytes whatever its length, which is one instruction and no branch to guess wrongly.
+SPARE = 16
+
+
+def measure(ids: cython.const[int32_t][::1], starts: cython.const[int64_t][::1]) -> int:
+    """The total length of the ids' spellings."""
+    total: int64_t = 0
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for i in range(ids.shape[0]):
+            total += starts[ids[i] + 1] - starts[ids[i]]
+    return total
+
+
+def write_lines(
+    ids: cython.const[int32_t][::1],
+    offsets: cython.const[int64_t][::1],
+    spellings: cython.const[cython.uchar][::1],
+    starts: cython.const[int64_t][::1],
+    out: cython.uchar[::1],
+) -> int:
+    """Every spelling ends in a space; a row's last becomes an LF. Returns the bytes written."""
+    at: int64_t = 0
+    start: int64_t
+    length: int64_t
+    row: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for row in range(offsets.shape[0] - 1):
+            for i in range(offsets[row], offsets[row + 1]):
+                start = starts[ids[i]]
+                length = starts[ids[i] + 1] - start
+                if length <= 16:
+                    memcpy(cython.address(out[at]), cython.address(spellings[start]), 16)
+                else:
+                    memcpy(cython.address(out[at]), cython.address(spellings[start]), length)
+                at += length
+            if offsets[row] == offsets[row + 1]:
+                at += 1
+            out[at - 1] = 10
+    return at

@@ -1,0 +1,61 @@
+"""A corpus as parts that can be read apart: by other machines, or after an interruption."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from subword.corpus.cutting import FindCut, line_cut, safe_cut
+from subword.corpus.reader import Corpus
+from subword.corpus.sources import Source
+
+#: How far before a part's greatest length a cut is looked for.
+_WINDOW = 1 << 20
+
+
+def split_into_parts(corpus: Corpus, size: int, *, whole_lines: bool = False) -> list[Corpus]:
+    """Parts of up to `size` stored bytes where files allow, in order: small files are grouped, and
+    large ones cut. A file that is compressed, Parquet, on the web or not UTF-8 stays whole.
+    """
+    if not corpus.sources or not corpus.is_rereadable:
+        return [corpus]
+    groups: list[list[Source]] = []
+    room = 0
+    for source in corpus.sources:
+        if not source.is_remote:
+            # Another process has another working folder.
+            source = replace(source, path=os.path.abspath(source.path))
+        find_cut = line_cut if whole_lines or source.layout == "jsonl" else safe_cut
+        for piece in _pieces(source, size, find_cut) if corpus.encoding == "utf-8" else [source]:
+            length = size if piece.size is None else piece.size
+            if not groups or length > room:
+                groups.append([])
+                room = size
+            groups[-1].append(piece)
+            room -= length
+    return [corpus.of_sources(group) for group in groups]
+
+
+def _pieces(source: Source, size: int, find_cut: FindCut) -> list[Source]:
+    total = source.size or 0
+    if total <= size or source.compression or source.layout == "parquet" or not source.is_seekable:
+        return [source]
+    bounds = [0, *_cuts(source, total, size, find_cut), total]
+    return [
+        replace(source, start=start, stop=stop if stop < total else None, size=stop - start)
+        for start, stop in pairwise(bounds)
+    ]
+
+
+def _cuts(source: Source, total: int, size: int, find_cut: FindCut) -> Iterator[int]:
+    window = min(size, _WINDOW)
+    with source.open(seekable=True) as file:
+        end = size
+        while end < total:
+            file.seek(end - window)
+            # A cut is judged by the character before it, which must be in the window.
+            cut = find_cut(file.read(window), 3)
+            if cut:
+                end += cut - window
+                yield end
+            end += size

@@ -1,0 +1,171 @@
+r"""Word counts as a table: ours, which says how its words were split, or one made by hand.
+
+Ours is a first line `#subword-counts {"version": 1, "splitting": {...}}`, then a word, a tab and a
+count on each line. In a word, `\\`, `\t`, `\n`, `\r` and a leading `\"` are escapes.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from subword._documents import check_header, parse_json
+from subword.errors import InputError
+
+FORMAT, VERSION = "subword-counts", 1
+MAX_COUNT = 2**63 - 1
+
+_MARK = f"#{FORMAT} "
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r", '"': r"\""}
+_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
+_TO_ESCAPE = re.compile(r'[\\\t\n\r]|^"')
+_ESCAPED = re.compile(r'\\[\\tnr"]')
+
+_QUOTED = r'"(?:[^"]|"")*"'
+_GROUPING = ",'’ \xa0\u202f"
+# Not "1.000", which is one in some countries and a thousand in others.
+_NUMBER = re.compile(rf"([0-9]{{1,30}}|[0-9]{{1,3}}(?:[{_GROUPING}][0-9]{{3}}){{1,9}})([.,]00?)?")
+
+
+def _row_patterns() -> Iterator[re.Pattern[str]]:
+    """A word and then a count, or the reverse (as `uniq -c` has), parted in each usual way."""
+    for mark in "\t;,| ":
+        gap, end = (r"[ \t]+", r"[ \t]*") if mark == " " else (f" *[{mark}] *", f"[ {mark}]*")
+        word, count = (rf"(?P<{name}>{_QUOTED}|[^{mark}\t]+?)" for name in ("word", "count"))
+        yield re.compile(f" *{word}{gap}{count}{end}")
+        yield re.compile(f" *{count}{gap}{word}{end}")
+
+
+@dataclass(frozen=True)
+class CountsRecord:
+    #: In the file's order. The counts of a repeated word are added up.
+    counts: dict[str, int]
+    #: How the words were split; None for a table made by hand.
+    splitting: dict[str, Any] | None
+
+
+def is_ours(start: str) -> bool:
+    return start.removeprefix('"').startswith(_MARK)
+
+
+def format_lines(
+    words: Iterable[str], counts: Iterable[int], splitting: dict[str, Any]
+) -> Iterator[str]:
+    yield _MARK + json.dumps({"version": VERSION, "splitting": splitting}) + "\n"
+    for word, count in zip(words, counts, strict=True):
+        yield f"{_TO_ESCAPE.sub(_escape, word)}\t{count}\n"
+
+
+def to_document(counts: dict[str, int], splitting: dict[str, Any]) -> dict[str, Any]:
+    """The same as JSON, which `parse` also reads."""
+    return {"format": FORMAT, "version": VERSION, "splitting": splitting, "counts": counts}
+
+
+def parse(lines: list[str], name: str) -> CountsRecord:
+    """
+    >>> parse(["word,count", "fast,4", '"tall","1,005"'], "counts.csv").counts
+    {'fast': 4, 'tall': 1005}
+    """
+    rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
+    if not rows:
+        raise InputError(f"{name} is empty; it needs a word and its count on each line")
+    first = rows[0][1]
+    if is_ours(first):
+        return _parse_ours(rows, name)
+    if first.startswith("{") and rows[-1][1].rstrip().endswith("}"):
+        return _parse_json("\n".join(lines), name)
+    return CountsRecord(_added_up(_parse_table(rows, name), name), None)
+
+
+def _parse_ours(rows: list[tuple[int, str]], name: str) -> CountsRecord:
+    # A spreadsheet may have saved it again, with quotes and with a separator of its own.
+    first = rows[0][1]
+    header = parse_json(_unquoted(first.rstrip(" \t,;")).removeprefix(_MARK), name)
+    splitting = _splitting_in({**header, "format": FORMAT}, name)
+    mark = first[-1] if first[-1] in ",;" else "\t"
+    pairs = []
+    for number, line in rows[1:]:
+        word, _, digits = line.rstrip(" " + mark).rpartition(mark)
+        count = _number(digits)
+        if not word or count is None:
+            raise _bad_row(name, number, line)
+        word = _unquoted(word)
+        pairs.append((_ESCAPED.sub(_unescape, word) if "\\" in word else word, count))
+    return CountsRecord(_added_up(pairs, name), splitting)
+
+
+def _parse_json(text: str, name: str) -> CountsRecord:
+    counts = parse_json(text, name)
+    splitting = None
+    if isinstance(counts.get("format"), str):
+        splitting, counts = _splitting_in(counts, name), counts.get("counts", [])
+    if not isinstance(counts, dict) or any(type(n) is not int or n < 0 for n in counts.values()):
+        raise InputError(f'{name} must map words to whole numbers, as in {{"fast": 4}}')
+    return CountsRecord(_added_up(counts.items(), name), splitting)
+
+
+def _splitting_in(header: dict[str, Any], name: str) -> dict[str, Any]:
+    check_header(header, FORMAT, VERSION, name)
+    if not isinstance(header.get("splitting"), dict):
+        raise InputError(f"{name} does not say how its words were split; count them again")
+    return header["splitting"]
+
+
+def _parse_table(rows: list[tuple[int, str]], name: str) -> list[tuple[str, int]]:
+    """By the first pattern that fits every row."""
+    if len(rows) > 1 and not re.search(r"(?<!\w)[0-9]", rows[0][1]):
+        rows = rows[1:]  # The names of the columns.
+    furthest = 0
+    for pattern in _row_patterns():
+        pairs = []
+        for _, line in rows:
+            match = pattern.fullmatch(line)
+            count = _number(match["count"]) if match else None
+            if match is None or count is None:
+                break
+            pairs.append((match["word"], count))
+        else:
+            # A program that quotes nothing may write the word "a" with its quotes, but then it
+            # writes "a too, which is not how a spreadsheet quotes.
+            if all(re.fullmatch(_QUOTED, word) for word, _ in pairs if word.startswith('"')):
+                return [(_unquoted(word), count) for word, count in pairs]
+            return pairs
+        furthest = max(furthest, len(pairs))
+    raise _bad_row(name, *rows[furthest])
+
+
+def _number(cell: str) -> int | None:
+    if cell.isascii() and cell.isdigit() and len(cell) <= 30:
+        return int(cell)
+    match = _NUMBER.fullmatch(_unquoted(cell).strip())
+    return int(re.sub(f"[{_GROUPING}]", "", match[1])) if match else None
+
+
+def _unquoted(cell: str) -> str:
+    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"') if quoted else cell
+
+
+def _added_up(pairs: Iterable[tuple[str, int]], name: str) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for word, count in pairs:
+        counts[word] = counts.get(word, 0) + count
+    if sum(counts.values()) > MAX_COUNT:
+        raise InputError(f"the counts in {name} add up to more than 64 bits hold; scale them down")
+    return counts
+
+
+def _bad_row(name: str, number: int, line: str) -> InputError:
+    return InputError(
+        f"{name}, line {number}, is not a word and a whole number: {line[:60]!r}; "
+        "keep just those two columns, parted by a tab"
+    )
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _ESCAPES[match[0]]
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return _UNESCAPES[match[0]]

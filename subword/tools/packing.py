@@ -1,0 +1,284 @@
+"""Writes a corpus as shards of ids, in a way that can be resumed.
+
+The corpus is split into parts. Each part's shards are written to a working folder, under a hash
+of all that decides their bytes, so a later run finds those that it can keep and no others. Only
+when every part is done are they moved into place, and the manifest written.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import secrets
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+import subword
+from subword._checks import check_bool, check_int, check_text
+from subword._documents import format_json, read_json
+from subword._files import StrPath, atomic_file, check_writable, file_errors, write_text
+from subword._progress import Progress, stage
+from subword._threads import ordered_map, thread_count
+from subword.corpus.parts import split_into_parts
+from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
+from subword.errors import FileError, FormatError, InputError, SettingError
+from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.streaming import chunks_for, encode_rows
+from subword.tools import packed
+from subword.tools.packed import PackedCorpus, shard_files, shard_stem
+
+SHARD_SIZE = 64 << 20
+_SHARD_NAME = re.compile(r"shard-[0-9]{5,}\.(ids|offsets)\.npy")
+
+
+def pack(
+    tokenizer: Tokenizer,
+    corpus: CorpusLike,
+    folder: StrPath,
+    *,
+    encoding: str = "utf-8",
+    field: str | None = None,
+    add_special_tokens: bool = False,
+    end_token: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    threads: int | None = None,
+    client: Any = None,
+    progress: Progress = False,
+) -> PackedCorpus:
+    """Encode each line or record as a document, into shards of about `shard_size` bytes of text.
+
+    `end_token` is put after each document. After an interruption, the same call resumes. With
+    `client`, a Dask client or a scheduler's address, the cluster does the work. However it is
+    run, the files are the same, byte for byte.
+    """
+    if not isinstance(tokenizer, Tokenizer):
+        raise TypeError(f"tokenizer must be a Tokenizer, not {type(tokenizer).__name__}")
+    corpus, target = as_corpus(corpus, encoding=encoding, field=field), Path(folder).absolute()
+    saved = format_json(tokenizer._to_record()) + "\n"
+    job = _Job(
+        tokenizer,
+        hashlib.sha256(saved.encode()).hexdigest(),
+        target / packed.UNFINISHED,
+        check_bool("add_special_tokens", add_special_tokens),
+        _id_of(end_token, tokenizer),
+        check_int("shard_size", shard_size, minimum=1, maximum=2**62),
+    )
+    threads = thread_count(threads)
+    _check_target(folder, corpus)
+    parts = split_into_parts(corpus, shard_size, whole_lines=True)
+    with _working_folder(job.folder), stage(progress, "Packing", corpus.size) as report:
+        stems: list[str] = []
+        done = 0
+        if client is None:
+            results: Iterable[list[str]] = (
+                job.pack_part(part, threads, lambda at: report(done + at)) for part in parts
+            )
+        else:
+            from subword.tools.cluster import map_on_cluster
+
+            results = map_on_cluster(_Job.pack_part, job, parts, client=client)
+        for part, part_stems in zip(parts, results, strict=True):
+            stems += part_stems
+            done += part.size or 0
+            report(done)
+        _move_into_place(job, stems, target, saved)
+    return PackedCorpus(target)
+
+
+@dataclass(frozen=True)
+class _Job:
+    tokenizer: Tokenizer
+    sha256: str
+    folder: Path
+    add_special_tokens: bool
+    end_id: int | None
+    shard_size: int
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.min_scalar_type(self.tokenizer.num_ids - 1).newbyteorder("<")
+
+    def pack_part(
+        self, part: Corpus, threads: int = 1, report: Callable[[int], object] = bool
+    ) -> list[str]:
+        """Write those of the part's shards that are missing, and name them all."""
+        if not self.folder.is_dir():
+            raise FileError(f"a worker can't see {self.folder}; write to a shared file system")
+        key = self._key(part)
+        receipt = self.folder / f"{key}.json"
+        if receipt.exists() and all(map(self._exists, stems := read_json(receipt)["shards"])):
+            return list(stems)
+        size = min(CHUNK_SIZE, self.shard_size)
+        chunks = chunks_for(self.tokenizer, part, size, add_special_tokens=self.add_special_tokens)
+        stems = []
+        for first in chunks:
+            stems.append(f"{key}-{len(stems)}")
+            shard = self._one_shard(chain([first], chunks), report)
+            if self._exists(stems[-1]):
+                # A compressed file can only be read from its start, but needs no encoding.
+                for _ in shard:
+                    pass
+            else:
+                self._write_shard(stems[-1], shard, threads)
+        write_text(receipt, format_json({"shards": stems}))
+        return stems
+
+    def _key(self, part: Corpus) -> str:
+        if not part.sources or not part.is_rereadable:
+            # Nothing shows that a pipe brings the same text twice.
+            return secrets.token_hex(16)
+        files = [(source, source.stamp()) for source in part.sources]
+        settings = (
+            self.add_special_tokens,
+            self.end_id,
+            self.shard_size,
+            part.encoding,
+            part.field,
+        )
+        description = ascii((subword.__version__, self.sha256, settings, files))
+        return hashlib.sha256(description.encode()).hexdigest()[:32]
+
+    def _exists(self, stem: str) -> bool:
+        return all(path.exists() for path in shard_files(self.folder, stem))
+
+    def _one_shard(
+        self, chunks: Iterator[Chunk], report: Callable[[int], object]
+    ) -> Iterator[Chunk]:
+        length = 0
+        for chunk in chunks:
+            yield chunk
+            report(chunk.position)
+            length += len(chunk.data)
+            if length >= self.shard_size and not chunk.is_open:
+                return
+
+    def _write_shard(self, stem: str, chunks: Iterator[Chunk], threads: int) -> None:
+        ids_path, offsets_path = shard_files(self.folder, stem)
+        with (
+            _growing_array(offsets_path, np.dtype("<i8")) as offsets_file,
+            _growing_array(ids_path, self.dtype) as ids_file,
+        ):
+            written = 0
+            offsets_file.write(bytes(8))
+            for ids, ends in ordered_map(self._encode, chunks, threads):
+                ids_file.write(ids.data)
+                offsets_file.write((ends + written).astype("<i8").data)
+                written += len(ids)
+
+    def _encode(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+        """The chunk's ids, and where among them each document ends."""
+        rows = encode_rows(self.tokenizer, chunk, add_special_tokens=self.add_special_tokens)
+        ids, ends = rows.values.astype(self.dtype), rows.offsets[1 : -1 if chunk.is_open else None]
+        if self.end_id is None:
+            return ids, ends
+        return np.insert(ids, ends, self.end_id), ends + np.arange(1, len(ends) + 1)
+
+
+@contextmanager
+def _growing_array(path: Path, dtype: np.dtype) -> Iterator[BinaryIO]:
+    """A .npy file whose length is known only at the end. NumPy pads the header to allow that."""
+
+    def write_header(length: int) -> None:
+        header = {"descr": dtype.str, "fortran_order": False, "shape": (length,)}
+        np.lib.format.write_array_header_1_0(file, header)
+
+    with atomic_file(path) as file:
+        write_header(0)
+        start = file.tell()
+        yield file
+        length = (file.tell() - start) // dtype.itemsize
+        file.seek(0)
+        write_header(length)
+
+
+@contextmanager
+def _working_folder(folder: Path) -> Iterator[None]:
+    """It stays after a failure only if it holds work to resume."""
+    made = [path for path in (folder, folder.parent) if not path.exists()]
+    with file_errors("write", folder.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        if made and not any(folder.parent.rglob("*.npy")):
+            shutil.rmtree(made[-1], ignore_errors=True)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _id_of(token: str | None, tokenizer: Tokenizer) -> int | None:
+    if token is not None and check_text("end_token", token) not in tokenizer.vocab:
+        specials = ", ".join(tokenizer.vocab.special_tokens[:10]) or "none"
+        raise SettingError(
+            f"the end token {token!r} is not in the vocabulary; choose one that is "
+            f"(its special tokens: {specials})"
+        )
+    return None if token is None else tokenizer.vocab[token]
+
+
+def _check_target(folder: StrPath, corpus: Corpus) -> None:
+    check_writable(folder, folder=True)
+    manifest = Path(folder, packed.MANIFEST)
+    if manifest.exists() and not _is_ours(manifest):
+        raise FileError(f"{manifest} is another program's, and would be lost; name another folder")
+    inside = Path(folder).resolve()
+    for path in (Path(source.path) for source in corpus.sources):
+        is_output = path.parent.name == packed.UNFINISHED or _SHARD_NAME.fullmatch(path.name)
+        if is_output and path.resolve().is_relative_to(inside):
+            raise InputError(f"the corpus takes in {folder} itself; pack to a folder outside it")
+
+
+def _is_ours(manifest: Path) -> bool:
+    try:
+        return read_json(manifest).get("format") == packed.FORMAT
+    except (FormatError, InputError):
+        return False
+
+
+def _move_into_place(job: _Job, stems: list[str], target: Path, saved_tokenizer: str) -> None:
+    with file_errors("write", target):
+        shards = []
+        for index, stem in enumerate(stems):
+            ids, offsets = (np.load(path, mmap_mode="r") for path in shard_files(job.folder, stem))
+            shards.append(
+                {"name": shard_stem(index), "documents": len(offsets) - 1, "tokens": len(ids)}
+            )
+            del ids, offsets
+        documents, tokens = (sum(shard[key] for shard in shards) for key in ("documents", "tokens"))
+        if not tokens:
+            shutil.rmtree(job.folder)
+            raise InputError("the corpus has no words: it is empty or blank; give it some text")
+        # The manifest goes first and comes last, so that no reader ever sees a mixture.
+        (target / packed.MANIFEST).unlink(missing_ok=True)
+        for old in target.iterdir():
+            if _SHARD_NAME.fullmatch(old.name):
+                old.unlink()
+        placed: dict[str, tuple[Path, Path]] = {}
+        for index, stem in enumerate(stems):
+            # A file that is named twice has one set of shards for both places.
+            move = shutil.copyfile if stem in placed else Path.replace
+            destinations = shard_files(target, shard_stem(index))
+            drafts = placed.get(stem, shard_files(job.folder, stem))
+            for draft, destination in zip(drafts, destinations, strict=True):
+                move(draft, destination)
+            placed[stem] = destinations
+    write_text(target / packed.TOKENIZER, saved_tokenizer)
+    manifest = {
+        "format": packed.FORMAT,
+        "version": packed.VERSION,
+        "tokenizer": {"sha256": job.sha256, "num_ids": job.tokenizer.num_ids},
+        "add_special_tokens": job.add_special_tokens,
+        "end_id": job.end_id,
+        "dtype": job.dtype.name,
+        "documents": documents,
+        "tokens": tokens,
+        "shards": shards,
+    }
+    write_text(target / packed.MANIFEST, format_json(manifest) + "\n")
