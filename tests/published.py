@@ -36,10 +36,25 @@ def ours(name):
 
 @functools.cache
 def theirs(name):
-    """The model in the tokenizers library, without the padding and truncation that its file sets."""
+    """The model in the tokenizers library, without its file's padding and truncation."""
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(folder(name) / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer
+
+
+def assert_same_encoding(tok, oracle, texts, *, offsets=True, decoding=True):
+    """`tok` gives the ids, offsets and decoded text of `oracle`, a tokenizers.Tokenizer."""
+    options = {"allow_special": True, "add_special_tokens": True}
+    expected = oracle.encode_batch(texts)
+    rows = tok.encode_batch(texts, **options).tolist()
+    for text, row, theirs in zip(texts, rows, expected, strict=True):
+        assert row == theirs.ids, ascii(text)
+        if offsets:
+            assert tok.encode_with_offsets(text, **options) == (row, theirs.offsets), ascii(text)
+    if decoding:
+        for skip in (False, True):
+            decoded = oracle.decode_batch(rows, skip_special_tokens=skip)
+            assert tok.decode_batch(rows, skip_special_tokens=skip) == decoded

@@ -51,19 +51,23 @@ def normalize(text, splitting):
 
 
 def words(text, splitting):
-    """Each pattern cuts every piece, keeping its matches and their gaps. Then the rule does."""
+    """Each pattern cuts every piece that the one before left. Then the rule does."""
     pieces = [normalize(text, splitting)]
     for pattern in splitting.patterns:
-        pieces = [part for piece in pieces for part in isolate(piece, pattern)]
+        pieces = [
+            part for piece in pieces for part in isolate(piece, pattern.pattern, pattern.keep)
+        ]
     pieces = [piece for piece in pieces if piece]
     if splitting.prefix_space:
         pieces = [piece if piece.startswith(" ") else " " + piece for piece in pieces]
     return [word for piece in pieces for word in cut(piece, splitting.rule)]
 
 
-def isolate(text, pattern):
+def isolate(text, pattern, keep="both"):
     cuts = [0, *(end for match in regex.finditer(pattern, text) for end in match.span()), len(text)]
-    return [text[start:end] for start, end in itertools.pairwise(cuts) if start < end]
+    pieces = [text[start:end] for start, end in itertools.pairwise(cuts)]
+    kept = {"both": pieces, "gaps": pieces[0::2], "matches": pieces[1::2]}[keep]
+    return [piece for piece in kept if piece]
 
 
 def cut(text, rule):

@@ -1,0 +1,115 @@
+"""`load`: find out what a source is, and hand it to that format's reader."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from subword._checks import check_bool, check_choice
+from subword._documents import read_json
+from subword._files import StrPath, file_errors
+from subword.errors import FormatError, SettingError
+from subword.formats import hub
+from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.native import from_record
+
+__all__ = ["FORMATS", "from_record", "load"]
+
+# A reader takes a path, and as keywords the options of `load` that its format can't hold.
+# Each is imported at first use, so that opening our own file pays for no other.
+_READERS = {
+    "subword": "loading:_load_json",
+    "huggingface": "loading:_load_json",
+    "vocab.txt": "from_huggingface:load_vocab_txt",
+    "vocab.json": "from_huggingface:load_vocab_and_merges",
+    "subword-nmt": "nmt_codes:load_codes",
+    "tiktoken": "tiktoken_ranks:load_tiktoken",
+}
+FORMATS = tuple(_READERS)
+
+_BOM = "\ufeff".encode()
+
+
+def load(
+    source: StrPath,
+    *,
+    format: str | None = None,
+    pattern: str | None = None,
+    special_tokens: Iterable[str] | Mapping[str, int] | None = None,
+    lowercase: bool | None = None,
+) -> Tokenizer:
+    """Open our own file, a tokenizer.json, a vocab.txt, a model folder or a Hugging Face name.
+
+    `format` names the format where the file can't show it: "subword-nmt" or "tiktoken". `pattern`,
+    `special_tokens` and `lowercase` supply what a format can't hold.
+    """
+    if format is not None:
+        check_choice("format", format, FORMATS)
+    if lowercase is not None:
+        check_bool("lowercase", lowercase)
+    path = _find(source, format)
+    # A Hugging Face model may be any of three kinds of file.
+    format = _detect(path) if format in (None, "huggingface") else format
+    module, _, function = _READERS[format].partition(":")
+    read: Callable[..., Tokenizer] = getattr(import_module(f"{__package__}.{module}"), function)
+    given = {"pattern": pattern, "special_tokens": special_tokens, "lowercase": lowercase}
+    options = {name: value for name, value in given.items() if value is not None}
+    taken = inspect.signature(read).parameters
+    tok = read(path, **{name: value for name, value in options.items() if name in taken})
+    for name, value in options.items():
+        if name not in taken and not (name == "lowercase" and value == tok._splitting.lowercase):
+            raise SettingError(
+                f"{os.fspath(source)} settles `{name}` itself; leave that option out"
+            )
+    return tok
+
+
+def _find(source: StrPath, format: str | None) -> Path:
+    """The file to read: the source itself, or the main one of a folder or a model on the hub."""
+    is_name = format in (None, "huggingface") and hub.is_model_name(source)
+    path = hub.fetch_tokenizer(os.fspath(source)) if is_name else Path(source)
+    if format is None and path.name == "tokenizer_config.json":
+        path = path.parent
+    if not os.path.isdir(path):
+        return path
+    if format in ("vocab.txt", "vocab.json"):
+        return path / format
+    from subword.formats.huggingface_folder import main_file
+
+    return main_file(path, os.fspath(source))
+
+
+def _detect(path: Path) -> str:
+    with file_errors("read", path), open(path, "rb") as file:
+        head = file.read(4096).removeprefix(_BOM).lstrip()
+    name = path.name.lower()
+    # Anyone may save a whole tokenizer as "vocab.json".
+    is_whole = b'"format": "subword-' in head or b'"added_tokens":' in head
+    if name.endswith(("vocab.json", "encoder.json", "merges.txt", "vocab.bpe")) and not is_whole:
+        return "vocab.json"
+    if name.endswith(".json") or (head.startswith(b"{") and not name.endswith("vocab.txt")):
+        return "subword"
+    if name.endswith(".tiktoken"):
+        return "tiktoken"
+    if head.startswith(b"#version:"):
+        raise FormatError(
+            f"{path} holds merges, whose header does not show their kind; for subword-nmt's codes "
+            "give the format 'subword-nmt', and for GPT-2's name the folder with its vocab.json"
+        )
+    if b"\0" in head and not name.endswith(".txt"):
+        raise FormatError(
+            f"{path} is a binary file, and no tokenizer that subword reads; word vectors are "
+            "opened by Vectors.load"
+        )
+    return "vocab.txt"
+
+
+def _load_json(path: Path) -> Tokenizer:
+    document: dict[str, Any] = read_json(path)
+    if "format" in document or not isinstance(document.get("model"), dict):
+        return from_record(document, path)
+    from subword.tokenizers.from_huggingface import load_tokenizer_json
+
+    return load_tokenizer_json(path, document)
