@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from subword.tools.cluster import train_on_cluster
+    from subword.tools.converting import convert
     from subword.tools.packed import PackedCorpus
     from subword.tools.packing import pack
+    from subword.tools.translation import Segmenter
 
 __all__ = [
     "PackedCorpus",
+    "Segmenter",
+    "convert",
     "pack",
     "train_on_cluster",
 ]
@@ -17,6 +21,8 @@ __all__ = [
 # Each name is imported at first use, so that a program pays only for what it touches.
 _HOMES = {
     "PackedCorpus": "packed",
+    "Segmenter": "translation",
+    "convert": "converting",
     "pack": "packing",
     "train_on_cluster": "cluster",
 }

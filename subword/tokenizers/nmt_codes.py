@@ -1,0 +1,129 @@
+"""A BPE from subword-nmt's codes, and back."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from subword._checks import check_texts
+from subword._files import StrPath, write_text
+from subword.errors import FormatError, warn
+from subword.formats.nmt_codes import MARKER, Codes, format_codes, read_codes
+from subword.splitting import Splitting
+from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.bpe import BPE
+from subword.tokenizers.learning import vocab_with_roles
+from subword.tokenizers.spelling import BYTE_CHARACTERS
+from subword.vocab import Vocab
+
+_BYTE_LEVEL_SPACE = BYTE_CHARACTERS[ord(" ")]
+
+
+def load_codes(
+    path: StrPath, *, special_tokens: Iterable[str] = (), lowercase: bool = False
+) -> BPE:
+    """Codes have no ids, so we number the tokens as if we had trained them."""
+    codes = read_codes(path)
+    ends_words = any(right.endswith(MARKER) for _, right in codes.merges)
+    if not ends_words and any(left == _BYTE_LEVEL_SPACE for left, _ in codes.merges):
+        raise FormatError(
+            f"{os.fspath(path)} holds byte-level merges, not subword-nmt's codes; open the folder "
+            "that has it and its vocab.json"
+        )
+    if early := _used_before_made(codes.merges):
+        warn(
+            f"{os.fspath(path)} uses {early!r} before the line that makes it, so subword-nmt may "
+            "cut a word that holds it twice differently; list the merges in the order learned"
+        )
+    return BPE(
+        _vocab_of(codes, check_texts("special_tokens", special_tokens)),
+        codes.merges,
+        end_of_word=MARKER,
+        glued_marker=codes.glued,
+        escaped=False,
+        pass_unknown=True,
+        splitting=Splitting("spaces", lowercase=lowercase),
+    )
+
+
+def export_codes(tokenizer: Tokenizer, path: StrPath) -> None:
+    if not isinstance(tokenizer, BPE):
+        raise FormatError(
+            f"subword-nmt's codes hold a BPE over characters, not a {type(tokenizer).__name__}; "
+            "choose another format"
+        )
+    codes = _codes_of(tokenizer)
+    write_text(path, format_codes(codes))
+    splitting = tokenizer._splitting
+    lacking = {
+        "ids or special tokens": tokenizer.vocab != _vocab_of(codes, []),
+        "casing (lower-case the text first)": splitting.lowercase,
+        f"normalization (apply {splitting.normalization} first)": splitting.normalization,
+        "accent stripping": splitting.strip_accents,
+        "text cleaning": splitting.clean,
+        "byte fallback": tokenizer._byte_fallback,
+        "word break at a tab or a no-break space": splitting.rule != "spaces",
+    }
+    if named := [setting for setting, is_used in lacking.items() if is_used]:
+        warn(f"subword-nmt's codes have no {', no '.join(named)}; keep our own file too")
+
+
+def _vocab_of(codes: Codes, special_tokens: list[str]) -> Vocab:
+    parts = [symbol for pair in codes.merges for symbol in pair]
+    letters = sorted(set("".join(symbol.removesuffix(MARKER) for symbol in parts)))
+    endings = [letter + MARKER for letter in letters] if codes.glued else [MARKER]
+    made = [left + right for left, right in codes.merges]
+    symbols = dict.fromkeys([*letters, *endings, *made, *parts])
+
+    def unspelled(token: str) -> str:
+        """A corpus that has been through BERT teaches merges that spell its special tokens."""
+        return unspelled(f"[{token}]") if token in symbols else token
+
+    specials = special_tokens or [unspelled("[PAD]")]
+    if vocab_with_roles(specials, specials).unk_id is None:
+        specials = [*specials, unspelled("[UNK]")]
+    for token in symbols.keys() & specials:
+        raise FormatError(f"the codes spell {token!r}, so it can't be a special token too")
+    return vocab_with_roles([*specials, *symbols], specials)
+
+
+def _codes_of(tokenizer: BPE) -> Codes:
+    """The merges with subword-nmt's marker, unless they would then cut a known word differently."""
+    splitting, spelling = tokenizer._splitting, tokenizer._spelling
+    if tokenizer._segmentation != "merge-order" or tokenizer._ignore_merges:
+        raise _refusal("it always replays the merges, and this model looks up whole tokens")
+    if splitting.rule not in ("whitespace", "spaces") or splitting.patterns or splitting.ideographs:
+        raise _refusal("it splits words only at spaces, and this model splits them further")
+    for added in tokenizer._added:
+        if not added.special:
+            raise _refusal(f"it has only merges, and so can't keep the added word {added.text!r}")
+
+    def respell(token: str) -> str:
+        text, ends_word = spelling.read(token)
+        if not ends_word and text.endswith(MARKER):
+            raise _refusal(f"it would take the text {text!r} for the end of a word")
+        return text + MARKER * ends_word
+
+    merges = [(respell(left), respell(right)) for left, right in tokenizer._merges]
+    # Codes that we read are written back as they were.
+    if spelling.escaped:
+        for pair in tokenizer._merges:
+            respell(spelling.join(*pair))
+    if not tokenizer._pass_unknown and (early := _used_before_made(merges)):
+        raise _refusal(f"it needs merges in the order learned, but {early!r} is used, then made")
+    return Codes(merges, glued=tokenizer._glued_marker and spelling.marker is not None)
+
+
+def _used_before_made(merges: Sequence[tuple[str, str]]) -> str | None:
+    """subword-nmt makes a merge all through a word before it looks again, and we look again after
+    each place. The results differ only if a new token can take part in an earlier merge."""
+    used: set[str] = set()
+    for left, right in dict.fromkeys(merges):
+        if left + right in used:
+            return left + right
+        used.update((left, right))
+    return None
+
+
+def _refusal(reason: str) -> FormatError:
+    return FormatError(
+        f"subword-nmt would cut words differently: {reason}; keep the model in our own format"
+    )
