@@ -48,8 +48,10 @@ def read_text_vectors(path: StrPath, *, header: bool) -> WordRows:
     # Grown by what is really there, never by what the header claims.
     values = bytearray()
     expected = dim = None
+    is_doubtful = False
     with unpacked(path) as stream:
-        for lines in _line_blocks(stream, path):
+        for lines, ends_in_number in _line_blocks(stream, path):
+            is_doubtful = ends_in_number
             if dim is None:
                 if header:
                     expected, dim = parse_header(lines.pop(0)[1] + b"\n", path)
@@ -67,6 +69,8 @@ def read_text_vectors(path: StrPath, *, header: bool) -> WordRows:
         )
     if not words:
         raise FormatError(f"{os.fspath(path)} holds no vectors")
+    if is_doubtful:
+        warn(f"{os.fspath(path)} has no final line end; check that it is not cut short")
     return WordRows(words, np.frombuffer(values, np.float32).reshape(len(words), -1))
 
 
@@ -96,14 +100,14 @@ def _checked_dim(dim: int, path: StrPath) -> int:
     return dim
 
 
-def _line_blocks(stream: Any, path: StrPath) -> Iterator[list[Line]]:
-    """The lines that aren't blank, with their numbers."""
+def _line_blocks(stream: Any, path: StrPath) -> Iterator[tuple[list[Line], bool]]:
+    """The lines that aren't blank, with their numbers, and whether the file stops in a number."""
     rest, number, previous = stream.read(3).removeprefix(codecs.BOM_UTF8), 1, b""
     while data := stream.read(BLOCK):
         *lines, rest = (rest + data).split(b"\n")
         if block := [line for line in enumerate(lines, number) if line[1].strip()]:
             previous = block[-1][1]
-            yield block
+            yield block, False
         number += len(lines)
         if len(rest) > BLOCK:
             raise FormatError(f"{os.fspath(path)}, line {number}, is too long to hold one vector")
@@ -112,9 +116,7 @@ def _line_blocks(stream: Any, path: StrPath) -> Iterator[list[Line]]:
         is_open = not rest[-1:].isspace()
         if is_open and previous.rstrip(b"\r").endswith(b" "):
             raise cut_short(path, f"in line {number}")
-        yield [(number, rest)]
-        if is_open:
-            warn(f"{os.fspath(path)} has no final line end; check that it is not cut short")
+        yield [(number, rest)], is_open
 
 
 def _parse(lines: list[Line], dim: int, path: StrPath) -> WordRows:

@@ -13,10 +13,13 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from subword.errors import DeviceError, SettingError
 from subword.torch.step import DeviceModel
 from subword.torch.tiles import NOISE_BLOCK, Tiles
 
 LAUNCH_OPTIONS = {"num_warps": 8, "num_stages": 1, "enable_fp_fusion": True}
+# What fits in the shared memory of an sm_90 card.
+_MAX_DIM_BY_SPAN = {32: 512, 64: 128}
 
 
 def fused_step(
@@ -27,10 +30,22 @@ def fused_step(
     With `into`, the updates go to that model's matrices instead. No score then depends on the
     order of the programs, so the result can be compared with the plain step's.
     """
+    span, dim = tiles.words.shape[1], model.inputs.shape[1]
+    if dim > _MAX_DIM_BY_SPAN.get(span, 0):
+        raise SettingError(
+            "backend='triton' takes dim up to 512 with a window up to 8, or dim up to 128 with a "
+            "window up to 16; use backend='torch'"
+        )
     losses = torch.empty(len(tiles), device=model.inputs.device)
     arguments, constants = kernel_arguments(model, into or model, tiles, rate, losses)
-    with torch.cuda.device_of(losses):
-        train_tile[(len(tiles),)](**arguments, **constants, **LAUNCH_OPTIONS)
+    try:
+        with torch.cuda.device_of(losses):
+            train_tile[(len(tiles),)](**arguments, **constants, **LAUNCH_OPTIONS)
+    except triton.OutOfResources as error:
+        raise DeviceError(
+            f"this card has too little {error.name} for backend='triton' with dim={dim}; "
+            "use backend='torch'"
+        ) from error
     return losses.sum()
 
 

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from subword.vectors.settings import TrainingSettings
+
 #: The pool's size is a multiple of this, which is how many the fused kernel takes at once.
 NOISE_BLOCK = 32
 
@@ -46,6 +48,14 @@ def tile_span(window: int) -> int:
     (32, 64)
     """
     return max(32, 1 << (4 * window - 1).bit_length())
+
+
+def noise_pool(settings: TrainingSettings) -> int:
+    """How many noise words a tile draws."""
+    return NOISE_BLOCK * -(-POOL * settings.negatives // (5 * NOISE_BLOCK))
+
+
+POOL = 96
 
 
 @dataclass(frozen=True, eq=False)

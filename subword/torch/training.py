@@ -1,0 +1,143 @@
+"""The tensor backend of `train_vectors`, for a CUDA card or the CPU.
+
+The matrices stay on the device. The corpus is sent a part at a time, so it may be of any size.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from subword.errors import MissingExtraError, SettingError
+from subword.ragged import Ragged
+from subword.skipgram.indexing import IndexedCorpus
+from subword.skipgram.randomness import derive_key
+from subword.skipgram.sampling import AliasTable
+from subword.torch.collisions import centres_per_step, rate_ceilings
+from subword.torch.devices import Device, memory_errors, resolve_device
+from subword.torch.step import DeviceModel, plain_step
+from subword.torch.tiles import Tiles, TileSampler, noise_pool, tile_span
+from subword.vectors.job import TrainingJob
+
+#: A part is pieces of this many words from all over the corpus, so that no topic fills a step.
+PIECE_WORDS = 2048
+# With the default settings: the most centres in a step, and the words in a part. A card needs
+# large steps to be kept busy, and a CPU small ones to stay in its cache.
+_SIZES = {"cpu": (2**12, 2**16), "cuda": (2**15, 2**23)}
+_MIN_TILES = 4
+
+
+class TensorBackend:
+    def __init__(self, job: TrainingJob, device: Device, backend: str | None, threads: int) -> None:
+        self._job, self._device, self._threads = job, resolve_device(device), threads
+        settings = job.settings
+        self._step = _fused_step(self._device) if backend == "triton" else plain_step
+
+        span, pool = tile_span(settings.window), noise_pool(settings)
+        centres = span - 2 * settings.window
+        # Wider windows, more noise and longer vectors take more time and memory for each word.
+        cost = max(1.0, (span + pool) / 160) * max(1.0, settings.dim / 128)
+        step_centres, part_words = (int(size / cost) for size in _SIZES[self._device.type])
+        self._step_tiles = max(_MIN_TILES, centres_per_step(job, step_centres) // centres)
+        self.parts = -(-len(job.corpus.ids) // max(part_words, PIECE_WORDS))
+
+        noise = AliasTable.from_probabilities(job.noise)
+        with self._on_device():
+            self._model = self._upload_model(self._step_tiles * centres)
+            keep, accept = (self._upload(p.astype(np.float32)) for p in (job.keep, noise.accept))
+            self._sampler = TileSampler(
+                keep, accept, self._upload(noise.alias), settings.window, pool
+            )
+
+    def train(self, epoch: int, first_part: int) -> Generator[tuple[float, float], None, None]:
+        for part in range(first_part, self.parts):
+            with self._on_device():
+                result = self._train_part(epoch, part)
+            yield result
+
+    def store(self) -> None:
+        torch.from_numpy(self._job.inputs.values).copy_(self._model.inputs)
+        torch.from_numpy(self._job.outputs.values).copy_(self._model.outputs)
+
+    def _train_part(self, epoch: int, part: int) -> tuple[float, float]:
+        job = self._job
+        generator = torch.Generator(self._device)
+        generator.manual_seed(derive_key(job.settings.seed, "tiles", epoch, part) % 2**63)
+        sentences = read_part(job.corpus, part, self.parts)
+        tiles = self._sampler.draw(*map(self._upload, sentences), generator)
+        steps = -(-len(tiles) // self._step_tiles)
+        losses = [
+            self._step(
+                self._model,
+                tiles[len(tiles) * step // steps : len(tiles) * (step + 1) // steps],
+                job.rate(epoch, (part + step / steps) / self.parts),
+            )
+            for step in range(steps)
+        ]
+        contexts = tiles.stop - tiles.first - 1
+        predictions = contexts.count_nonzero() if self._model.cbow else contexts.sum()
+        return float(torch.stack(losses).sum()), float(predictions)
+
+    def _upload_model(self, step_centres: int) -> DeviceModel:
+        job, table = self._job, self._job.table
+        input_ceilings, output_ceilings = rate_ceilings(job, step_centres)
+        return DeviceModel(
+            inputs=self._upload(job.inputs.values),
+            outputs=self._upload(job.outputs.values),
+            offsets=self._upload(table.offsets),
+            rows=self._upload(table.rows),
+            weights=self._upload(table.weights),
+            gains=self._upload(table.gains),
+            shares=self._upload(table.shares),
+            input_ceilings=self._upload(input_ceilings).float(),
+            output_ceilings=self._upload(output_ceilings).float(),
+            cbow=job.settings.model == "cbow",
+            negatives=job.settings.negatives,
+        )
+
+    def _upload(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device).contiguous()
+
+    @contextmanager
+    def _on_device(self) -> Iterator[None]:
+        before = torch.get_num_threads()
+        torch.set_num_threads(self._threads)
+        try:
+            with memory_errors(self._device, "lower dim, raise min_count, or use the device 'cpu'"):
+                yield
+        finally:
+            torch.set_num_threads(before)
+
+
+def read_part(corpus: IndexedCorpus, part: int, parts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every `parts`-th piece: the ids end to end, and the offsets of their sentences."""
+    size = len(corpus.ids)
+    starts = np.arange(part * PIECE_WORDS, size, parts * PIECE_WORDS)
+    stops = np.minimum(starts + PIECE_WORDS, size)
+    ids = [corpus.ids[start:stop] for start, stop in zip(starts, stops, strict=True)]
+    pieces = Ragged.from_lengths(np.concatenate(ids), stops - starts)
+    first, last = np.searchsorted(corpus.offsets, [starts, stops])
+    moves = pieces.offsets[:-1] - starts
+    bounds = [corpus.offsets[a:b] + move for a, b, move in zip(first, last, moves, strict=True)]
+    offsets = np.sort(np.concatenate([pieces.offsets, *bounds]), kind="stable")
+    corpus.release()
+    return pieces.values, offsets
+
+
+def _fused_step(device: torch.device) -> Callable[[DeviceModel, Tiles, float], Tensor]:
+    if device.type != "cuda" and os.environ.get("TRITON_INTERPRET") != "1":
+        raise SettingError("backend='triton' needs device='cuda'; on the CPU use backend='torch'")
+    if find_spec("triton") is None:
+        raise MissingExtraError(
+            "backend='triton' needs Triton, which comes with PyTorch's CUDA builds for Linux; "
+            "install one, or use backend='torch'"
+        )
+    from subword.torch.fused import fused_step
+
+    return fused_step

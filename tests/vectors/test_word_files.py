@@ -1,0 +1,128 @@
+"""The formats that hold whole words only: .vec, GloVe and word2vec's binary one."""
+
+import zipfile
+
+import pytest
+from gensim.models import KeyedVectors
+
+from subword import SubwordWarning, Vectors, Vocab
+from subword.errors import FormatError
+from subword.formats import vec_text, word2vec_bin
+from tests.shared_data import data_path
+from tests.vector_samples import WORDS, assert_close, sample_vectors
+
+GENSIM = {"vec": {}, "glove": {"no_header": True}, "word2vec": {"binary": True}}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, **options):
+        (tmp_path / "file").write_bytes(content)
+        vectors = Vectors.load(tmp_path / "file", **options)
+        return {word: vectors[word].tolist() for word in vectors}
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        ("fasttext/lee_fasttext.vec", "vec"),
+        ("fasttext/crime-and-punishment.vec", "vec"),
+        ("word2vec/euclidean_vectors.bin", "word2vec"),
+    ],
+)
+def test_other_tools_files_give_gensims_vectors(name, format, monkeypatch):
+    for module in (vec_text, word2vec_bin):
+        monkeypatch.setattr(module, "BLOCK", 1001)
+    path = data_path(f"models/{name}")
+    ours, theirs = Vectors.load(path), KeyedVectors.load_word2vec_format(path, **GENSIM[format])
+    assert ours.words == theirs.index_to_key
+    assert (ours[ours.words] == theirs.vectors).all()
+
+
+@pytest.mark.parametrize("format", GENSIM)
+def test_gensim_reads_an_export_exactly(format, tmp_path):
+    vectors = sample_vectors("bpe")
+    vectors.export(tmp_path / "file", format=format)
+    theirs = KeyedVectors.load_word2vec_format(tmp_path / "file", **GENSIM[format])
+    assert theirs.index_to_key == WORDS
+    assert (theirs.vectors == vectors[WORDS]).all()
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz", ".zst"])
+@pytest.mark.parametrize("format", [*GENSIM, "fasttext"])
+def test_the_content_shows_the_format_and_the_compression(format, suffix, tmp_path):
+    vectors = sample_vectors()
+    vectors.export(tmp_path / f"file{suffix}", format=format)
+    nameless = (tmp_path / f"file{suffix}").rename(tmp_path / "nameless")
+    assert (nameless.read_bytes()[:2] in (b"\x1f\x8b", b"BZ", b"\xfd7", b"(\xb5")) == bool(suffix)
+    assert_close(Vectors.load(nameless)[WORDS], vectors[WORDS])
+
+
+def test_a_zip_must_hold_one_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "glove.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("50d.txt", "a 1 2\n")
+    assert Vectors.load(tmp_path / "glove.zip")["a"].tolist() == [1, 2]
+    with zipfile.ZipFile(tmp_path / "glove.zip", "a") as archive:
+        archive.writestr("100d.txt", "a 1 2 3\n")
+    with pytest.raises(FormatError, match="holds 2 files"):
+        Vectors.load(tmp_path / "glove.zip")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"2 2\n# 1 2 \n7 3 4e0 \n",
+        b"\xef\xbb\xbf2 2\r\n# 1 2\r\n\r\n7 3 4\r\n\r\n",
+        b"\xef\xbb\xbf# 1 2\n7 3 4\n",
+        b"#\t1\t2\n7\t3\t4\n",
+        b"\n2 2\n#  1  2\n7\t3 4\n",
+    ],
+)
+def test_text_as_people_save_it(content, load):
+    assert load(content) == {"#": [1, 2], "7": [3, 4]}
+
+
+def test_words_may_hold_spaces_of_any_kind(load):
+    content = "a 1 2\n. . . 3 4\n\xa0 5 6\nx\u2028y 7 8\n".encode()
+    assert load(content) == {"a": [1, 2], ". . .": [3, 4], "\xa0": [5, 6], "x\u2028y": [7, 8]}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected", "message"),
+    [
+        (b"a 1 2\na 3 4\nb 5 6\n", {"a": [1, 2], "b": [5, 6]}, "repeats words, such as 'a'"),
+        (b"caf\xe9 1 2\n", {"caf\\xe9": [1, 2]}, "not UTF-8"),
+        (b"a 1 2\nb 3 4", {"a": [1, 2], "b": [3, 4]}, "no final line end"),
+    ],
+)
+def test_what_is_doubtful_gets_a_warning(content, expected, message, load):
+    with pytest.warns(SubwordWarning, match=message):
+        assert load(content) == expected
+
+
+@pytest.mark.parametrize("line", [b"b 3", b"b 3 4 5", b"b 3 x", b"b 3 nan", b"b 3 1e99", b"b"])
+def test_a_line_at_fault_is_named(line, load):
+    with pytest.raises(FormatError, match="line 3, is not a word and 2 finite numbers"):
+        load(b"3 2\na 1 2\n" + line + b"\nc 1 2\n")
+
+
+def test_the_header_must_be_true(load):
+    with pytest.raises(FormatError, match="says 1 words, but it has 2"):
+        load(b"1 2\na 1 2\nb 3 4\n")
+
+
+def test_format_settles_what_the_content_cannot(load):
+    assert load(b"1 2\n3 4\n", format="glove") == {"1": [2], "3": [4]}
+
+
+@pytest.mark.parametrize("format", GENSIM)
+@pytest.mark.parametrize("word", ["new york", "a\nb", ""])
+def test_a_word_that_the_format_cannot_hold_is_named(word, format, tmp_path):
+    vectors = Vectors(Vocab([word]), [[1.0, 2.0]])
+    with pytest.raises(FormatError, match="can't hold") as refusal:
+        vectors.export(tmp_path / "file", format=format)
+    assert repr(word) in str(refusal.value)
+    vectors.save(tmp_path / "file")
+    assert Vectors.load(tmp_path / "file").words == [word]
