@@ -1,0 +1,51 @@
+# `make demo` and `make test` set up all that they need, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet
+KERNELS := $(wildcard subword/_kernels/*.py subword/_kernels/*.pxd subword/_kernels/*.h)
+export CORPUS
+
+.PHONY: demo build test lint test-gpu test-install bench sanitize fuzz
+
+demo: build
+	@$(BIN)/subword demo $${CORPUS:+"$$CORPUS"}
+
+build: .venv/built
+
+test: lint
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+lint: .venv/test-tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check --quiet
+	$(BIN)/mypy subword cli data
+	$(BIN)/lint-imports --no-logo
+
+test-gpu: .venv/test-tools
+	$(BIN)/pytest tests/skipgram tests/torch
+
+test-install: .venv/test-tools
+	$(BIN)/python scripts/try_install.py $(FROM)
+
+bench: .venv/test-tools
+	$(BIN)/python -m benchmarks $(SUITE)
+
+sanitize: .venv/test-tools
+	$(BIN)/python scripts/instrumented.py sanitize
+
+fuzz: .venv/test-tools
+	$(BIN)/python scripts/instrumented.py fuzz
+
+.venv/made:
+	$(PYTHON) -m venv .venv
+	$(PIP) "pip>=25.1" "setuptools>=77" "Cython>=3.1"
+	@touch $@
+
+.venv/built: .venv/made pyproject.toml setup.py $(KERNELS)
+	@echo "Compiling the kernels, which takes a minute or two the first time."
+	$(PIP) --no-build-isolation --editable .
+	@touch $@
+
+.venv/test-tools: .venv/built
+	$(PIP) --group test
+	@touch $@
