@@ -7,6 +7,7 @@ import click
 from . import options
 from .lines import is_conversation, is_terminal, line_options, open_lines, write_lines
 from .output import printable
+from .separator import check_separator_is_alone, separator_option
 
 
 @click.command()
@@ -14,6 +15,7 @@ from .output import printable
 @click.argument("tokens", nargs=-1, type=options.TEXT)
 @line_options
 @click.option("--skip-special-tokens", is_flag=True, help="Leave out [CLS], [PAD] and the like.")
+@separator_option
 @options.loading_options
 @options.threads_option
 @options.progress_option
@@ -25,6 +27,7 @@ def decode(
     ids: bool,
     encoding: str,
     skip_special_tokens: bool,
+    separator: str | None,
     threads: int | None,
     progress: bool,
     **loading: Any,
@@ -37,19 +40,29 @@ def decode(
     Examples:
       subword decode tok.json --ids 57 12 9
       subword encode tok.json -i corpus.txt | subword decode tok.json
+      subword decode tok.json --separator @@ -i output.bpe.de
     """
-    from subword.tokenizers.token_lines import TokenLines
+    from subword.tokenizers.passing_lines import lines_for
+    from subword.tools.translation import Segmenter
 
+    check_separator_is_alone(separator, ids=ids, skip_special_tokens=skip_special_tokens)
     if len(tokens) > 1 and not any(" " in token for token in tokens):
         tokens = (" ".join(tokens),)
     corpus = open_lines(tokens, inputs, encoding)
     if output not in (None, "-"):
         options.check_output(str(output), [model, *(source.path for source in corpus.sources)])
-    blocks = TokenLines(options.load_tokenizer(model, **loading), ids=ids).decode(
-        corpus,
-        skip_special_tokens=skip_special_tokens,
-        threads=threads,
-        progress=progress and not tokens and not is_terminal(output),
-        promptly=is_conversation(corpus, output),
-    )
+    tokenizer = options.load_tokenizer(model, **loading)
+    progress = progress and not tokens and not is_terminal(output)
+    promptly = is_conversation(corpus, output)
+    if separator is None:
+        blocks = lines_for(tokenizer, ids=ids).decode(
+            corpus,
+            skip_special_tokens=skip_special_tokens,
+            threads=threads,
+            progress=progress,
+            promptly=promptly,
+        )
+    else:
+        segmenter = Segmenter(tokenizer, separator=separator)
+        blocks = segmenter._restore_corpus(corpus, progress=progress, promptly=promptly)
     write_lines(blocks, output, lambda line: "\t".join(map(printable, line.split("\t"))))

@@ -1,6 +1,7 @@
 """`subword train-bpe`, `train-wordpiece` and `train-ngram`."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,21 +9,22 @@ import click
 import subword
 
 from . import counting, options
+from .options import F
 from .output import command_line, say
 
 if TYPE_CHECKING:
     from subword.tokenizers.merge_trainer import MergeStep
 
 
-def _number(flag: str, help: str) -> Any:
+def _number(flag: str, help: str) -> Callable[[F], F]:
     return click.option(flag, type=int, metavar="N", help=help)
 
 
-def _output(default: str) -> Any:
+def _output(default: str) -> Callable[[F], F]:
     return options.output_option(f"The file to write.  [default: {default}, or a name not taken]")
 
 
-def _merge_options(unused: int) -> Any:
+def _merge_options(unused: int) -> Callable[[F], F]:
     # No option has a default here, so that the library's are the only ones.
     return options.stacked(
         _number("--vocab-size", "How many tokens in all."),
@@ -139,6 +141,8 @@ def _train(kind: Any, stem: str, name: str, arguments: dict[str, Any]) -> None:
     trace = arguments.pop("trace", False)
     settings = options.given(**arguments, on_merge=_show_merge if trace else None)
     counting.check_options_apply(settings, kind, name)
+    if "vocab_size" in settings and "merges" in settings:
+        raise click.UsageError("Give --vocab-size or --merges, not both: each fixes the other.")
     if settings.get("end_of_word") == "":
         settings["end_of_word"] = None
     if "special_tokens" in settings:

@@ -43,7 +43,8 @@ class Blocks:
     def __init__(self, source: Source, size: int, *, promptly: bool = False) -> None:
         self._source, self._size = source, size
         # Take what has come from a pipe, whose writer may be waiting for our answer.
-        self._promptly = promptly and source.is_pipe and source.compression is None
+        self._promptly = promptly and source.compression is None
+        self._ended = False
         self.position = 0
 
     def __iter__(self) -> Iterator[bytes]:
@@ -60,9 +61,21 @@ class Blocks:
         source = self._source
         if source.stop is not None:
             size = min(size, source.stop - source.start - self.position)
-        block = self._file.read1(size) if self._promptly else self._file.read(size)
+        block = self._read_pipe(size) if source.is_pipe else self._file.read(size)
         self.position += len(block)
         return block
+
+    def _read_pipe(self, size: int) -> bytes:
+        # In Python, since the loop inside `read` can miss a Ctrl-C and then wait for ever.
+        parts = []
+        while size and not self._ended:
+            parts.append(self._file.read1(size))
+            size -= len(parts[-1])
+            # Remembered, or a terminal would need a second Ctrl-D.
+            self._ended = not parts[-1]
+            if self._promptly:
+                break
+        return b"".join(parts)
 
     def _decompressed(self, compression: str) -> Iterator[bytes]:
         if compression == ".zst":

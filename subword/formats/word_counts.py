@@ -80,8 +80,8 @@ def parse(lines: list[str], name: str) -> CountsRecord:
 
 def _parse_ours(rows: list[tuple[int, str]], name: str) -> CountsRecord:
     # A spreadsheet may have saved it again, with quotes and with a separator of its own.
-    first = rows[0][1]
-    header = parse_json(_unquoted(first.rstrip(" \t,;")).removeprefix(_MARK), name)
+    first = rows[0][1].removesuffix('""').rstrip(" ")
+    header = parse_json(_unquoted(first.rstrip("\t,;")).removeprefix(_MARK), name)
     splitting = _splitting_in({**header, "format": FORMAT}, name)
     mark = first[-1] if first[-1] in ",;" else "\t"
     pairs = []

@@ -244,7 +244,7 @@ def _is_ours(manifest: Path) -> bool:
 
 def _move_into_place(job: _Job, stems: list[str], target: Path, saved_tokenizer: str) -> None:
     with file_errors("write", target):
-        shards = []
+        shards: list[dict[str, Any]] = []
         for index, stem in enumerate(stems):
             ids, offsets = (np.load(path, mmap_mode="r") for path in shard_files(job.folder, stem))
             shards.append(
