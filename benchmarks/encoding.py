@@ -231,6 +231,7 @@ def offsets(clock: Clock, path: str, **model: Any) -> Details:
 def decode(clock: Clock, path: str, **model: Any) -> Details:
     library = _opened(**model)
     rows = library.decodable(library.encode_batch(read_lines(path)))
+    library.decode_batch(rows[:1])
     with clock:
         texts = library.decode_batch(rows)
     joined = b"\n".join(text.encode() if isinstance(text, str) else text for text in texts)

@@ -19,12 +19,11 @@ def copy_bytes(clock: Clock, path: str) -> None:
         target[:] = data
 
 
-def count_words(clock: Clock, path: str, threads: int = THREADS) -> dict[str, str]:
+def count_words(clock: Clock, path: str, threads: int = THREADS) -> None:
     """Each distinct word's count, with words ending at whitespace."""
     from subword.corpus import counting
     from subword.corpus.reader import Corpus
     from subword.splitting import Splitting
 
     with clock:
-        counts = counting.count_words(Corpus(path), Splitting(rule="whitespace"), threads=threads)
-    return {"digest": f"{len(counts)} words, {counts.counts.sum()} times"}
+        counting.count_words(Corpus(path), Splitting(rule="whitespace"), threads=threads)

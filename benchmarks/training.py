@@ -119,7 +119,9 @@ def train_gigabpe(clock: Clock, kind: str, path: str, with_digest: bool = False)
 
     splitter = "bytelevel" if kind == "ByteBPE" else "whitespace"
     with clock:
-        _, merges = gigabpe.train_bpe([path], SIZE, pretokenizer=splitter, threads=THREADS)
+        _, merges = gigabpe.train_bpe(
+            [path], SIZE, pretokenizer=splitter, min_frequency=2, threads=THREADS
+        )
     return {"digest": _digest(merges)} if with_digest else {}
 
 

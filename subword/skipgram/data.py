@@ -79,6 +79,7 @@ class SkipGramData:
         negatives = check_int("negatives", negatives, maximum=MAX_NEGATIVES)
         seed = check_seed(seed)
         buffer = check_int("shuffle_buffer", shuffle_buffer, minimum=1, maximum=MAX_SHUFFLE_BUFFER)
+        check_int("min_count", min_count, maximum=2**63 - 1)
         # Tables of one word, so that a bad setting is refused before the corpus is read.
         keep_probabilities([1], subsample)
         noise_probabilities([1], noise_exponent)

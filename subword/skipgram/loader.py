@@ -71,7 +71,8 @@ class SkipGramLoader:
     def set_epoch(self, epoch: int) -> None:
         """Make the next pass this epoch. One that was loaded half done is still resumed."""
         if check_int("epoch", epoch) != self._next[0]:
-            self._next = self._reached = (int(epoch), 0)
+            self._next = (int(epoch), 0)
+        self._reached = self._next
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch given out, in plain values that JSON can hold."""

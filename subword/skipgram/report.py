@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subword._checks import check_seed, check_text
+from subword._checks import check_int, check_seed, check_text
 from subword._extras import require
 from subword._files import StrPath, atomic_file
 from subword._progress import Progress, stage
@@ -51,7 +51,7 @@ class SubsamplingReport:
         return self._before.get(word, 0), self._after.get(word, 0)
 
     def histogram(self) -> list[tuple[int, int, int, int]]:
-        """Rows of (shortest, longest, sentences before, sentences after), in bins of a round width."""
+        """Rows of (shortest, longest, sentences before, sentences after), in even bins."""
         longest = max(self.lengths_before)
         widths = (step * 10**power for power in range(19) for step in (1, 2, 5))
         width = next(width for width in widths if longest // width < MAX_BINS)
@@ -97,6 +97,7 @@ def subsampling_report(
     ({1: 1, 3: 1}, {1: 1, 2: 1}, (1, 0))
     """
     key = derive_key(check_seed(seed), "report")
+    check_int("min_count", min_count, maximum=2**63 - 1)
     keep_probabilities([1], subsample)  # refuses a bad setting before the corpus is read
     lengths_before: Counter[int] = Counter()
     lengths_after: Counter[int] = Counter()

@@ -1,6 +1,5 @@
 """The word vocabulary of the skip-gram data."""
 
-from subword._checks import check_int
 from subword._progress import Progress
 from subword.corpus.counting import count_words
 from subword.corpus.reader import Corpus
@@ -16,7 +15,6 @@ def count_vocab(
     corpus: Corpus, min_count: int, *, threads: int | None, progress: Progress
 ) -> tuple[Vocab, dict[str, int]]:
     """The words seen `min_count` times or more, after `<unk>`; and the count of every word."""
-    check_int("min_count", min_count, maximum=2**63 - 1)
     counts = count_words(corpus, WHITESPACE, threads=threads, progress=progress).to_dict()
     if not counts:
         raise InputError(f"{corpus.name} has no words; give a text with a sentence on each line")
