@@ -56,13 +56,9 @@ def _peers(kind: str, path: Path, with_slow: bool) -> list[Contender]:
     hugging_face = _peer("tokenizers", train_hugging_face, 1, kind=kind, path=path)
     if kind == "WordPiece":
         return [hugging_face]
-    other = (
-        _peer("gigatoken", train_gigatoken, 1, path=path)
-        if kind == "ByteBPE"
-        else _peer("sentencepiece", train_sentencepiece, 1, path=path)
-    )
     fastest = _peer("gigabpe", train_gigabpe, None, kind=kind, path=path)
-    return [fastest, other, hugging_face] if with_slow else [fastest]
+    others = [_peer("sentencepiece", train_sentencepiece, 1, path=path)] if kind == "BPE" else []
+    return [fastest, *others, hugging_face] if with_slow else [fastest]
 
 
 def _counters() -> list[Contender]:
@@ -123,14 +119,6 @@ def train_gigabpe(clock: Clock, kind: str, path: str, with_digest: bool = False)
             [path], SIZE, pretokenizer=splitter, min_frequency=2, threads=THREADS
         )
     return {"digest": _digest(merges)} if with_digest else {}
-
-
-def train_gigatoken(clock: Clock, path: str) -> None:
-    import gigatoken
-
-    with clock:
-        # With a separator, it can share the file out among its threads.
-        gigatoken.train_bpe(Path(path), SIZE, [], separator=b"\n")
 
 
 def train_sentencepiece(clock: Clock, path: str, prefix: str = "model") -> None:
