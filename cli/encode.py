@@ -8,6 +8,7 @@ import click
 from . import options
 from .lines import is_conversation, is_terminal, line_options, open_lines, write_lines
 from .output import coloured_tokens, notice
+from .separator import Separating, check_separator_is_alone, separating_options
 
 
 @click.command()
@@ -25,6 +26,7 @@ from .output import coloured_tokens, notice
     help="BPE-dropout: the chance that a merge is passed over, such as 0.1.",
 )
 @click.option("--seed", type=int, metavar="N", help="Makes --dropout repeatable.")
+@separating_options
 @options.loading_options
 @options.threads_option
 @options.progress_option
@@ -42,7 +44,7 @@ def encode(
     seed: int | None,
     threads: int | None,
     progress: bool,
-    **loading: Any,
+    **settings: Any,
 ) -> None:
     """Turn text into tokens or ids, parted by spaces.
 
@@ -53,22 +55,28 @@ def encode(
     Examples:
       subword encode tok.json "the tallest tree"
       subword encode tok.json --ids -i corpus.txt -o corpus.ids
+      subword encode tok.json --separator @@ -i train.de -o train.bpe.de
     """
-    from subword.tokenizers.token_lines import TokenLines
+    from subword.tokenizers.passing_lines import lines_for
 
+    separating = Separating.take_from(settings)
+    specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}
+    check_separator_is_alone(separating.separator, ids=ids, **specials)
     corpus = open_lines(text, inputs, encoding, field)
     if output not in (None, "-"):
-        options.check_output(str(output), [model, *(source.path for source in corpus.sources)])
+        read = [model, separating.vocabulary or "", *(source.path for source in corpus.sources)]
+        options.check_output(str(output), read)
     if len(text) == 1 and "." in text[0] and os.path.isfile(text[0]):
         notice(f"Encoding the name {text[0]!r}; for what is in that file, put -i before it.")
-    blocks = TokenLines(options.load_tokenizer(model, **loading), ids=ids).encode(
-        corpus,
-        threads=threads,
-        progress=progress and not text and not is_terminal(output),
-        promptly=is_conversation(corpus, output),
-        add_special_tokens=add_special_tokens,
-        allow_special=allow_special,
-        dropout=dropout,
-        seed=seed,
-    )
+    tokenizer = options.load_tokenizer(model, **settings)
+    shared: dict[str, Any] = {
+        "progress": progress and not text and not is_terminal(output),
+        "promptly": is_conversation(corpus, output),
+        "dropout": dropout,
+        "seed": seed,
+    }
+    if separating.separator is None:
+        blocks = lines_for(tokenizer, ids=ids).encode(corpus, threads=threads, **shared, **specials)
+    else:
+        blocks = separating.segmenter(tokenizer)._segment_corpus(corpus, **shared)
     write_lines(blocks, output, lambda line: coloured_tokens(line.split(" ")))

@@ -2,6 +2,7 @@
 
 import os
 import random
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 from subword._checks import check_choice
 from subword._files import StrPath, atomic_folder, check_writable
-from subword.errors import FileError, FormatError, SettingError
+from subword.errors import FileError, FormatError, SettingError, SubwordWarning
 from subword.formats import vector_files
 from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
@@ -100,7 +101,8 @@ def _check_tokenizer(tokenizer: Tokenizer, path: Path, to: str) -> None:
         "subword-nmt": {"format": to},
         "vocab.txt": {"format": to, "lowercase": tokenizer._splitting.lowercase},
     }
-    copy = load(path, **supplied.get(to, {}))
+    with warnings.catch_warnings(action="ignore", category=SubwordWarning):
+        copy = load(path, **supplied.get(to, {}))
     if to in supplied:
         copy = copy._replace(splitting=tokenizer._splitting)
     texts = _probes(tokenizer)
@@ -133,7 +135,9 @@ def _pieces(tokenizer: Tokenizer, texts: list[str]) -> list[list[Any]]:
 
 
 def _check_vectors(vectors: Vectors, path: Path, to: str) -> None:
-    copy = Vectors.load(path, format=to)
+    # Any notice about the words was given when the source was read.
+    with warnings.catch_warnings(action="ignore", category=SubwordWarning):
+        copy = Vectors.load(path, format=to)
     if copy.dim != vectors.dim or list(copy.words) != list(vectors.words):
         raise _mismatch(to, "has other words")
     for block in blocks(len(vectors), WORD_BLOCK):

@@ -148,7 +148,7 @@ class Segmenter:
         if not words:
             return []
         words = self._splitting.normalize("\n".join(words)).split("\n")
-        ids, spans, _ = self._tokenizer._trace(words, dropout=dropout, seed=seed)
+        ids, spans, _ = self._tokenizer._trace(words, threads=1, dropout=dropout, seed=seed)
         starts = spans[:, 0].tolist()
         cut = [
             [word[a:b] for a, b in pairwise([0, *starts[first + 1 : last], len(word)]) if a < b]

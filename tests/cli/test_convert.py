@@ -75,9 +75,11 @@ def test_vectors_go_between_any_two_formats():
 
 @pytest.mark.parametrize("to", converting.VECTOR_FORMATS)
 @pytest.mark.parametrize("name", ["crime-and-punishment.bin", "cp852_fasttext.bin"])
+@pytest.mark.filterwarnings("ignore:.*not UTF-8")
 def test_fasttexts_own_files(name, to):
     source = data_path(f"models/fasttext/{name}")
-    run("convert", source, "out", "--to", to)
+    notices = run("convert", source, "out", "--to", to).stderr
+    assert notices.count("not UTF-8") == name.startswith("cp852")
     assert Vectors.load("out").words == Vectors.load(source).words
 
 

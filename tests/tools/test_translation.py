@@ -69,7 +69,7 @@ def test_same_text_as_subword_nmt(tmp_path, monkeypatch, protect, threshold):
 )
 @pytest.mark.parametrize("options", [{}, {"byte_fallback": True}, {"end_of_word": None}])
 def test_text_comes_back(text, options):
-    segmenter = Segmenter(BPE.train_from_counts(BOOK | {"x@@": 9, "a_b": 9}, merges=16, **options))
+    segmenter = Segmenter(BPE.train_from_counts(BOOK | {"x@@": 9, "a_b": 9}, **options))
     assert segmenter.restore(segmenter.segment(text)) == text
 
 
