@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from subword._checks import check_choice, check_int
+from subword._checks import check_bool, check_choice, check_int, check_texts
 from subword.errors import SettingError
 from subword.vocab import Vocab
 
@@ -22,6 +22,13 @@ class Template:
     max_length: int | None = None
     padding_side: str = "right"
     truncation_side: str = "right"
+    #: Offsets leave out the spaces at a token's ends; or all but the one put before a text.
+    trim_offsets: bool = False
+    keep_first_space: bool = False
+    #: Whether the model takes token_type_ids. GPT-2 would mistake them for more tokens.
+    token_types: bool = True
+    #: The special tokens that a published model names, such as ("mask", "<mask>").
+    roles: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         for parts, texts in ((self.single, ["A"]), (self.pair, ["A", "B"])):
@@ -33,6 +40,11 @@ class Template:
                     check_int("a template's token id", item)
         if self.max_length is not None:
             check_int("max_length", self.max_length, minimum=1)
+        check_bool("trim_offsets", self.trim_offsets)
+        check_bool("keep_first_space", self.keep_first_space)
+        for role, token in self.roles:
+            check_texts("a special token's role", [role, token])
+        check_bool("token_types", self.token_types)
         check_choice("padding_side", self.padding_side, ("left", "right"))
         check_choice("truncation_side", self.truncation_side, ("left", "right"))
 
@@ -46,8 +58,8 @@ class Template:
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Template:
-        layouts = {name: tuple(map(tuple, record[name])) for name in ("single", "pair")}
-        return cls(**{**record, **layouts})
+        pairs = {name: tuple(map(tuple, record[name])) for name in ("single", "pair", "roles")}
+        return cls(**{**record, **pairs})
 
     @property
     def ids(self) -> list[int]:

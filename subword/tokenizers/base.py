@@ -9,7 +9,7 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from subword._checks import check_float, check_seed
+from subword._checks import check_float, check_seed, check_texts
 from subword._documents import format_json
 from subword._files import StrPath, write_text
 from subword._kernels.encoder import Encoder
@@ -19,17 +19,21 @@ from subword._threads import thread_count
 from subword.added_tokens import AddedToken
 from subword.corpus.counting import WordCounts, count_mapping, count_words
 from subword.corpus.encoding import Request, Traced, encode_chunk, encode_texts, trace_texts
-from subword.corpus.reader import Corpus, as_corpus
+from subword.corpus.reader import Corpus, CorpusLike, as_corpus
 from subword.errors import InputError, SettingError
 from subword.ragged import Ragged
 from subword.splitting import Splitting
 from subword.template import Template
 from subword.tokenizers.decoding import Decoder, as_rows
 from subword.tokenizers.options import Options
+from subword.tokenizers.trimming import Trimmer
 from subword.vocab import Vocab
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from subword.corpus.reader import Chunk
+    from subword.tokenizers.model_inputs import ModelInputs
 
 FORMAT, VERSION = "subword-tokenizer", 1
 
@@ -174,6 +178,25 @@ class Tokenizer(ABC):
         ids, spans, _ = self._trace([text], threads=1, **options)
         return ids.values.tolist(), list(zip(*spans.T.tolist(), strict=True))
 
+    def __call__(self, texts: Any, pairs: Any = None, **options: Any) -> ModelInputs:
+        """A transformer's inputs for a text or a batch, with the options of transformers.
+
+        padding: True, or "max_length". Also padding_side, pad_to_multiple_of and pad_token.
+        truncation: True, "only_first" or "only_second". Also max_length and truncation_side.
+        return_overflowing_tokens: more rows for what is cut off, which overlap by `stride`.
+        return_tensors: "np" or "pt"; by default, lists.
+        return_offsets_mapping, return_word_ids, return_special_tokens_mask, return_length,
+            return_token_type_ids, return_attention_mask: which keys the result has.
+        is_split_into_words: each text is a list of words.
+        `add_special_tokens` and `allow_special` are on; dropout, seed and threads are as elsewhere.
+        """
+        from subword.tokenizers.calling import model_inputs
+        from subword.tokenizers.input_options import InputOptions
+
+        if "text_pair" in options and pairs is None:
+            pairs = options.pop("text_pair")
+        return model_inputs(self, texts, pairs, InputOptions(**options))
+
     def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
         return self.decode_batch([ids], skip_special_tokens=skip_special_tokens)[0]
 
@@ -183,7 +206,11 @@ class Tokenizer(ABC):
         return self._decoder.to_texts(as_rows(rows), skip_special_tokens)
 
     def _trace(self, texts: Iterable[str], *, threads: int | None = None, **options: Any) -> Traced:
-        return trace_texts(self._encoder, texts, self._request(**options), threads)
+        request = self._request(**options)
+        if not self._template.trim_offsets:
+            return trace_texts(self._encoder, texts, request, threads)
+        texts = check_texts("texts", texts)
+        return self._trimmer.trim(texts, trace_texts(self._encoder, texts, request, threads))
 
     def _encode_lines(
         self, chunk: bytes | Chunk, *, by_line: bool = True, first_row: int = 0, **options: Any
@@ -218,14 +245,105 @@ class Tokenizer(ABC):
     def _decoder(self) -> Decoder:
         return self._build_decoder()
 
+    @cached_property
+    def _trimmer(self) -> Trimmer:
+        return Trimmer(self._vocab, self._added, self._template.keep_first_space)
+
     def _tokens_to_find(self) -> Iterable[AddedToken]:
         return self._added
+
+    # Unused slots
+
+    def add_words(self, words: Iterable[str], *, grow: bool = False) -> dict[str, int]:
+        """Make each word one token, in place, and return their ids. No other id moves.
+
+        The words take the free `[unusedN]` slots, lowest first, all or none; with `grow`, the rest
+        are appended. A word that is one token already keeps its id. In WordPiece, a leading `##`
+        makes a continuation.
+        """
+        from subword.tokenizers.slots import with_words
+
+        changed, ids = with_words(self, words, grow=grow)
+        self._become(changed)
+        return ids
+
+    def release_words(self, words: Iterable[str]) -> dict[str, int]:
+        """Free the slots that these words fill, in place, and return the ids that they had."""
+        from subword.tokenizers.slots import without_words
+
+        changed, ids = without_words(self, words)
+        self._become(changed)
+        return ids
+
+    @property
+    def added_words(self) -> dict[str, int]:
+        """The word in each filled slot, as it is normalised, with its id."""
+        from subword.tokenizers.slots import filled_slots
+
+        return filled_slots(self)
+
+    # Reshaping
+
+    def truncate(self, vocab_size: int) -> Self:
+        """A new tokenizer with the earliest tokens: what training at that size would have given.
+
+        No id moves. Special, added, unused, byte and single-character tokens are always kept.
+        """
+        from subword.tokenizers.shrinking import truncate
+
+        return truncate(self, vocab_size)
+
+    def extend(
+        self,
+        corpus: CorpusLike,
+        *,
+        merges: int,
+        min_frequency: int = 2,
+        tie_break: str = "first-seen",
+        encoding: str = "utf-8",
+        field: str | None = None,
+        threads: int | None = None,
+        progress: Progress = False,
+    ) -> Self:
+        """A new tokenizer with the corpus's new characters and more merges, after the old ids.
+
+        `subword.tools.new_token_pieces` gives the old ids that each new token is made of.
+        """
+        from subword.tokenizers.extending import extend
+
+        text = as_corpus(corpus, encoding=encoding, field=field)
+        return extend(self, text, merges, min_frequency, tie_break, threads, progress)
+
+    def prune(
+        self,
+        corpus: CorpusLike,
+        *,
+        min_count: int = 1,
+        encoding: str = "utf-8",
+        field: str | None = None,
+        threads: int | None = None,
+        progress: Progress = False,
+    ) -> tuple[Self, np.ndarray]:
+        """A new tokenizer without the tokens used under `min_count` times, and each old id's new
+        id, or -1. It keeps what `truncate` always does, and all that a kept token is built from.
+        """
+        from subword.tokenizers.shrinking import prune
+
+        text = as_corpus(corpus, encoding=encoding, field=field)
+        return prune(self, text, min_count, threads, progress)
 
     # Saving and copying
 
     def save(self, path: StrPath) -> None:
         """Write one JSON file with every setting that affects ids. `subword.load` opens it."""
         write_text(path, format_json(self._to_record()) + "\n")
+
+    def export(self, path: StrPath, *, format: str = "huggingface") -> None:
+        """Write for another tool: a "huggingface" folder, or a file in the format "vocab.txt",
+        "subword-nmt" or "tiktoken". An export that would cut text differently is refused."""
+        from subword.tokenizers.exporting import export
+
+        export(self, path, format)
 
     def _to_record(self) -> dict[str, Any]:
         return {

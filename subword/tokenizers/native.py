@@ -1,5 +1,6 @@
 """Opens our own tokenizer file. `Tokenizer.save` writes it."""
 
+import os
 from typing import Any
 
 from subword._documents import check_header, inconsistencies
@@ -12,6 +13,7 @@ from subword.tokenizers.base import FORMAT, VERSION, Tokenizer
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.byte_bpe import ByteBPE
 from subword.tokenizers.charngram import CharNGram
+from subword.tokenizers.slots import adopt_typed_words
 from subword.tokenizers.wordpiece import WordPiece
 from subword.vocab import Vocab
 
@@ -26,10 +28,11 @@ def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> To
                 f"{source} holds a {record['kind']!r} tokenizer, which this release lacks; "
                 "upgrade subword"
             )
-        return _CLASSES[record["kind"]](
+        tok = _CLASSES[record["kind"]](
             Vocab._from_record(record["vocab"]),
             splitting=Splitting.from_record(record["splitting"]),
             added=[AddedToken(**token) for token in record["added"]],
             template=Template.from_record(record["template"]),
             **record["model"],
         )
+        return adopt_typed_words(tok, os.fspath(source))

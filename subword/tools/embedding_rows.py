@@ -1,0 +1,163 @@
+"""Gives each new token a row in a model's weights: the mean of the rows of its old pieces."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from subword._documents import inconsistencies, read_json
+from subword.errors import FormatError, InputError, warn
+from subword.formats.weight_files import WeightFile, to_floats, to_stored
+from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.wordpiece import WordPiece
+from subword.vocab import is_slot_name
+
+# Tensors are known by name, since a small model's vocabulary may be as long as another of its axes.
+_EMBEDDING = re.compile(
+    r"(^|\.)(word_embeddings?|tok_embeddings|token_embedding|embed_tokens|embed_in|embeddings|wte"
+    r"|shared)\.weight$"
+)
+_HEAD = re.compile(
+    r"(^|\.)(predictions|decoder|lm_head|generator_lm_head|vocab_projector|embed_out|proj_out)"
+    r"\.(weight|bias)$"
+)
+# BART's bias and half of MobileBERT's head have a column for each token.
+_HEAD_BY_COLUMN = re.compile(r"(^|\.)(final_logits_bias|predictions\.dense\.weight)$")
+
+
+def old_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
+    """For each id that `new` has given to a word, the ids that `old` cuts the word into."""
+    before, after, words = old.vocab._tokens, new.vocab._tokens, new.added_words
+    in_slots = set(words.values())
+    changed = {id for id, token in enumerate(after) if id >= len(before) or token != before[id]}
+    moved = [id for id in changed - in_slots if not is_slot_name(after[id] or "")]
+    if moved or len(after) < len(before) or type(old) is not type(new):
+        raise InputError(
+            "this tokenizer differs from the model's own in more than its slots, so the weights "
+            "would not fit; load it from that model, and then add the words"
+        )
+    return {id: _cut(old, word) for word, id in words.items() if id in changed}
+
+
+def write_weights(
+    source: Path, target: Path, pieces: Mapping[int, Sequence[int]], num_ids: int
+) -> None:
+    """Write the safetensors files of `source`, and if the matrices grow, what states their size."""
+    files = [WeightFile(path) for path in sorted(source.glob("*.safetensors"))]
+    config = read_json(source / "config.json") if (source / "config.json").exists() else {}
+    rows = _embedding_rows(files, source)
+    known = {*pieces, *(id for ids in pieces.values() for id in ids)}
+    size = max(rows, max(pieces, default=0) + 1)
+    if any(id not in pieces for id in (*range(rows, size), *(id for id in known if id >= rows))):
+        raise FormatError(
+            f"the weights in {source} have rows for {rows:,} of its tokenizer's {num_ids:,} ids; "
+            "resize the model's embeddings first"
+        )
+    growth = {}
+    for file in files:
+        axes = _token_axes(file, rows, config)
+        changed = {name: _with_rows(file.read(name), axes[name], size, pieces) for name in axes}
+        file.write_copy(target / file.path.name, changed)
+        growth[file.path.name] = [
+            (new.size // size * (size - rows), new.itemsize) for new in changed.values()
+        ]
+    if size > rows:
+        _write_json(target / "config.json", _resized(config, rows, size))
+        for path in source.glob("*.safetensors.index*.json"):
+            _write_json(target / path.name, _grown_index(path, growth))
+
+
+def _cut(old: Tokenizer, word: str) -> list[int]:
+    vocab = old.vocab
+    if not (isinstance(old, WordPiece) and old._prefix and word.startswith(old._prefix)):
+        try:
+            return old.encode(word)
+        except InputError:
+            # With no unknown token either, nothing is known about the word.
+            return []
+    rest, ids = word.removeprefix(old._prefix), []
+    while rest:
+        starts = (rest[:end] for end in range(len(rest), 0, -1))
+        start = next((start for start in starts if old._prefix + start in vocab), None)
+        if start is None:
+            return [vocab[old._prefix + rest]]
+        ids.append(vocab[old._prefix + start])
+        rest = rest.removeprefix(start)
+    return ids
+
+
+def _embedding_rows(files: Sequence[WeightFile], source: Path) -> int:
+    shapes = [
+        tensor.shape
+        for file in files
+        for name, tensor in file.tensors.items()
+        if _EMBEDDING.search(name) and len(tensor.shape) == 2 and min(tensor.shape)
+    ]
+    if not shapes:
+        raise FormatError(
+            f"the weights in {source} have no matrix of word embeddings under a name that subword "
+            "knows; name the whole model, and not an adapter or some of its shards"
+        )
+    return max(rows for rows, _ in shapes)
+
+
+def _token_axes(file: WeightFile, rows: int, config: Mapping[str, Any]) -> dict[str, int]:
+    """The tensors that have an entry for each token, and along which axis."""
+    sizes = [value for key, value in config.items() if type(value) is int and key != "vocab_size"]
+    by_chance = any(rows == size * times for size in sizes for times in (1, 2, 3, 4))
+    axes = {}
+    for name, tensor in file.tensors.items():
+        if tensor.shape[:1] == (rows,) and (_EMBEDDING.search(name) or _HEAD.search(name)):
+            axes[name] = 0
+        elif tensor.shape[1:] == (rows,) and _HEAD_BY_COLUMN.search(name):
+            axes[name] = 1
+        elif rows in tensor.shape and not by_chance:
+            warn(f"{name} may have an entry for each token, but is unknown, and is left as it is")
+    return axes
+
+
+def _with_rows(
+    stored: np.ndarray, axis: int, size: int, pieces: Mapping[int, Sequence[int]]
+) -> np.ndarray:
+    rows = stored.swapaxes(0, axis)
+    # All are taken first: a released slot may be both an old piece and a new word.
+    means = {
+        id: to_floats(rows[list(ids)] if ids else rows).mean(axis=0) for id, ids in pieces.items()
+    }
+    if size > len(rows):
+        rows = np.concatenate([rows, np.zeros((size - len(rows), *rows.shape[1:]), rows.dtype)])
+    for id, mean in means.items():
+        rows[id] = to_stored(mean, rows.dtype)
+    return rows.swapaxes(0, axis)
+
+
+def _resized(config: Mapping[str, Any], old: int, new: int) -> dict[str, Any]:
+    """A model of several parts states the size in the settings of each."""
+    resized = {
+        key: _resized(value, old, new) if isinstance(value, dict) else value
+        for key, value in config.items()
+    }
+    return resized | ({"vocab_size": new} if config.get("vocab_size") == old else {})
+
+
+def _grown_index(path: Path, growth: Mapping[str, list[tuple[int, int]]]) -> dict[str, Any]:
+    """`growth` has, for each tensor of each shard, how many numbers it gained and their size."""
+    index = read_json(path)
+    with inconsistencies(path):
+        gains = [gain for shard in set(index["weight_map"].values()) for gain in growth[shard]]
+        totals = index.get("metadata", {})
+        if "total_size" in totals:
+            totals["total_size"] += sum(count * size for count, size in gains)
+        if "total_parameters" in totals:
+            totals["total_parameters"] += sum(count for count, _ in gains)
+    return index
+
+
+def _write_json(path: Path, document: Mapping[str, Any]) -> None:
+    if document:
+        path.write_bytes(json.dumps(document, indent=2).encode() + b"\n")
