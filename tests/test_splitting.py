@@ -31,7 +31,10 @@ FRAGMENTS = [
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8"), max_size=24).map(
     "".join
 )
-dense_texts = st.lists(st.sampled_from(FRAGMENTS), max_size=60).map("".join)
+# Bytes are far quicker for Hypothesis to draw than lists.
+dense_texts = st.binary(min_size=20, max_size=90).map(
+    lambda picks: "".join(FRAGMENTS[pick % len(FRAGMENTS)] for pick in picks)
+)
 normalising = st.fixed_dictionaries(
     {"normalization": st.sampled_from(NORMALIZATIONS), **dict.fromkeys(STEPS, st.booleans())}
 )
@@ -94,7 +97,7 @@ def test_words_equal_the_twin(rule, text, options, patterns, prefix_space):
 
 
 @pytest.mark.parametrize("rule", twin.PATTERNS)
-@given(st.lists(st.sampled_from(FRAGMENTS), min_size=30, max_size=90).map("".join))
+@given(dense_texts)
 def test_scanners_equal_the_regex_module(rule, text):
     assert Splitting(rule).words(text) == regex.findall(twin.PATTERNS[rule], text)
 

@@ -8,7 +8,8 @@ The two read most patterns alike. What they read differently is respelled, or el
 
 import re
 
-from subword.errors import FormatError
+from subword.errors import FormatError, SettingError
+from subword.split_patterns import MAX_LENGTH
 
 _ESCAPE = r"\\(?:[pPxN]\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
 _PART = re.compile(
@@ -50,6 +51,8 @@ _TO_ONIGURUMA = {
 
 
 def from_oniguruma(pattern: str) -> str:
+    if len(pattern) > MAX_LENGTH:
+        raise SettingError(f"a split pattern is longer than the limit, {MAX_LENGTH:,} characters")
     return _respell(pattern, reading=True)
 
 

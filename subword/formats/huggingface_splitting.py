@@ -22,6 +22,9 @@ from subword.formats.huggingface_record import (
 from subword.split_patterns import SplitPattern
 from subword.splitting import Splitting
 
+#: Each may compile a pattern. Published models have a handful.
+MAX_STEPS = 32
+
 # The order in which a Splitting normalises. A file's steps must fit into it.
 _ORDER = ("normalization", "clean", "ideographs", "strip_accents", "lowercase")
 
@@ -48,6 +51,8 @@ _DIGIT = r"[^\P{N}\U0001246f\U00012475-\U0001247f\U00012550-\U00012686]"
 def read_splitting(normalizer: Json | None, pre_tokenizer: Json | None) -> tuple[Splitting, str]:
     """The splitting, and what the model is given: "text", "bytes" or "marked" words."""
     changes, cuts = flatten(normalizer, "normalizers"), flatten(pre_tokenizer, "pretokenizers")
+    if len(cuts) > MAX_STEPS:
+        raise Unsupported(f"a sequence of more than {MAX_STEPS} pre-tokenizers")
     if cuts == [_split(r"\n", "gaps")]:
         for rule in _SEPARATORS:
             for whole_words in (True, False):

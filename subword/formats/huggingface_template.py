@@ -8,6 +8,9 @@ from subword.formats.huggingface_record import Json, Unsupported, flatten, in_se
 from subword.formats.huggingface_splitting import byte_level_step
 from subword.template import Part, Template
 
+#: A template may repeat a token, so without a limit a small file could make a huge one.
+MAX_IDS = 64
+
 
 def read_template(post_processor: Json | None) -> Template:
     settings: Json = {}
@@ -90,7 +93,10 @@ def _read_parts(item: Json, special_tokens: Json) -> list[Part]:
     if "Sequence" in item:
         return [(str(item["Sequence"]["id"]), item["Sequence"]["type_id"])]
     token = item["SpecialToken"]
-    return [(id, token["type_id"]) for id in special_tokens[token["id"]]["ids"]]
+    ids = special_tokens[token["id"]]["ids"]
+    if len(ids) > MAX_IDS:
+        raise Unsupported(f"a template token that stands for more than {MAX_IDS} ids")
+    return [(id, token["type_id"]) for id in ids]
 
 
 def _write_part(part: Part, tokens: Sequence[str | None]) -> dict[str, Any]:

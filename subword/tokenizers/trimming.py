@@ -21,14 +21,18 @@ class Trimmer:
         self._blanks = "".join(map(chr, whitespace)) + _SPELLED_SPACE
         self._keep_first_space = keep_first_space
         self._margins = np.array([self._margin(token or "") for token in vocab._tokens])
-        self._added_ids = [token.id for token in added]
+        self._widening_ids = []
+        for token in added:
+            self._margins[token.id] = self._margin(token.text)
+            if token.lstrip or token.rstrip:
+                self._widening_ids.append(token.id)
 
     def trim(self, texts: Sequence[str], traced: Traced) -> Traced:
         ids, bounds = traced.ids.values, traced.ids.offsets
         starts, ends = traced.spans.T
         from_text, margins = traced.word_ids >= 0, self._margins[ids]
-        # An added token is trimmed as it stood in the text, with any whitespace that it took in.
-        places = np.flatnonzero(np.isin(ids, self._added_ids) & from_text)
+        # An added token that takes in whitespace is trimmed as it stood in the text.
+        places = np.flatnonzero(np.isin(ids, self._widening_ids) & from_text)
         for place, row in zip(places, np.searchsorted(bounds, places, "right") - 1, strict=True):
             margins[place] = self._margin(texts[row][starts[place] : ends[place]])
         leading, trailing = margins.T * from_text

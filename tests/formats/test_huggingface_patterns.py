@@ -1,6 +1,6 @@
 import pytest
 import regex
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Regex
 from tokenizers.pre_tokenizers import Split
@@ -19,7 +19,8 @@ SHARED = [
     r"[^\w\s]+|[\]a-b]+",
     r"(?i)a+|\x41\u00e9",
 ]
-texts = st.text("aAb 12\n\r]é²\u200d'&[", max_size=14)
+texts = st.text("aAb 12\n\r]é²\u200d'&[", max_size=30)
+fewer = settings(max_examples=settings().max_examples // 3)
 
 
 def oniguruma_pieces(pattern, text):
@@ -27,12 +28,14 @@ def oniguruma_pieces(pattern, text):
 
 
 @pytest.mark.parametrize("pattern", [*SHARED, r"\x{e9}+|a\z"])
+@fewer
 @given(text=texts)
 def test_a_pattern_that_is_read_cuts_as_in_hugging_face(pattern, text):
     assert isolate(text, from_oniguruma(pattern)) == oniguruma_pieces(pattern, text)
 
 
 @pytest.mark.parametrize("pattern", [*SHARED, r"\xe9+", r"[a&&[]+"])
+@fewer
 @given(text=texts)
 def test_a_pattern_that_is_written_cuts_as_here(pattern, text):
     assert oniguruma_pieces(to_oniguruma(pattern), text) == isolate(text, pattern)

@@ -202,6 +202,8 @@ def sequence(key, *kinds):
         ("pre_tokenizer", split("MergedWithNext"), "MergedWithNext"),
         ("pre_tokenizer", {"type": "Punctuation", "behavior": "MergedWithNext"}, "MergedWithNext"),
         ("pre_tokenizer", sequence("pretokenizers", "ByteLevel", "Whitespace"), "after ByteLevel"),
+        ("pre_tokenizer", sequence("pretokenizers", *["Whitespace"] * 33), "more than 32"),
+        ("pre_tokenizer", split("Isolated") | {"pattern": {"Regex": "a{1}+" * 10**5}}, "longer"),
         ("post_processor", {"type": "Novel"}, "Novel"),
         ("decoder", {"type": "CTC"}, "CTC"),
         ("version", "2.0", "version '2.0'"),

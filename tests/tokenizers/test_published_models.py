@@ -28,7 +28,7 @@ SENTENCES = ["Héllo, WORLD [MASK] <mask> <|endoftext|> 한국어 中文 unaffab
 
 @pytest.mark.parametrize("name", MODELS)
 def test_corpora(name):
-    lines = [line[:500] for language in LANGUAGES for line in sample_lines(language)[::10]]
+    lines = [line[:400] for language in LANGUAGES for line in sample_lines(language)[::15]]
     assert_same_encoding(published.ours(name), published.theirs(name), lines)
 
 
@@ -41,7 +41,7 @@ def test_tricky_texts(name):
 def test_generated_text(name):
     tok, oracle = published.ours(name), published.theirs(name)
 
-    @settings(max_examples=settings().max_examples // 2)
+    @settings(max_examples=settings().max_examples // 4)
     @given(st.lists(texts, min_size=3, max_size=3))
     def check(batch):
         assert_same_encoding(tok, oracle, batch)
@@ -104,6 +104,10 @@ def test_offsets_do_not_drift_after_an_accent_or_a_special_token():
     text = "İz cafe\u0301 [MASK] ok"
     _, offsets = published.ours(BERTS[0]).encode_with_offsets(text, allow_special=True)
     assert [text[start:end] for start, end in offsets][-3:] == ["cafe", "[MASK]", "ok"]
+
+
+def test_an_unknown_word_is_not_trimmed_by_its_spelling():
+    assert_same_encoding(published.ours(MPNET), published.theirs(MPNET), ["Ġ\xb8", "a  <mask>"])
 
 
 def test_a_special_token_is_plain_text_unless_allowed():

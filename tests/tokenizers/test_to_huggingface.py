@@ -52,7 +52,9 @@ def assert_exported_exactly(tok, folder):
     theirs, again = AutoTokenizer.from_pretrained(folder), subword.load(folder)
     assert len(theirs) == tok.num_ids
     assert theirs.pad_token_id == tok.vocab.pad_id
-    assert list(again.vocab) == list(tok.vocab)
+    # There an added word is listed as plain text, and not in the spelling of bytes.
+    pieces = sorted(set(range(tok.num_ids)) - {token.id for token in tok._added})
+    assert again.vocab.to_tokens(pieces) == tok.vocab.to_tokens(pieces)
     assert again.vocab.unused_ids == tok.vocab.unused_ids
 
     @settings(max_examples=settings().max_examples // 10)
@@ -90,6 +92,30 @@ def test_a_published_model_goes_out_as_it_came_in(name, tmp_path):
     assert ours(**inputs) == original(**inputs)
     assert ours.special_tokens_map == original.special_tokens_map
     assert ours.model_max_length == original.model_max_length == 512
+
+
+@pytest.mark.parametrize("codes", ["#version: 0.2\nt a\nl l</w>\n", "t a\nl l\nll </w>\n"])
+def test_a_model_from_subword_nmt_codes_goes_out(codes, tmp_path):
+    (tmp_path / "codes").write_text(codes)
+    tok = subword.load(tmp_path / "codes", format="subword-nmt")
+    tok.export(tmp_path / "out", format="huggingface")
+    theirs, again = AutoTokenizer.from_pretrained(tmp_path / "out"), subword.load(tmp_path / "out")
+    for text in ("tall  at\nall", "ta\tll Z lZ"):
+        ids = tok.encode(text)
+        assert theirs.encode(text) == again.encode(text) == ids
+        assert theirs.decode(ids) == again.decode(ids) == tok.decode(ids)
+
+
+def test_ids_with_gaps_stay_where_they_are(tmp_path):
+    with pytest.warns(SubwordWarning):
+        train(ByteBPE, pattern="cl100k").export(tmp_path / "a.tiktoken", format="tiktoken")
+    tok = subword.load(tmp_path / "a.tiktoken", pattern="cl100k", special_tokens={"<e>": 400})
+    tok.export(tmp_path / "out", format="huggingface")
+    text = CORPUS[0] + "<e>"
+    ids = tok.encode(text, allow_special=True)
+    assert ids[-1] == 400
+    assert AutoTokenizer.from_pretrained(tmp_path / "out").encode(text) == ids
+    assert subword.load(tmp_path / "out").encode(text, allow_special=True) == ids
 
 
 def test_what_transformers_saves_again_still_opens(tmp_path):
