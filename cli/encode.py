@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from . import options
+from .explain import check_explain_is_alone, explain_options, print_explanations
 from .lines import is_conversation, is_terminal, line_options, open_lines, write_lines
 from .output import coloured_tokens, notice
 from .separator import Separating, check_separator_is_alone, separating_options
@@ -26,6 +27,7 @@ from .separator import Separating, check_separator_is_alone, separating_options
     help="BPE-dropout: the chance that a merge is passed over, such as 0.1.",
 )
 @click.option("--seed", type=int, metavar="N", help="Makes --dropout repeatable.")
+@explain_options
 @separating_options
 @options.loading_options
 @options.threads_option
@@ -42,6 +44,8 @@ def encode(
     allow_special: bool,
     dropout: float,
     seed: int | None,
+    explain: bool,
+    as_json: bool,
     threads: int | None,
     progress: bool,
     **settings: Any,
@@ -54,6 +58,7 @@ def encode(
     \b
     Examples:
       subword encode tok.json "the tallest tree"
+      subword encode tok.json --explain tallest
       subword encode tok.json --ids -i corpus.txt -o corpus.ids
       subword encode tok.json --separator @@ -i train.de -o train.bpe.de
     """
@@ -62,6 +67,15 @@ def encode(
     separating = Separating.take_from(settings)
     specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}
     check_separator_is_alone(separating.separator, ids=ids, **specials)
+    check_explain_is_alone(
+        explain,
+        as_json,
+        ids=ids,
+        output=output,
+        dropout=dropout,
+        add_special_tokens=add_special_tokens,
+        separator=separating.separator,
+    )
     corpus = open_lines(text, inputs, encoding, field)
     if output not in (None, "-"):
         read = [model, separating.vocabulary or "", *(source.path for source in corpus.sources)]
@@ -69,6 +83,9 @@ def encode(
     if len(text) == 1 and "." in text[0] and os.path.isfile(text[0]):
         notice(f"Encoding the name {text[0]!r}; for what is in that file, put -i before it.")
     tokenizer = options.load_tokenizer(model, **settings)
+    if explain:
+        print_explanations(tokenizer, corpus, allow_special, as_json)
+        return
     shared: dict[str, Any] = {
         "progress": progress and not text and not is_terminal(output),
         "promptly": is_conversation(corpus, output),

@@ -7,32 +7,58 @@ if TYPE_CHECKING:
     from subword.tools.adapting import Adaptation, adapt
     from subword.tools.cluster import train_on_cluster
     from subword.tools.converting import convert
+    from subword.tools.explaining import Explanation, explain
+    from subword.tools.measuring import Stats, stats
     from subword.tools.model_folder import save_model
     from subword.tools.packed import PackedCorpus
     from subword.tools.packing import pack
+    from subword.tools.phrases import Phrases, train_phrases
+    from subword.tools.pieces import new_token_pieces
+    from subword.tools.stats_page import write_stats_page
+    from subword.tools.sweeping import Sweep, sweep
     from subword.tools.translation import Segmenter
 
 __all__ = [
     "Adaptation",
+    "Explanation",
     "PackedCorpus",
+    "Phrases",
     "Segmenter",
+    "Stats",
+    "Sweep",
     "adapt",
     "convert",
+    "explain",
+    "new_token_pieces",
     "pack",
     "save_model",
+    "stats",
+    "sweep",
     "train_on_cluster",
+    "train_phrases",
+    "write_stats_page",
 ]
 
 # Each name is imported at first use, so that a program pays only for what it touches.
 _HOMES = {
     "Adaptation": "adapting",
-    "adapt": "adapting",
-    "save_model": "model_folder",
+    "Explanation": "explaining",
     "PackedCorpus": "packed",
+    "Phrases": "phrases",
     "Segmenter": "translation",
+    "Stats": "measuring",
+    "Sweep": "sweeping",
+    "adapt": "adapting",
     "convert": "converting",
+    "explain": "explaining",
+    "new_token_pieces": "pieces",
     "pack": "packing",
+    "save_model": "model_folder",
+    "stats": "measuring",
+    "sweep": "sweeping",
     "train_on_cluster": "cluster",
+    "train_phrases": "phrases",
+    "write_stats_page": "stats_page",
 }
 
 

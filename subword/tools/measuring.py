@@ -1,0 +1,336 @@
+"""How well a tokenizer fits a corpus. docs/workshop.md defines each figure."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from subword._checks import check_int, check_texts
+from subword._progress import Progress, stage
+from subword._threads import ordered_map, thread_count
+from subword.corpus.counting import WordCounts, count_words
+from subword.corpus.encoding import encode_chunk
+from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
+from subword.errors import InputError, SettingError
+from subword.ragged import Ragged
+from subword.splitting import Splitting
+from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.byte_bpe import ByteBPE
+from subword.tokenizers.charngram import CharNGram
+from subword.tokenizers.lineage import reserved_ids
+from subword.tokenizers.streaming import chunks_for, encode_rows
+from subword.tools.unknown_characters import blame_characters
+
+#: The order that predicted translation quality best in Zouhar et al. (2023).
+RENYI_ORDER = 2.5
+PERCENTILES = (50, 90, 95, 99, 100)
+#: The lists of words are drawn from the commonest fifth of the distinct ones, within these bounds.
+FEWEST_FREQUENT, MOST_FREQUENT = 100, 5000
+SAMPLE_CHARACTERS = 700
+_WORDS_A_SLICE = 1 << 15
+
+
+@dataclass(frozen=True)
+class CutWord:
+    word: str
+    count: int
+    tokens: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Difference:
+    word: str
+    count: int
+    #: From the first model, and from the one compared with it.
+    tokens: tuple[str, ...]
+    other_tokens: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Stats:
+    """One model on one file. A ratio is None where it has no meaning, as in an empty file."""
+
+    file: str
+    model: str
+    vocab_size: int
+    lines: int
+    words: int
+    bytes: int
+    tokens: int
+    tokens_per_word: float | None
+    bytes_per_token: float | None
+    whole_word_rate: float | None
+    unk_rate: float | None
+    renyi_efficiency: float | None
+    never_used: int
+    #: By percentile, the length of a line in tokens, with the model's own [CLS] and the like.
+    length_percentiles: dict[int, int]
+    unk_characters: dict[str, int] = field(repr=False)
+    never_used_tokens: tuple[str, ...] = field(repr=False)
+    fragmented: tuple[CutWord, ...] = field(repr=False)
+    #: The other models on the same file.
+    compared: tuple[Stats, ...] = field(default=(), repr=False)
+    #: In each of those, the words on which it differs most from the first model.
+    differences: tuple[Difference, ...] = field(default=(), repr=False)
+    _plots: Plots | None = field(default=None, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--json` prints it."""
+        record = {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
+        for name in ("fragmented", "differences"):
+            record[name] = [asdict(word) for word in record[name]]
+        return record | {"compared": [other.to_dict() for other in self.compared]}
+
+
+class Plots(NamedTuple):
+    """What only the page needs."""
+
+    #: How many lines have each length, and how many words have each number of tokens.
+    line_lengths: Counter[int]
+    word_lengths: Counter[int]
+    #: The counts of the tokens that were used, largest first.
+    uses: np.ndarray
+    #: The file's first lines.
+    sample: list[SampleLine]
+
+
+class SampleLine(NamedTuple):
+    text: str
+    #: Each token's start, its end, its string, and whether it is the unknown token.
+    tokens: list[tuple[int, int, str, bool]]
+
+
+def stats(
+    tokenizer: Tokenizer,
+    corpus: CorpusLike,
+    *,
+    compare: Tokenizer | Iterable[Tokenizer] = (),
+    names: Sequence[str] | None = None,
+    top: int = 10,
+    encoding: str = "utf-8",
+    field: str | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> list[Stats]:
+    """The figures for each file of a corpus, with `top` entries in each list.
+
+    The models in `compare` are measured on the same words. `names` labels all the models.
+
+    >>> from subword import WordPiece
+    >>> tok = WordPiece.from_tokens(["[UNK]", "love", "##ly"])
+    >>> [report] = stats(tok, Corpus.from_texts(["love lovely", "x love"]))
+    >>> report.tokens_per_word, report.whole_word_rate, report.unk_characters
+    (1.25, 0.5, {'x': 1})
+    """
+    models = [tokenizer, *([compare] if isinstance(compare, Tokenizer | str) else compare)]
+    if not all(isinstance(model, Tokenizer) for model in models):
+        raise TypeError("stats measures tokenizers; open a file or a name with subword.load first")
+    labels = list(map(repr, models)) if names is None else check_texts("names", names)
+    if len(labels) != len(models):
+        raise SettingError(f"names must have one name for each of the {len(models)} models")
+    check_int("top", top)
+    threads = thread_count(threads)
+    whole, reports = as_corpus(corpus, encoding=encoding, field=field), []
+    for part in [whole.of_sources([source]) for source in whole.sources] or [whole]:
+        with part.rereadable() as text:
+            file = _File(text, top, threads, progress)
+            first, *others = map(file.measure, models, labels)
+        compared = tuple(
+            replace(other, differences=file.differences(tokenizer, model))
+            for other, model in zip(others, models[1:], strict=True)
+        )
+        reports.append(replace(first, compared=compared))
+    if not any(report.words for report in reports):
+        raise InputError("the corpus has no words: it is empty or blank; give it some text")
+    return reports
+
+
+class _File:
+    """A file's words, counted once for all the models."""
+
+    def __init__(self, corpus: Corpus, top: int, threads: int, progress: Progress) -> None:
+        self._corpus, self._top, self._threads, self._progress = corpus, top, threads, progress
+        self._words = count_words(corpus, Splitting(), threads=threads, progress=progress)
+        self._frequent = _frequent(self._words)
+
+    def measure(self, tokenizer: Tokenizer, name: str) -> Stats:
+        uses, lengths, size, lines = self._encode(tokenizer)
+        word_lengths, whole, unknown = self._cut_words(tokenizer)
+        words, tokens, unk_id = word_lengths.total(), int(uses.sum()), tokenizer.vocab.unk_id
+        used = np.sort(uses[uses > 0])[::-1]
+        never_used = _never_used(tokenizer, uses)
+        overlapping = isinstance(tokenizer, CharNGram)
+        unk_token = tokenizer.vocab._unk_token
+        cuts = self._cut_frequent(tokenizer)
+        cuts = [cut for cut in cuts if len(cut.tokens) > 1 and unk_token not in cut.tokens]
+        cuts.sort(key=lambda cut: -len(cut.tokens))
+        return Stats(
+            file=self._corpus.name,
+            model=name,
+            vocab_size=len(tokenizer.vocab),
+            lines=lengths.total(),
+            words=words,
+            bytes=size,
+            tokens=tokens,
+            tokens_per_word=_ratio(tokens, words),
+            bytes_per_token=_ratio(size, tokens),
+            whole_word_rate=None if overlapping else _ratio(whole, words),
+            unk_rate=_ratio(0 if unk_id is None else int(uses[unk_id]), tokens),
+            renyi_efficiency=_renyi_efficiency(used, tokenizer.num_ids - tokenizer.vocab._gaps),
+            never_used=len(never_used),
+            length_percentiles=_percentiles(lengths),
+            unk_characters=dict(unknown.most_common(self._top)),
+            never_used_tokens=tuple(tokenizer.vocab.to_tokens(never_used[: self._top])),
+            fragmented=() if overlapping else tuple(cuts[: self._top]),
+            _plots=Plots(lengths, word_lengths, used, [_sample(tokenizer, line) for line in lines]),
+        )
+
+    def differences(self, first: Tokenizer, other: Tokenizer) -> tuple[Difference, ...]:
+        pairs = zip(self._cut_frequent(first), self._cut_frequent(other), strict=True)
+        found = [
+            Difference(ours.word, ours.count, ours.tokens, theirs.tokens)
+            for ours, theirs in pairs
+            if len(ours.tokens) != len(theirs.tokens)
+        ]
+        found.sort(key=lambda word: -abs(len(word.tokens) - len(word.other_tokens)))
+        return tuple(found[: self._top])
+
+    def _encode(self, tokenizer: Tokenizer) -> tuple[np.ndarray, Counter[int], int, list[str]]:
+        """The count of each id and of each line length, the bytes, and the first lines."""
+
+        def encode(chunk: Chunk) -> tuple[Chunk, Ragged]:
+            return chunk, encode_rows(tokenizer, chunk)
+
+        uses = np.zeros(tokenizer.num_ids, np.int64)
+        lengths: Counter[int] = Counter()
+        around = sum(map(len, tokenizer._template.around_text()))
+        size, begun, sample = 0, 0, list[str]()
+        chunks = chunks_for(tokenizer, self._corpus, CHUNK_SIZE)
+        with stage(self._progress, "Encoding", self._corpus.size) as report:
+            for chunk, rows in ordered_map(encode, chunks, self._threads):
+                np.add.at(uses, rows.values, 1)
+                line_ends = len(rows) - (not chunk.data.endswith(b"\n")) if chunk.is_plain else 0
+                size += len(chunk.data) - line_ends
+                found = rows.lengths
+                found[:1] += begun
+                found, begun = (found[:-1], found[-1]) if chunk.is_open else (found, 0)
+                lengths.update((found[found > 0] + around).tolist())
+                sample = sample or list(_first_lines(chunk))
+                report(chunk.position)
+        return uses, lengths, size, sample
+
+    def _cut_words(self, tokenizer: Tokenizer) -> tuple[Counter[int], int, Counter[str]]:
+        """How many words take each number of tokens, how many are whole, and what is unknown."""
+        words, unk_id = self._words, tokenizer.vocab.unk_id
+        by_length: Counter[int] = Counter()
+        unknown: Counter[str] = Counter()
+        whole = 0
+
+        def cut(first: int) -> tuple[np.ndarray, int, Counter[str]]:
+            bounds = words.utf8.offsets[first : first + _WORDS_A_SLICE + 1]
+            part = WordCounts(
+                Ragged(words.utf8.values[bounds[0] : bounds[-1]], bounds - bounds[0]),
+                words.counts[first : first + _WORDS_A_SLICE],
+                words.splitting,
+            )
+            rows = _in_running_text(tokenizer, part)
+            has_unknown = np.zeros(len(part), bool)
+            if unk_id is not None:
+                places = np.flatnonzero(rows.values == unk_id)
+                has_unknown[np.searchsorted(rows.offsets, places, side="right") - 1] = True
+            return (
+                np.bincount(rows.lengths, part.counts),
+                int(part.counts[(rows.lengths == 1) & ~has_unknown].sum()),
+                blame_characters(tokenizer, part.select(has_unknown)),
+            )
+
+        slices = range(0, len(words), _WORDS_A_SLICE)
+        for histogram, kept_whole, blamed in ordered_map(cut, slices, self._threads):
+            by_length.update({n: int(histogram[n]) for n in np.flatnonzero(histogram).tolist()})
+            whole += kept_whole
+            unknown += blamed
+        return by_length, whole, unknown
+
+    def _cut_frequent(self, tokenizer: Tokenizer) -> list[CutWord]:
+        space = " " * isinstance(tokenizer, ByteBPE)
+        return [
+            CutWord(word, count, tuple(tokenizer.tokenize(space + word)))
+            for word, count in self._frequent.items()
+        ]
+
+
+def _frequent(words: WordCounts) -> dict[str, int]:
+    """The commonest words, less those with punctuation at an end, which is no fault of a model."""
+    counts, commonest = words.counts, np.arange(len(words))
+    number = min(max(len(words) // 5, FEWEST_FREQUENT), MOST_FREQUENT)
+    if len(words) > number:
+        commonest = np.flatnonzero(counts >= np.partition(counts, -number)[-number])
+    order = np.argsort(-counts[commonest], kind="stable")[:number]
+    return {
+        word: count
+        for word, count in words.select(commonest[order]).to_dict().items()
+        if all(unicodedata.category(end)[0] in "LMN" for end in (word[0], word[-1]))
+    }
+
+
+def _in_running_text(tokenizer: Tokenizer, words: WordCounts) -> Ragged:
+    """A row of ids for each word. To a byte-level model, the space before a word is part of it."""
+    utf8, ends = words.utf8.values, words.utf8.offsets[1:]
+    if isinstance(tokenizer, ByteBPE):
+        utf8 = np.insert(utf8, words.utf8.offsets[:-1], ord(" "))
+        ends = ends + np.arange(1, len(ends) + 1)
+    return encode_chunk(tokenizer._encoder, Chunk(utf8.tobytes(), ends), by_line=False)
+
+
+def _never_used(tokenizer: Tokenizer, uses: np.ndarray) -> list[int]:
+    vocab = tokenizer.vocab
+    added = {token.id for token in tokenizer._added if not token.special}
+    filled = set(vocab._slots) - set(vocab.unused_ids)
+    no_text = reserved_ids(tokenizer) - added - filled
+    idle = np.flatnonzero(uses[: len(vocab._tokens)] == 0).tolist()
+    return [id for id in idle if id not in no_text and vocab._tokens[id] is not None]
+
+
+def _renyi_efficiency(counts: np.ndarray, size: int) -> float | None:
+    if not len(counts) or size < 2:
+        return None
+    entropy = math.log(np.sum((counts / counts.sum()) ** RENYI_ORDER)) / (1 - RENYI_ORDER)
+    return abs(entropy) / math.log(size)
+
+
+def _percentiles(lengths: Counter[int]) -> dict[int, int]:
+    """By nearest rank: the least length that holds at least that share of the lines."""
+    if not lengths:
+        return {}
+    values = sorted(lengths)
+    reached = np.cumsum([lengths[value] for value in values])
+    return {
+        share: values[np.searchsorted(100 * reached, share * reached[-1])] for share in PERCENTILES
+    }
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _first_lines(chunk: Chunk) -> Iterator[str]:
+    room = SAMPLE_CHARACTERS
+    for line in chunk.texts():
+        if line.strip() and room > 0:
+            yield line if len(line) <= room else line[:room].rsplit(" ", 1)[0]
+            room -= max(len(line), 70)
+            if room < 70:
+                return
+
+
+def _sample(tokenizer: Tokenizer, line: str) -> SampleLine:
+    ids, spans = tokenizer.encode_with_offsets(line)
+    rows = zip(spans, tokenizer.tokenize(line), ids, strict=True)
+    unk_id = tokenizer.vocab.unk_id
+    return SampleLine(line, [(*span, token, id == unk_id) for span, token, id in rows])

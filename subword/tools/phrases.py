@@ -1,0 +1,264 @@
+"""Phrases such as `new york`: the merge trainer, with words for letters and lines for words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from subword import _unicode
+from subword._checks import check_bool, check_choice, check_int, check_text
+from subword._documents import check_header, format_json, inconsistencies, read_json
+from subword._files import StrPath, atomic_file, write_text
+from subword._progress import Progress, stage
+from subword._threads import ordered_map, thread_count
+from subword.corpus.counting import count_words
+from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
+from subword.corpus.word_index import WordIndex
+from subword.errors import InputError, SettingError, warn
+from subword.ragged import Ragged
+from subword.splitting import Splitting
+from subword.tokenizers.bpe import BPE
+from subword.tokenizers.merge_trainer import MAX_COUNT, SCORES, learn_merges
+from subword.vocab import Vocab
+
+FORMAT, VERSION = "subword-phrases", 1
+DEFAULT_MERGES = 2000
+#: The likelihood score is highest for two words that occur once, together.
+DEFAULT_MIN_FREQUENCY = {"frequency": 2, "likelihood": 5}
+MAX_MERGES = 500_000
+#: While phrases are joined, word N stands as this code point plus N. There are a million of them.
+_FIRST_LETTER = 0x10000
+
+
+class Phrases:
+    """Merges over words: the left part, the right part and the count, in order of priority.
+
+    >>> phrases = Phrases([("new", "york", 9), ("new york", "city", 4)])
+    >>> phrases.join("new york city is in new york")
+    'new_york_city is in new_york'
+    """
+
+    def __init__(
+        self,
+        merges: Iterable[tuple[str, str, int]],
+        *,
+        delimiter: str = "_",
+        lowercase: bool = False,
+    ) -> None:
+        self._splitting = Splitting(lowercase=lowercase)
+        self._delimiter = _check_delimiter(delimiter)
+        self._merges = tuple(
+            (check_text("a phrase", a), check_text("a phrase", b), _check_count("a count", count))
+            for a, b, count in merges
+        )
+        check_int("the number of phrases", len(self._merges), maximum=MAX_MERGES)
+        made: set[str] = set()
+        for left, right, _ in self._merges:
+            for part in (left, right):
+                if part not in made and not _is_one_word(part):
+                    raise InputError(f"{part!r} is neither one word nor an earlier phrase")
+            made.add(f"{left} {right}")
+
+    @property
+    def merges(self) -> list[tuple[str, str]]:
+        return [(left, right) for left, right, _ in self._merges]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Each phrase, in the order learned, and how often it occurred then."""
+        return {f"{left} {right}": count for left, right, count in self._merges}
+
+    def __len__(self) -> int:
+        return len(self._merges)
+
+    def __repr__(self) -> str:
+        return f"Phrases({len(self):,} merges)"
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_joiner"}
+
+    def join(self, text: str) -> str:
+        """The text with the delimiter for each gap inside a phrase; lowered, with `lowercase`."""
+        text = check_text("text", text)
+        if self._splitting.lowercase:
+            text = self._splitting.normalize(text)
+        return self._joiner.join(text, self._delimiter)
+
+    def join_corpus(
+        self,
+        corpus: CorpusLike,
+        output: StrPath,
+        *,
+        encoding: str = "utf-8",
+        field: str | None = None,
+        threads: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        """Write a corpus as one text file with its phrases joined, to train vectors on."""
+        text = as_corpus(corpus, encoding=encoding, field=field)
+        with atomic_file(output) as file:
+            file.writelines(self._joined_blocks(text, threads, progress))
+
+    def save(self, path: StrPath) -> None:
+        document = {
+            "format": FORMAT,
+            "version": VERSION,
+            "lowercase": self._splitting.lowercase,
+            "delimiter": self._delimiter,
+            "merges": self._merges,
+        }
+        write_text(path, format_json(document) + "\n")
+
+    @classmethod
+    def load(cls, path: StrPath) -> Phrases:
+        document = read_json(path)
+        check_header(document, FORMAT, VERSION, path)
+        with inconsistencies(path):
+            return cls(
+                document["merges"], delimiter=document["delimiter"], lowercase=document["lowercase"]
+            )
+
+    def _joined_blocks(
+        self, corpus: Corpus, threads: int | None, progress: Progress
+    ) -> Iterator[bytes]:
+        def join(chunk: Chunk) -> tuple[Chunk, bytes]:
+            text = "\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")
+            return chunk, self.join(text).encode()
+
+        chunks = corpus.chunks(by_line=True)
+        with stage(progress, "Joining phrases", corpus.size) as report:
+            for chunk, block in ordered_map(join, chunks, thread_count(threads)):
+                yield block
+                report(chunk.position)
+
+    @cached_property
+    def _joiner(self) -> _Joiner:
+        return _Joiner(self.merges)
+
+
+class _Joiner:
+    """Writes each word as one letter, so that the compiled BPE can apply the merges."""
+
+    def __init__(self, merges: list[tuple[str, str]]) -> None:
+        words = list(dict.fromkeys(part for pair in merges for part in pair if " " not in part))
+        spelled = {word: chr(_FIRST_LETTER + row) for row, word in enumerate(words)}
+        for left, right in merges:
+            spelled[f"{left} {right}"] = spelled[left] + spelled[right]
+        pairs = dict.fromkeys((spelled[left], spelled[right]) for left, right in merges)
+        self._index = WordIndex(words, Splitting())
+        self._bpe = BPE(Vocab(spelled.values()), pairs, end_of_word=None)
+        self._sizes = np.array(list(map(len, spelled.values())), np.int64)
+
+    def join(self, text: str, delimiter: str) -> str:
+        lines = self._index.encode_lines(text.encode())
+        known = lines.values >= 0
+        letters = np.where(known, lines.values + _FIRST_LETTER, ord(" "))
+        letters = np.insert(letters, lines.offsets[1:], ord(" "))
+        sizes = self._sizes[self._bpe.encode_batch([_as_text(letters)], threads=1).values]
+        # Every known word but the first of its token follows a gap that is inside a phrase.
+        inside = np.delete(np.flatnonzero(known), np.cumsum(sizes) - sizes)
+
+        codes = np.frombuffer(text.encode("utf-32-le"), "<u4").copy()
+        is_space = _unicode.flags()[codes] & _unicode.WHITESPACE != 0
+        edges = np.flatnonzero(np.diff(is_space, prepend=True))
+        gap_starts, gap_ends = edges[2 * inside - 1], edges[2 * inside]
+        codes[gap_starts] = ord(delimiter)
+        wide = np.flatnonzero(gap_ends - gap_starts > 1)
+        spare = [place for gap in wide for place in range(gap_starts[gap] + 1, gap_ends[gap])]
+        return _as_text(np.delete(codes, spare) if spare else codes)
+
+
+def train_phrases(
+    corpus: CorpusLike,
+    *,
+    merges: int | None = None,
+    score: str = "frequency",
+    min_frequency: int | None = None,
+    lowercase: bool = False,
+    delimiter: str = "_",
+    encoding: str = "utf-8",
+    field: str | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Phrases:
+    """Merge neighbouring words, never across a line end: 2,000 times by default.
+
+    `score` is "frequency", or "likelihood", which divides a pair's count by its halves' counts.
+    A pair rarer than `min_frequency` is never merged; that is 2, or 5 for "likelihood".
+
+    >>> train_phrases(Corpus.from_texts(["in new york", "new york is big"])).counts
+    {'new york': 2}
+    """
+    limit = DEFAULT_MERGES if merges is None else check_int("merges", merges, maximum=MAX_MERGES)
+    floor = DEFAULT_MIN_FREQUENCY[check_choice("score", score, SCORES)]
+    floor = floor if min_frequency is None else _check_count("min_frequency", min_frequency)
+    _check_delimiter(delimiter)
+    splitting = Splitting(lowercase=check_bool("lowercase", lowercase))
+    with as_corpus(corpus, encoding=encoding, field=field).rereadable() as text:
+        counts = count_words(text, splitting, threads=threads, progress=progress)
+        if not len(counts):
+            raise InputError("the corpus has no words: it is empty or blank; give it some text")
+        tokens = list(filter(_is_wordlike, counts.select(counts.counts >= floor).words))
+        lines = _number_words(text, WordIndex(tokens, splitting), thread_count(threads), progress)
+    learned = learn_merges(
+        lines,
+        np.ones(len(lines), np.int64),
+        tokens,
+        join="{} {}".format,
+        is_reserved=lambda phrase: False,
+        max_merges=limit,
+        max_tokens=None,
+        min_frequency=floor,
+        score=score,
+        progress=progress,
+    )
+    if len(learned) < (merges or 0):
+        warn(
+            f"the pairs ran out after {len(learned)} phrases; more need more text or a lower "
+            "min_frequency"
+        )
+    found = [(tokens[merge.left], tokens[merge.right], merge.count) for merge in learned]
+    return Phrases(found, delimiter=delimiter, lowercase=lowercase)
+
+
+def _number_words(corpus: Corpus, index: WordIndex, threads: int, progress: Progress) -> Ragged:
+    """A row for each line, also where it runs over several chunks."""
+
+    def number(chunk: Chunk) -> tuple[Chunk, Ragged]:
+        return chunk, index.encode_lines(chunk)
+
+    values, offsets, total = [], [np.zeros(1, np.int64)], 0
+    with stage(progress, "Numbering words", corpus.size) as report:
+        for chunk, lines in ordered_map(number, corpus.chunks(), threads):
+            values.append(lines.values)
+            offsets.append(total + (lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]))
+            total += len(lines.values)
+            report(chunk.position)
+    return Ragged(np.concatenate(values), np.concatenate(offsets))
+
+
+def _is_wordlike(word: str) -> bool:
+    """Punctuation that stands alone parts phrases, and is in none."""
+    flags = _unicode.flags()
+    return any(flags[ord(letter)] & (_unicode.LETTER | _unicode.NUMBER) for letter in word)
+
+
+def _is_one_word(text: str) -> bool:
+    flags = _unicode.flags()
+    return bool(text) and not any(flags[ord(letter)] & _unicode.WHITESPACE for letter in text)
+
+
+def _check_count(name: str, count: int) -> int:
+    return check_int(name, count, maximum=MAX_COUNT)
+
+
+def _check_delimiter(delimiter: str) -> str:
+    if len(check_text("delimiter", delimiter)) != 1 or not _is_one_word(delimiter):
+        raise SettingError(f"delimiter must be one character and no whitespace, not {delimiter!r}")
+    return delimiter
+
+
+def _as_text(codes: np.ndarray) -> str:
+    return codes.astype("<u4", copy=False).tobytes().decode("utf-32-le")
