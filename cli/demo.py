@@ -1,9 +1,10 @@
 """`subword demo`: the whole pipeline, in a few seconds."""
 
+import string
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 _MAX_BYTES = 6_000_000
 #: Vectors get about this many words in all, so a short text is passed over more often.
 _WORDS_TO_TRAIN_ON = 2_500_000
+#: N-grams come from the commonest words, up to this many letters; Korean would have millions.
+_NGRAM_LETTERS = 100_000
 _SHOWN_TOKENS = 12
 
 
@@ -66,7 +69,7 @@ def demo(
         word = _long_common_word(counts)
         min_count = min(10, 1 + total // 30_000)
 
-        models: dict[str, Any] = _train_tokenizers(text, word, running)
+        models: dict[str, Any] = _train_tokenizers(text, counts, word, running)
         _add_word(models["wordpiece.json"])
         with _step("3. An epoch of skip-gram batches, with BPE pieces"), _if_text_allows():
             _draw_batches(text, models["bpe.json"], min_count, total, running)
@@ -96,8 +99,18 @@ def _beginning(source: "Corpus", path: Path) -> tuple["Corpus", bool]:
     return Corpus(path), True
 
 
+def _commonest(counts: dict[str, int]) -> dict[str, int]:
+    kept, letters = {}, 0
+    for word in sorted(counts, key=counts.__getitem__, reverse=True):
+        if letters > _NGRAM_LETTERS:
+            break
+        kept[word] = counts[word]
+        letters += len(word)
+    return kept
+
+
 def _long_common_word(counts: dict[str, int]) -> str:
-    common = sorted(counts, key=counts.__getitem__, reverse=True)[:400]
+    common = list(_commonest(counts))[:400]
     # In bytes, since a Korean word has few letters but long ones.
     return max(
         common, key=lambda word: (word.isalpha(), len(word) < 20, min(len(word.encode()), 10))
@@ -127,23 +140,27 @@ def _show_tokens(label: str, tokens: list[str]) -> None:
     click.echo(f"     {printable(label)} -> {coloured_tokens(tokens[:_SHOWN_TOKENS])}{more}")
 
 
-def _train_tokenizers(text: "Corpus", word: str, running: dict[str, Any]) -> dict[str, "Tokenizer"]:
-    # Few merges for a short text, or nearly all of its words would be whole tokens.
-    merges = max(20, min(4000, (text.size or 0) // 400))
-    # So that `tallest` can be spelled, whatever the text's script.
-    letters = "abcdefghijklmnopqrstuvwxyz"
-    recipes: list[tuple[str, type[Tokenizer], dict[str, Any]]] = [
-        ("bpe.json", subword.BPE, {"merges": merges, "alphabet": letters}),
-        ("wordpiece.json", subword.WordPiece, {"merges": merges, "alphabet": letters}),
-        ("ngram.json", subword.CharNGram, {}),
-    ]
+def _train_tokenizers(
+    text: "Corpus", counts: dict[str, int], word: str, running: dict[str, Any]
+) -> dict[str, "Tokenizer"]:
+    settings = {
+        # Few merges for a short text, or nearly all of its words would be whole tokens.
+        "merges": max(20, min(4000, (text.size or 0) // 400)),
+        # So that `tallest` can be spelled, whatever the text's script.
+        "alphabet": string.ascii_lowercase,
+    }
+    trainers: dict[str, Callable[[], Tokenizer]] = {
+        "bpe.json": lambda: subword.BPE.train(text, **settings, **running),
+        "wordpiece.json": lambda: subword.WordPiece.train(text, **settings, **running),
+        "ngram.json": lambda: subword.CharNGram.train_from_counts(_commonest(counts), **running),
+    }
     models = {}
     with _step("1. Three tokenizers"):
-        for file_name, kind, settings in recipes:
+        for file_name, train in trainers.items():
             start = time.perf_counter()
-            model = models[file_name] = kind.train(text, **settings, **running)
+            model = models[file_name] = train()
             seconds = time.perf_counter() - start
-            say(f"   {kind.__name__}: {len(model.vocab):,} tokens, trained in {seconds:.2f} s")
+            say(f"   {type(model).__name__}: {len(model.vocab):,} tokens, in {seconds:.2f} s")
             for example in dict.fromkeys(["tallest", word]):
                 _show_tokens(example, model.tokenize(example))
     return models
