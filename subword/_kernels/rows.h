@@ -23,6 +23,14 @@
 #define SW_NOT_INLINED static __declspec(noinline)
 #endif
 
+/* Every row that is read is also written. Asking for it that way takes it from another core's
+   cache in one exchange and not two. Compilers use x86's instruction only when told of a model. */
+#ifdef SW_X86
+#define sw_prefetch_to_write(address) __asm__ volatile("prefetchw %0" : : "m"(*(address)))
+#else
+#define sw_prefetch_to_write sw_prefetch
+#endif
+
 /* Rows that will be needed soon. `learn` fetches them one by one between its sums, because a burst
    of a hundred prefetches stalls the processor. */
 typedef struct {
@@ -32,7 +40,7 @@ typedef struct {
 SW_INLINED void sw_fetch_one(sw_wanted *wanted, ptrdiff_t width) {
     if (wanted->next < wanted->end) {
         const float *line = *wanted->next++, *end = line + width;
-        for (; line < end; line += SW_LINE) sw_prefetch(line);
+        for (; line < end; line += SW_LINE) sw_prefetch_to_write(line);
     }
 }
 

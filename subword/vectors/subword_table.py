@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from subword.ragged import Ragged
-from subword.skipgram.randomness import random_bits
+from subword.skipgram.randomness import derive_key, random_bits
 
 _LOW_HALF = 2**32 - 1
 
@@ -55,9 +55,10 @@ def build_table(subwords: Ragged, combine: str, origins: np.ndarray | None = Non
     uses = np.diff(starts, append=len(ids))
 
     # A sum of random numbers, one for each word, is a 64-bit hash of the words that use an id.
-    hashes = np.add.reduceat(random_bits(0, np.arange(len(subwords)))[owners], starts)
+    numbers = random_bits(derive_key("words"), np.arange(len(subwords)))
+    hashes = np.add.reduceat(numbers[owners], starts)
     if origins is not None:
-        hashes += random_bits(1, origins[entries[starts]].astype(np.int64))
+        hashes += random_bits(derive_key("origins"), origins[entries[starts]].astype(np.int64))
     _, leaders, groups, sizes = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
