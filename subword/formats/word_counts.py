@@ -67,6 +67,9 @@ def parse(lines: list[str], name: str) -> CountsRecord:
     >>> parse(["word,count", "fast,4", '"tall","1,005"'], "counts.csv").counts
     {'fast': 4, 'tall': 1005}
     """
+    if len(lines) == 1:
+        # Spreadsheets on a Mac can still end lines with CR alone.
+        lines = lines[0].split("\r")
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
     if not rows:
         raise InputError(f"{name} is empty; it needs a word and its count on each line")
@@ -113,26 +116,35 @@ def _splitting_in(header: dict[str, Any], name: str) -> dict[str, Any]:
 
 
 def _parse_table(rows: list[tuple[int, str]], name: str) -> list[tuple[str, int]]:
-    """By the first pattern that fits every row."""
+    """By the pattern that fits most of the first rows, which must then fit them all."""
     if len(rows) > 1 and not re.search(r"(?<!\w)[0-9]", rows[0][1]):
         rows = rows[1:]  # The names of the columns.
-    furthest = 0
-    for pattern in _row_patterns():
-        pairs = []
-        for _, line in rows:
-            match = pattern.fullmatch(line)
-            count = _number(match["count"]) if match else None
-            if match is None or count is None:
-                break
-            pairs.append((match["word"], count))
-        else:
-            # A program that quotes nothing may write the word "a" with its quotes, but then it
-            # writes "a too, which is not how a spreadsheet quotes.
-            if all(re.fullmatch(_QUOTED, word) for word, _ in pairs if word.startswith('"')):
-                return [(_unquoted(word), count) for word, count in pairs]
-            return pairs
-        furthest = max(furthest, len(pairs))
-    raise _bad_row(name, *rows[furthest])
+    pattern = max(
+        _row_patterns(), key=lambda each: sum(bool(_pair(each, line)) for _, line in rows[:1000])
+    )
+    pairs = []
+    for number, line in rows:
+        if not (pair := _pair(pattern, line)):
+            raise _bad_row(name, number, line)
+        pairs.append(pair)
+    # A program that quotes nothing may write the word "a" with its quotes, but then it writes "a
+    # too, which is not how a spreadsheet quotes.
+    if all(re.fullmatch(_QUOTED, word) for word, _ in pairs if word.startswith('"')):
+        pairs = [(_unquoted(word), count) for word, count in pairs]
+    last, total = pairs[-1]
+    if (
+        re.search("(?i)total|sum", last)
+        and len(pairs) > 2
+        and sum(n for _, n in pairs[:-1]) == total
+    ):
+        raise InputError(f"{name}, line {rows[-1][0]}, is the total of the rows above; delete it")
+    return pairs
+
+
+def _pair(pattern: re.Pattern[str], line: str) -> tuple[str, int] | None:
+    match = pattern.fullmatch(line)
+    count = _number(match["count"]) if match else None
+    return None if match is None or count is None else (match["word"], count)
 
 
 def _number(cell: str) -> int | None:
@@ -159,7 +171,7 @@ def _added_up(pairs: Iterable[tuple[str, int]], name: str) -> dict[str, int]:
 def _bad_row(name: str, number: int, line: str) -> InputError:
     return InputError(
         f"{name}, line {number}, is not a word and a whole number: {line[:60]!r}; "
-        "keep just those two columns, parted by a tab"
+        "keep just those two columns, with at most one row of headings"
     )
 
 

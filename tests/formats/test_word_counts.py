@@ -52,6 +52,7 @@ def test_the_first_version_still_opens():
         '"word";"count"\n"fast";"4"\n"1990";"1005"',
         'fast,4.0,,\n1990,"1,005",,',
         "fast\t3\n1990\t1\u202f005\nfast\t1",
+        "fast,4\r1990,1005\r",
         "      4 fast\n   1005 1990\n",
         '{"fast": 4,\n "1990": 1005}',
     ],
@@ -80,6 +81,8 @@ def test_a_row_that_could_be_misread_is_named(row):
     ("text", "message"),
     [
         ("\n \n", "is empty"),
+        ("a,1\nb,2\nTotal,3", "line 3, is the total"),
+        ("a,about 4\nb,2\nc,3", "line 1"),
         ("fast\t4x\ntall\t5", "line 1"),
         ("a\t" + "9" * 25, "64 bits"),
         ('{"a": 1.5}', "whole numbers"),
