@@ -142,6 +142,7 @@ def apply_config(record: Record, config: Config, family: str | None, *, bare: bo
         max_length=int(limit) if limit and 0 < limit <= MAX_INT32 else None,
         padding_side=settings.get("padding_side", template.padding_side),
         truncation_side=settings.get("truncation_side", template.truncation_side),
+        token_types=_takes_token_types(config, family, template),
         roles=tuple(sorted((role, _text_of(value)) for role, value in named.items())),
     )
     own, model = settings.get(OWN_KEY, {}), record.model
@@ -172,7 +173,8 @@ def write_config(record: Record) -> Json:
         "model_input_names": ["input_ids", "attention_mask"],
         "added_tokens_decoder": {str(token.id): write_added_token(token) for token in record.added},
     }
-    if template.ids and any(token_type for _, token_type in template.single + template.pair):
+    typed = any(token_type for _, token_type in template.single + template.pair)
+    if template.token_types and template.ids and typed:
         config["model_input_names"].insert(1, "token_type_ids")
     if template.max_length:
         config["model_max_length"] = template.max_length
@@ -241,6 +243,14 @@ def _register_tokens(
             next_id += text not in ids
         known[text] = token
     return with_added_tokens(record, known.values(), ids)
+
+
+def _takes_token_types(config: Config, family: str | None, template: Template) -> bool:
+    if "model_input_names" in config.settings:
+        return "token_type_ids" in config.settings["model_input_names"]
+    if family is None:
+        return bool(template.ids) and any(token_type for _, token_type in template.pair)
+    return family == "bert" and not (config.name or "").startswith("DistilBert")
 
 
 def _text_of(token: Any) -> str:

@@ -34,12 +34,13 @@ def write_decoder(record: Record) -> Json | None:
     if model.suffix:
         steps.append(replace_step(re.escape(model.suffix) + r"\z", " "))
     if model.suffix or model.marker:
-        # A special or unused token stands as a word. Normalising put LF into the added words.
-        words = [
-            re.escape(t.text) for t in record.added if t.special and t.text != record.unk_token
-        ]
-        choices = "|".join([*words, r"\[unused[0-9]+\]"])
-        steps += [replace_step(rf"\A(?:{choices})\K\z", " "), replace_step(r"\n", "")]
+        # A special or unused token stands as a word.
+        specials = [t.text for t in record.added if t.special and t.text != record.unk_token]
+        words = "|".join([*map(re.escape, specials), r"\[unused[0-9]+\]"])
+        steps.append(replace_step(rf"\A(?:{words})\K\z", " "))
+    if model.marker and any(token.normalized for token in record.added):
+        # An added word arrives as " word" up to tokenizers 0.22, and later as "\nword ".
+        steps += [replace_step(r"\A .+\K\z", " "), replace_step(r"\n|\A (?=.)", "")]
     if model.byte_fallback:
         steps.append({"type": "ByteFallback"})
     steps.append({"type": "Fuse"})
