@@ -7,7 +7,7 @@ import click
 from . import options
 from .lines import is_conversation, is_terminal, line_options, open_lines, write_lines
 from .output import printable
-from .separator import check_separator_is_alone, separator_option
+from .separator import Separating, check_separator_is_alone, separator_option
 
 
 @click.command()
@@ -43,7 +43,6 @@ def decode(
       subword decode tok.json --separator @@ -i output.bpe.de
     """
     from subword.tokenizers.passing_lines import lines_for
-    from subword.tools.translation import Segmenter
 
     check_separator_is_alone(separator, ids=ids, skip_special_tokens=skip_special_tokens)
     if len(tokens) > 1 and not any(" " in token for token in tokens):
@@ -63,6 +62,9 @@ def decode(
             promptly=promptly,
         )
     else:
-        segmenter = Segmenter(tokenizer, separator=separator)
-        blocks = segmenter._restore_corpus(corpus, progress=progress, promptly=promptly)
+        blocks = (
+            Separating(separator)
+            .lines(tokenizer)
+            .decode(corpus, progress=progress, promptly=promptly)
+        )
     write_lines(blocks, output, lambda line: "\t".join(map(printable, line.split("\t"))))

@@ -87,13 +87,14 @@ def encode(
         print_explanations(tokenizer, corpus, allow_special, as_json)
         return
     shared: dict[str, Any] = {
+        "threads": threads,
         "progress": progress and not text and not is_terminal(output),
         "promptly": is_conversation(corpus, output),
         "dropout": dropout,
         "seed": seed,
     }
     if separating.separator is None:
-        blocks = lines_for(tokenizer, ids=ids).encode(corpus, threads=threads, **shared, **specials)
+        blocks = lines_for(tokenizer, ids=ids).encode(corpus, **shared, **specials)
     else:
-        blocks = separating.segmenter(tokenizer)._segment_corpus(corpus, **shared)
+        blocks = separating.lines(tokenizer).encode(corpus, **shared)
     write_lines(blocks, output, lambda line: coloured_tokens(line.split(" ")))

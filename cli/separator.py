@@ -9,7 +9,7 @@ from . import options
 
 if TYPE_CHECKING:
     from subword.tokenizers.base import Tokenizer
-    from subword.tools.translation import Segmenter
+    from subword.tools.separated_lines import SeparatedLines
 
 separator_option = click.option(
     "--separator",
@@ -50,10 +50,10 @@ separating_options = options.stacked(
 @dataclass(frozen=True)
 class Separating:
     separator: str | None
-    vocabulary: str | None
-    vocabulary_threshold: int | None
-    protect: tuple[str, ...]
-    protect_patterns: tuple[str, ...]
+    vocabulary: str | None = None
+    vocabulary_threshold: int | None = None
+    protect: tuple[str, ...] = ()
+    protect_patterns: tuple[str, ...] = ()
 
     @classmethod
     def take_from(cls, arguments: dict[str, Any]) -> "Separating":
@@ -67,16 +67,17 @@ class Separating:
         if self.vocabulary is None and self.vocabulary_threshold is not None:
             raise click.UsageError("--vocabulary-threshold needs --vocabulary.")
 
-    def segmenter(self, tokenizer: "Tokenizer") -> "Segmenter":
+    def lines(self, tokenizer: "Tokenizer") -> "SeparatedLines":
         from subword.corpus.reader import Corpus
         from subword.formats import word_counts
+        from subword.tools.separated_lines import SeparatedLines
         from subword.tools.translation import Segmenter
 
         settings = options.given(**vars(self))
         if self.vocabulary is not None:
             file = Corpus(self.vocabulary, as_plain_text=True)
             settings["vocabulary"] = word_counts.parse(list(file.texts()), file.name).counts
-        return Segmenter(tokenizer, **settings)
+        return SeparatedLines(Segmenter(tokenizer, **settings))
 
 
 def check_separator_is_alone(separator: str | None, **flags: bool) -> None:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import random
+import copy
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import filterfalse, islice, pairwise
+from itertools import chain, filterfalse, islice, pairwise
 
 from subword._checks import check_int, check_text, check_texts
-from subword._progress import Progress, stage
-from subword.corpus.reader import Corpus
 from subword.errors import SettingError
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
@@ -56,15 +54,18 @@ class Segmenter:
                 f"{type(tokenizer).__name__}; train one with `subword train-bpe`"
             )
         splitting = tokenizer._splitting
-        if splitting.rule not in ("whitespace", "spaces") or splitting.patterns:
+        if (
+            splitting.rule not in ("whitespace", "spaces")
+            or splitting.patterns
+            or splitting.ideographs
+        ):
             raise SettingError("text with a separator needs a BPE that splits only at whitespace")
         if check_text("separator", separator).split() != [separator]:
             raise SettingError(
                 f"separator can't be empty or hold whitespace, as {separator!r} does"
             )
         self._splitting, self._separator = splitting, separator
-        # It is given single words that are already normalised, so its offsets are theirs.
-        self._tokenizer = tokenizer._replace(splitting=Splitting("spaces"))
+        self._tokenizer = copy.copy(tokenizer)
         self._known = None if vocabulary is None else _frequent(vocabulary, vocabulary_threshold)
         self._protected = _compile(protect, protect_patterns)
         self._cache: dict[str, str] = {}
@@ -73,39 +74,26 @@ class Segmenter:
     def segment(self, text: str, *, dropout: float = 0.0, seed: int | None = None) -> str:
         """A line for a line. The spaces at its ends are kept, and runs inside it become one."""
         dropout = self._tokenizer._request(dropout=dropout, seed=seed).dropout
-        text = check_text("text", text)
-        if self._splitting.rule == "whitespace":
-            text = _OTHER_WHITESPACE.sub(" ", text.replace("\r\n", "\n"))
-        lines = [_parts_of(line) for line in text.split("\n")]
-        words = [word for _, inside, _ in lines for word in inside]
+        lines = list(map(self._strip, check_text("text", text).replace("\r\n", "\n").split("\n")))
+        rows = [list(filter(None, inside.split(" "))) for _, inside, _ in lines]
+        words = list(chain.from_iterable(rows))
         written = iter(self._write(words, dropout, seed) if dropout else self._write_cached(words))
         return "\n".join(
-            before + " ".join(islice(written, len(inside))) + after
-            for before, inside, after in lines
+            before + " ".join(filter(None, islice(written, len(row)))) + after
+            for (before, _, after), row in zip(lines, rows, strict=True)
         )
 
     def restore(self, text: str) -> str:
         """Join the pieces again: delete each separator that comes before a space or a line end."""
         return re.sub(rf"{re.escape(self._separator)}(?: |(?=\r?\n)|\Z)", "", text)
 
-    def _segment_corpus(
-        self,
-        corpus: Corpus,
-        *,
-        dropout: float = 0.0,
-        seed: int | None = None,
-        progress: Progress = False,
-        promptly: bool = False,
-    ) -> Iterator[bytes]:
-        seeds = random.Random(self._tokenizer._request(dropout=dropout, seed=seed).seed)
-        for block in _blocks(corpus, "Encoding", progress, promptly):
-            yield self.segment(block, dropout=dropout, seed=seeds.getrandbits(64)).encode()
-
-    def _restore_corpus(
-        self, corpus: Corpus, *, progress: Progress = False, promptly: bool = False
-    ) -> Iterator[bytes]:
-        for block in _blocks(corpus, "Decoding", progress, promptly):
-            yield self.restore(block).encode()
+    def _strip(self, line: str) -> tuple[str, str, str]:
+        """The whitespace before a line's words, the words, and the whitespace after them."""
+        if self._splitting.rule == "whitespace":
+            line = _OTHER_WHITESPACE.sub(" ", line)
+        inside = line.strip("\r ")
+        start = len(line) - len(line.lstrip("\r "))
+        return line[:start], inside.replace("\r", " "), line[start + len(inside) :]
 
     def _write_cached(self, words: list[str]) -> list[str]:
         if len(self._cache) > MAX_CACHED_WORDS or self._cached_characters > MAX_CACHED_CHARACTERS:
@@ -118,22 +106,35 @@ class Segmenter:
         return list(map(cache.__getitem__, words))
 
     def _write(self, words: list[str], dropout: float, seed: int | None) -> list[str]:
-        if self._protected:
-            isolated = list(map(self._isolate, words))
-            loose = [part for parts in isolated for part, whole in parts if not whole]
-            cut = iter(self._cut(loose, dropout, seed))
-            pieces = [
-                [piece for part, whole in parts for piece in ([part] if whole else next(cut))]
-                for parts in isolated
-            ]
-        else:
-            pieces = self._cut(words, dropout, seed)
-        separator, joint = self._separator, self._separator + " "
-        # A word that really ends in the separator would be joined to the next, unless it is cut.
+        if not self._protected:
+            return self._write_unprotected(words, dropout, seed)
+        isolated = list(map(self._isolate, words))
+        loose = [part for parts in isolated for part, whole in parts if not whole]
+        # As in subword-nmt, each part between protected ones is cut like a word of its own.
+        cut = iter(self._write_unprotected(loose, dropout, seed))
+        joint = self._separator + " "
         return [
-            word[:-1] + joint + word[-1] if word.endswith(separator) else word
-            for word in map(joint.join, pieces)
+            joint.join(part if whole else next(cut) for part, whole in parts) for parts in isolated
         ]
+
+    def _write_unprotected(self, words: list[str], dropout: float, seed: int | None) -> list[str]:
+        if not words:
+            return []
+        # Normalising can put a space into a word, or leave nothing of it.
+        normal = self._splitting.normalize("\n".join(words)).split("\n")
+        rows = [list(filter(None, word.split(" "))) for word in normal]
+        written = map(self._spell, self._cut(list(chain.from_iterable(rows)), dropout, seed))
+        return [" ".join(islice(written, len(row))) for row in rows]
+
+    def _spell(self, pieces: list[str], ends_word: bool = True) -> str:
+        separator = self._separator
+        if self._known is not None:
+            pieces = self._split_rare(pieces, ends_word, self._known)
+        text = f"{separator} ".join(pieces)
+        if not ends_word:
+            return text + separator
+        # A word that really ends in the separator would be joined to the next, unless it is cut.
+        return f"{text[:-1]}{separator} {text[-1]}" if text.endswith(separator) else text
 
     def _isolate(self, word: str) -> list[tuple[str, bool]]:
         """The parts of a word, and whether each is protected."""
@@ -145,31 +146,33 @@ class Segmenter:
 
     def _cut(self, words: list[str], dropout: float, seed: int | None) -> list[list[str]]:
         """Each word's pieces. They are slices of it, so an unknown character stays as it is."""
-        if not words:
-            return []
-        words = self._splitting.normalize("\n".join(words)).split("\n")
-        ids, spans, _ = self._tokenizer._trace(words, threads=1, dropout=dropout, seed=seed)
+        ids, spans, _ = self._word_cutter._trace(words, threads=1, dropout=dropout, seed=seed)
         starts = spans[:, 0].tolist()
-        cut = [
+        return [
             [word[a:b] for a, b in pairwise([0, *starts[first + 1 : last], len(word)]) if a < b]
             for word, (first, last) in zip(words, pairwise(ids.offsets.tolist()), strict=True)
         ]
-        if self._known is None:
-            return cut
-        return [self._split_rare(pieces, self._known) for pieces in cut]
 
-    def _split_rare(self, pieces: list[str], known: frozenset[str]) -> list[str]:
+    def _split_rare(self, pieces: list[str], ends_word: bool, known: frozenset[str]) -> list[str]:
         """Undo merges until every piece is known or can't be split."""
         done, waiting = [], pieces[::-1]
         while waiting:
             piece = waiting.pop()
-            is_last = not waiting
+            is_last = ends_word and not waiting
             is_known = (piece if is_last else piece + self._separator) in known
             if not is_known and (halves := self._halves.get((piece, is_last))):
                 waiting += halves[::-1]
             else:
                 done.append(piece)
         return done
+
+    @cached_property
+    def _word_cutter(self) -> BPE:
+        """For words that are already normalised, so that its offsets index the pieces' text."""
+        plain = Splitting(self._splitting.rule)
+        if self._splitting == plain:
+            return self._tokenizer
+        return self._tokenizer._replace(splitting=plain)
 
     @cached_property
     def _halves(self) -> dict[tuple[str, bool], tuple[str, str]]:
@@ -185,22 +188,6 @@ class Segmenter:
             for (text, _), parts in list(halves.items()):
                 halves.setdefault((text, True), parts)
         return halves
-
-
-def _parts_of(line: str) -> tuple[str, list[str], str]:
-    """The whitespace before the words, the words, and the whitespace after them."""
-    inside = line.strip("\r ")
-    words = inside.split(" ")
-    start = len(line) - len(line.lstrip("\r "))
-    return line[:start], list(filter(None, words)), line[start + len(inside) :]
-
-
-def _blocks(corpus: Corpus, name: str, progress: Progress, promptly: bool) -> Iterator[str]:
-    """Whole lines, each with its line end. A record is one line."""
-    with stage(progress, name, corpus.size) as report:
-        for chunk in corpus.chunks(whole_lines=True, promptly=promptly):
-            yield "".join(text.replace("\n", " ") + "\n" for text in chunk.texts())
-            report(chunk.position)
 
 
 def _frequent(vocabulary: Mapping[str, int], threshold: int) -> frozenset[str]:

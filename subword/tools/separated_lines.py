@@ -1,0 +1,111 @@
+"""A whole corpus as `@@ ` text, and back, a line for a line."""
+
+import random
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from subword._kernels import id_lines
+from subword._progress import Progress, stage
+from subword._threads import ordered_map, thread_count
+from subword.corpus.reader import Chunk, Corpus
+from subword.ragged import Ragged
+from subword.tokenizers.streaming import encode_rows
+from subword.tools.translation import Segmenter
+
+
+class SeparatedLines:
+    """Most lines go from ids to text in compiled code. The segmenter does those that ids can't
+    describe, such as a line with an unknown character."""
+
+    def __init__(self, segmenter: Segmenter) -> None:
+        self._segmenter = segmenter
+        self._tokenizer = segmenter._tokenizer
+
+    def encode(
+        self,
+        corpus: Corpus,
+        *,
+        dropout: float = 0.0,
+        seed: int | None = None,
+        threads: int | None = None,
+        progress: Progress = False,
+        promptly: bool = False,
+    ) -> Iterator[bytes]:
+        seeds = random.Random(self._tokenizer._request(dropout=dropout, seed=seed).seed)
+        threads = thread_count(threads)
+        chunks = corpus.chunks(whole_lines=True, promptly=promptly)
+        seeded = ((chunk, seeds.getrandbits(64)) for chunk in chunks)
+
+        def encode(item: tuple[Chunk, int]) -> tuple[int, bytes]:
+            chunk, seed = item
+            return chunk.position, self._encode_chunk(chunk, dropout, seed)
+
+        with stage(progress, "Encoding", corpus.size) as report:
+            for position, block in ordered_map(encode, seeded, 1 if promptly else threads):
+                yield block
+                report(position)
+
+    def decode(
+        self, corpus: Corpus, *, progress: Progress = False, promptly: bool = False
+    ) -> Iterator[bytes]:
+        with stage(progress, "Decoding", corpus.size) as report:
+            for chunk in corpus.chunks(whole_lines=True, promptly=promptly):
+                yield self._segmenter.restore("\n".join([*_lines_of(chunk), ""])).encode()
+                report(chunk.position)
+
+    def _encode_chunk(self, chunk: Chunk, dropout: float, seed: int) -> bytes:
+        segmenter, tokenizer, texts = self._segmenter, self._tokenizer, _lines_of(chunk)
+        if (
+            segmenter._protected
+            or tokenizer._spelling.marker is None
+            or tokenizer.vocab.unk_id is None
+            or not all(token.special for token in tokenizer._added)
+        ):
+            return segmenter.segment("\n".join([*texts, ""]), dropout=dropout, seed=seed).encode()
+
+        lines, unspelled = self._write(encode_rows(tokenizer, chunk, dropout=dropout, seed=seed))
+        for row, text in enumerate(texts):
+            if text[:1].isspace() or text[-1:].isspace():
+                before, _, after = segmenter._strip(text)
+                lines[row] = before.encode() + lines[row] + after.encode()
+        if unspelled:
+            text = "\n".join(texts[row] for row in unspelled)
+            redone = segmenter.segment(text, dropout=dropout, seed=seed).encode().split(b"\n")
+            for row, line in zip(unspelled, redone, strict=True):
+                lines[row] = line
+        return b"\n".join(lines)
+
+    def _write(self, rows: Ragged) -> tuple[list[bytes], list[int]]:
+        """The lines, and the numbers of those that hold an id with no text of its own."""
+        is_piece, ends_word, is_marker, spellings, starts = self._table
+        ids = rows.values
+        unspelled = np.searchsorted(rows.offsets, np.flatnonzero(~is_piece[ids]), "right") - 1
+        # A marker that stands alone is not written, and makes the piece before it the last.
+        markers = np.flatnonzero(is_marker[ids])
+        forms = 2 * ids + ends_word[ids]
+        forms[markers - 1] |= 1
+        forms = np.delete(forms, markers)
+        offsets = rows.offsets - np.searchsorted(markers, rows.offsets)
+        out = np.empty(id_lines.measure(forms, starts) + len(rows) + id_lines.SPARE, np.uint8)
+        size = id_lines.write_lines(forms, offsets, spellings, starts, out)
+        return out[:size].tobytes().split(b"\n"), np.unique(unspelled).tolist()
+
+    @cached_property
+    def _table(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, bytes, np.ndarray]:
+        """Three flags by id. Then each id as written inside a word and at its end, with a space
+        after each, end to end, and where each of those starts."""
+        is_piece, ends_word, is_marker = np.zeros((3, self._tokenizer.num_ids), bool)
+        forms = [b" "] * (2 * self._tokenizer.num_ids)
+        for id, text, ends in self._tokenizer._pieces():
+            is_piece[id], ends_word[id], is_marker[id] = True, ends, not text
+            for is_last in (True,) if ends else (False, True):
+                forms[2 * id + is_last] = f"{self._segmenter._spell([text], is_last)} ".encode()
+        starts = np.cumsum([0, *map(len, forms)], dtype=np.int64)
+        return is_piece, ends_word, is_marker, b"".join(forms) + bytes(id_lines.SPARE), starts
+
+
+def _lines_of(chunk: Chunk) -> list[str]:
+    """A record is one line too."""
+    return chunk.texts() if chunk.is_plain else [text.replace("\n", " ") for text in chunk.texts()]
