@@ -1,5 +1,6 @@
 """`subword decode`."""
 
+import re
 from typing import Any
 
 import click
@@ -10,7 +11,8 @@ from .output import printable
 from .separator import Separating, check_separator_is_alone, separator_option
 
 
-@click.command()
+# So that a token or an id that starts with a hyphen reaches us, and is named if it is wrong.
+@click.command(context_settings={"ignore_unknown_options": True})
 @options.model_argument
 @click.argument("tokens", nargs=-1, type=options.TEXT)
 @line_options
@@ -45,6 +47,9 @@ def decode(
     from subword.tokenizers.passing_lines import lines_for
 
     check_separator_is_alone(separator, ids=ids, skip_special_tokens=skip_special_tokens)
+    for token in tokens:
+        if re.fullmatch("--[a-z][a-z-]*(=.+)?", token):
+            raise click.NoSuchOption(token)
     if len(tokens) > 1 and not any(" " in token for token in tokens):
         tokens = (" ".join(tokens),)
     corpus = open_lines(tokens, inputs, encoding)

@@ -116,10 +116,10 @@ def as_utf8(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[
     blocks = iter(blocks)
     if not source.start:
         head = _head(blocks)
-        _refuse_other_content(head, source.name, encoding)
+        _refuse_other_content(head, source, encoding)
         blocks = chain([head], blocks)
     if encoding != "utf-8":
-        blocks = _transcoded(blocks, source.name, encoding)
+        blocks = _transcoded(blocks, source, encoding)
     held = b"" if source.start else _head(blocks).removeprefix(codecs.BOM_UTF8)
     for block in chain([b""], blocks):
         block, held = held + block, b""
@@ -131,7 +131,7 @@ def as_utf8(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[
     yield held
 
 
-def check_utf8(data: bytes, name: str, lines_before: int) -> int:
+def check_utf8(data: bytes, source: Source, lines_before: int) -> int:
     """The number of LFs in `data`, which is refused if it is not UTF-8."""
     lines = count_lines_if_valid(data)
     if lines < 0:
@@ -140,7 +140,7 @@ def check_utf8(data: bytes, name: str, lines_before: int) -> int:
             data.decode()
         except UnicodeDecodeError as error:
             line = lines_before + data.count(b"\n", 0, error.start) + 1
-            raise _wrong_encoding(name, line, "UTF-8") from None
+            raise _wrong_encoding(source.place(line), "UTF-8") from None
     return lines
 
 
@@ -154,7 +154,8 @@ def _head(blocks: Iterator[bytes]) -> bytes:
     return head
 
 
-def _refuse_other_content(head: bytes, name: str, encoding: str) -> None:
+def _refuse_other_content(head: bytes, source: Source, encoding: str) -> None:
+    name = source.name
     for signature, content in _SIGNATURES.items():
         if head.startswith(signature):
             raise InputError(f"{name} is not plain text but {content}")
@@ -162,9 +163,9 @@ def _refuse_other_content(head: bytes, name: str, encoding: str) -> None:
         raise InputError(f"{name} is a tar archive; unpack it, and name the folder")
     if not encoding.startswith(("utf-16", "utf-32")):
         if wide := _wide_encoding(head[:4096]):
-            raise _wrong_encoding(name, 1, encoding.upper(), likely=wide)
+            raise _wrong_encoding(source.place(1), encoding.upper(), likely=wide)
         if encoding != "utf-8" and head.startswith(codecs.BOM_UTF8):
-            raise _wrong_encoding(name, 1, encoding, likely="utf-8")
+            raise _wrong_encoding(source.place(1), encoding, likely="utf-8")
 
 
 def _wide_encoding(head: bytes) -> str | None:
@@ -184,7 +185,7 @@ def _wide_encoding(head: bytes) -> str | None:
     return None
 
 
-def _transcoded(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[bytes]:
+def _transcoded(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     for block in chain(filter(None, blocks), [b""]):
@@ -196,7 +197,7 @@ def _transcoded(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[b
             line += _lines_before_fault(decoder, block)
             likely = _wide_encoding(block[:4096]) if line == 1 else None
             likely = None if likely == encoding else likely
-            raise _wrong_encoding(name, line, encoding, likely=likely) from None
+            raise _wrong_encoding(source.place(line), encoding, likely=likely) from None
         line += data.count(b"\n")
         yield data
 
@@ -212,10 +213,10 @@ def _lines_before_fault(decoder: codecs.IncrementalDecoder, block: bytes) -> int
     return lines
 
 
-def _wrong_encoding(name: str, line: int, encoding: str, likely: str | None = None) -> InputError:
+def _wrong_encoding(place: str, encoding: str, likely: str | None = None) -> InputError:
     cure = (
         f"it looks like {likely.upper()}, so give --encoding {likely}"
         if likely
         else "name its encoding with --encoding, such as latin-1, cp949 or utf-16"
     )
-    return InputError(f"{name}, line {line}, is not {encoding}; {cure} (encoding= in Python)")
+    return InputError(f"{place} is not {encoding}; {cure} (encoding= in Python)")

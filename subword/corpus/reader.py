@@ -163,7 +163,7 @@ class Corpus:
         blocks, name, lines = Blocks(source, size, promptly=promptly), source.name, 0
         utf8 = as_utf8(blocks, source, self.encoding)
         for data, continues in cut_up(utf8, size, find_cut, name, promptly=promptly):
-            lines += check_utf8(data, name, lines)
+            lines += check_utf8(data, source, lines)
             if source.stop is not None:
                 continues = not data.endswith(b"\n")
             yield Chunk(data, _ends([len(data)]), continues, blocks.position)
@@ -177,7 +177,7 @@ class Corpus:
                 position = chunk.position
                 yield from chunk.texts()
 
-        for text in jsonl_texts(lines(), field, source.name):
+        for text in jsonl_texts(lines(), field, source):
             yield text, position
 
 

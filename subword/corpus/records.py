@@ -10,7 +10,7 @@ from subword.corpus.sources import Source
 from subword.errors import InputError
 
 
-def jsonl_texts(lines: Iterable[str], field: str, name: str) -> Iterator[bytes]:
+def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[bytes]:
     """A text for each line that is not blank. A null is an empty text."""
     for number, line in enumerate(lines, 1):
         if not line or line.isspace():
@@ -21,13 +21,14 @@ def jsonl_texts(lines: Iterable[str], field: str, name: str) -> Iterator[bytes]:
             record = None
         if not isinstance(record, dict):
             raise InputError(
-                f"{name}, line {number}, is not a JSON object; --field reads JSON Lines, "
+                f"{source.place(number)} is not a JSON object; --field reads JSON Lines, "
                 "which have one whole object on each line"
             )
         try:
-            yield record[field].encode()
-        except (KeyError, AttributeError, UnicodeEncodeError):
-            yield _text_in(record, field, f"{name}, line {number},")
+            text = _text_in(record, field)
+        except InputError as fault:
+            raise InputError(f"{source.place(number)} {fault}") from None
+        yield text
 
 
 def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
@@ -42,12 +43,15 @@ def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
             names = table.schema_arrow.names
             column = field if field in names else field.partition(".")[0]
             if column not in names:
-                raise _no_such_field(source.name, field, names)
+                raise InputError(f"{source.name} {_no_such_field(field, names)}")
             row, rows = 0, table.metadata.num_rows
             for batch in table.iter_batches(256, columns=[column], use_threads=False):
                 for value in batch.column(0).to_pylist():
                     row += 1
-                    text = _text_in({column: value}, field, f"{source.name}, row {row},")
+                    try:
+                        text = _text_in({column: value}, field)
+                    except InputError as fault:
+                        raise InputError(f"{source.name}, row {row}, {fault}") from None
                     yield text, (source.size or 0) * row // rows
         except (arrow.ArrowException, UnicodeDecodeError) as error:
             raise InputError(
@@ -55,22 +59,26 @@ def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
             ) from error
 
 
-def _text_in(record: dict[str, Any], field: str, place: str) -> bytes:
+def _text_in(record: dict[str, Any], field: str) -> bytes:
+    """Its errors lack a subject: the caller says which record."""
     value: Any = record
     for key in [field] if field in record else field.split("."):
         if value is None:
             break
         if not isinstance(value, dict) or key not in value:
-            raise _no_such_field(place, field, record)
+            raise InputError(_no_such_field(field, record))
         value = value[key]
     if not isinstance(value, str | None):
         raise InputError(
-            f"{place} has a value of type {type(value).__name__} in {field!r}; "
+            f"has a value of type {type(value).__name__} in {field!r}; "
             "give --field a field that holds text"
         )
-    return check_text(f"{place} field {field!r},", value or "").encode()
+    try:
+        return (value or "").encode()
+    except UnicodeEncodeError:
+        return check_text(f"field {field!r},", value).encode()
 
 
-def _no_such_field(place: str, field: str, fields: Iterable[str]) -> InputError:
+def _no_such_field(field: str, fields: Iterable[str]) -> str:
     listed = ", ".join(map(repr, list(fields)[:20])) or "none"
-    return InputError(f"{place} has no field {field!r}; give --field one that it has: {listed}")
+    return f"has no field {field!r}; give --field one that it has: {listed}"

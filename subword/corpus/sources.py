@@ -45,8 +45,15 @@ class Source:
         """What a message calls it. A URL's query is left out, since it may hold a key."""
         if self.path == STDIN:
             return "standard input"
-        name = self.path.partition("?")[0] if self.path.startswith(_WEB) else self.path
-        return f"{name} from byte {self.start:,}" if self.start else name
+        return self.path.partition("?")[0] if self.path.startswith(_WEB) else self.path
+
+    def place(self, line: int) -> str:
+        """For a message: the file, and the number in all of it of this line from `start`."""
+        if self.start:
+            with self.open() as file:
+                for at in range(0, self.start, 1 << 20):
+                    line += file.read(min(1 << 20, self.start - at)).count(b"\n")
+        return f"{self.name}, line {line},"
 
     @property
     def is_remote(self) -> bool:

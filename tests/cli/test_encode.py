@@ -78,6 +78,11 @@ def test_what_decode_cannot_read_is_named(tmp_path, flags, line, message):
     assert not (tmp_path / "out.txt").exists()
 
 
+def test_a_negative_id_is_bad_input_and_a_wrong_flag_is_bad_usage():
+    assert "the id -1" in failure("decode", "tok.json", "--ids", "-1")
+    run("decode", "tok.json", "--idz", 3, status=2)
+
+
 def test_bad_input_to_encode(tmp_path):
     (tmp_path / "a.txt").write_text("tall")
     assert "also an input" in failure("encode", "tok.json", "-i", "a.txt", "-o", "a.txt")

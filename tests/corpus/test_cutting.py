@@ -65,3 +65,11 @@ def test_large_files_are_cut_and_small_ones_grouped(tmp_path):
         [500, 100, 100],
         [900],
     ]
+
+
+@pytest.mark.parametrize("fault", [b"caf\xe9", b"{}"])
+def test_a_fault_in_a_later_part_has_its_line_in_the_file(tmp_path, fault):
+    (tmp_path / "a.jsonl").write_bytes(b'{"text": "fig"}\n' * 99 + fault)
+    parts = split_into_parts(Corpus(tmp_path / "a.jsonl", field="text"), 100)
+    with pytest.raises(SubwordError, match=r"a\.jsonl, line 100,"):
+        list(parts[-1].texts())
