@@ -3,12 +3,14 @@
 import random
 from collections.abc import Iterable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from benchmarks.corpora import Unavailable, data_path
 from benchmarks.harness import THREADS, Clock, Contender, Details, Job
 
 BATCH_SIZE = 512
+PLAIN_TWIN = "tests.reference.skipgram"
 
 
 def jobs() -> list[Job]:
@@ -54,7 +56,7 @@ def our_arrays(clock: Clock, path: str) -> Details:
 
 
 def plain_arrays(clock: Clock, path: str) -> Details:
-    from tests.reference import skipgram as plain
+    plain = import_module(PLAIN_TWIN)
 
     with clock:
         return _consume(plain.epoch(path, BATCH_SIZE, random.Random(0)))
@@ -78,7 +80,7 @@ def book_tensors(clock: Clock, path: str, device: str) -> Details:
     """With no subword lists, which the book lacks, and a worker for each thread, as it has."""
     import torch
 
-    from tests.reference import skipgram as plain
+    plain = import_module(PLAIN_TWIN)
 
     def collate(triples: list[Any]) -> list[torch.Tensor]:
         return [torch.tensor(part) for part in plain.batchify(triples)]

@@ -126,7 +126,7 @@ def _job_section(record: Record) -> str:
 
 
 def _label(row: Record, unit: str) -> str:
-    name, version = row["name"], row["version"]
+    name, version = str(row["name"]), row["version"]
     if version and row["role"] != "ours":
         # A name may end in the start of the version, to tell two releases apart.
         name = f"{re.sub(r' [0-9.]+$', '', name)} {version}"

@@ -1,4 +1,7 @@
-"""Skip-gram rows: contexts, noise and subword lists. subword/skipgram/noise.py has the method."""
+"""Skip-gram batches: subsampling, windows, noise and subword lists.
+
+In subword/skipgram, blocks.py explains the flags, and noise.py the drawing of noise.
+"""
 
 import cython
 
@@ -9,6 +12,11 @@ if not cython.compiled:
 
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy, memmove, memset
+from cython.cimports.subword._kernels.machine import prefetch
+
+STARTS_SENTENCE = cython.declare(int32_t, 1 << 30)
+IN_MARGIN = cython.declare(int32_t, 1 << 29)
+WORD_ID = cython.declare(int32_t, (1 << 29) - 1)
 
 Noise = cython.struct(
     size=int64_t,
@@ -178,6 +186,7 @@ def fill_rows(
     columns: cython.const[int32_t][:, ::1],
     bounds: cython.const[int64_t][::1],
     scratch: int64_t[::1],
+    ones_then_zeros: cython.const[int64_t][::1],
     rows: int64_t[:, ::1],
     masks: int64_t[:, ::1],
     labels: int64_t[:, ::1],
@@ -185,23 +194,22 @@ def fill_rows(
     """Each centre's contexts, noise and padding. False if a centre's contexts leave no noise."""
     noise = cython.declare(Noise)
     set_up(cython.address(noise), columns, bounds, scratch)
-    size: int64_t = rows.shape[0] * rows.shape[1] * cython.sizeof(int64_t)
+    size: int64_t = rows.shape[1] * cython.sizeof(int64_t)
+    first_zero = cython.address(ones_then_zeros[ones_then_zeros.shape[0] // 2])
     row: int64_t
     i: int64_t
     with cython.nogil:
-        memset(cython.address(rows[0, 0]), 0, size)
-        memset(cython.address(masks[0, 0]), 0, size)
-        memset(cython.address(labels[0, 0]), 0, size)
         for row in range(rows.shape[0]):
-            out: cython.pointer[int64_t] = cython.address(rows[row, 0])
+            prefetch(cython.address(words[positions[min(row + 4, rows.shape[0] - 1)]]))
             left: int64_t = lefts[row]
             count: int64_t = left + rights[row]
+            memcpy(cython.address(labels[row, 0]), first_zero - count, size)
+            memcpy(cython.address(masks[row, 0]), first_zero - count * (1 + negatives), size)
+            out: cython.pointer[int64_t] = cython.address(rows[row, 0])
+            memset(out, 0, size)
             first: int64_t = positions[row] - left
             for i in range(count):
                 out[i] = words[first + i + (i >= left)]
-                labels[row, i] = 1
-            for i in range(count * (1 + negatives)):
-                masks[row, i] = 1
             if not draw_for_center(
                 cython.address(noise), out, count, out + count, count * negatives, keys[row]
             ):
@@ -232,3 +240,69 @@ def gather_subwords(
                     count * cython.sizeof(int64_t),
                 )
             filled += count
+
+
+def subsample(
+    block: cython.const[int32_t][::1],
+    keep: cython.const[int64_t][::1],
+    key: int64_t,
+    out: int32_t[::1],
+) -> int:
+    """The kept words, with their flags, and then a mark of the end. Returns how many were kept.
+
+    The flag of a sentence's start passes to the first word of it that is kept.
+    """
+    kept: int64_t = 0
+    start: int32_t = 0
+    i: int64_t
+    with cython.nogil:
+        for i in range(block.shape[0]):
+            word: int32_t = block[i] | start
+            coin: int64_t = random_bits(key, i) >> 31
+            is_kept: int32_t = coin < keep[word & WORD_ID]
+            out[kept] = word
+            kept += is_kept
+            start = word & STARTS_SENTENCE & (is_kept - 1)
+        out[kept] = STARTS_SENTENCE
+    return kept
+
+
+def rank_centers(words: cython.const[int32_t][::1], key: int64_t, out: int64_t[::1]) -> int:
+    """For each centre, its position under random high bits. Returns how many there are."""
+    count: int64_t = 0
+    i: int64_t
+    with cython.nogil:
+        for i in range(words.shape[0] - 1):
+            out[count] = (random_bits(key, i) >> 31 << 31) | i
+            is_alone: int32_t = words[i] & words[i + 1] & STARTS_SENTENCE
+            count += (is_alone | (words[i] & IN_MARGIN)) == 0
+    return count
+
+
+def lay_windows(
+    words: cython.const[int32_t][::1],
+    positions: cython.const[int64_t][::1],
+    key: int64_t,
+    narrowest: int64_t,
+    widest: int64_t,
+    lefts: int64_t[::1],
+    rights: int64_t[::1],
+    keys: int64_t[::1],
+) -> None:
+    """Each centre's key, and how far its radius reaches to either side within its sentence."""
+    row: int64_t
+    _: int64_t
+    with cython.nogil:
+        for row in range(positions.shape[0]):
+            position: int64_t = positions[row]
+            bits: int64_t = random_bits(key, position)
+            radius: int64_t = narrowest + (((bits >> 31) * (widest - narrowest + 1)) >> 32)
+            left: int64_t = 0
+            right: int64_t = 0
+            # A side stops growing once it meets a start. No branch could predict when.
+            for _ in range(widest):
+                left += (words[position - left] & STARTS_SENTENCE) == 0
+                right += (words[position + right + 1] & STARTS_SENTENCE) == 0
+            lefts[row] = min(left, radius)
+            rights[row] = min(right, radius)
+            keys[row] = bits

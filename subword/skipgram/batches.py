@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,7 +82,8 @@ def batchify(
         return centers[:, None], rows, masks, labels
     from subword.torch.devices import move
 
-    return move(centers[:, None], device), *(move(a, device) for a in (rows, masks, labels))
+    tensor = partial(move, device=device)
+    return tensor(centers[:, None]), tensor(rows), tensor(masks), tensor(labels)
 
 
 def word_ids(values: list[int]) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 
 from subword._checks import check_choice, check_int, check_seed
 from subword._progress import Progress
+from subword.corpus.counting import WordCounts
 from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import InputError
 from subword.ragged import Ragged
@@ -104,11 +105,10 @@ class SkipGramData:
         counts = np.concatenate([[0], self._vocab.counts[1:]])
         keep = keep_probabilities(counts, subsample)
         kept_share = max(float(keep @ counts / counts.sum()), 1 / MAX_WORDS_PER_CENTER)
-        self._tokenizer = (
-            CharNGram.train_from_counts(dict(zip(words, counts[1:].tolist(), strict=True)))
-            if tokenizer is None
-            else copy.copy(tokenizer)
-        )
+        if tokenizer is None:
+            kept = dict(zip(words, counts[1:].tolist(), strict=True))
+            tokenizer = CharNGram.train_from_counts(WordCounts.from_mapping(kept, WHITESPACE))
+        self._tokenizer = copy.copy(tokenizer)
         subwords = self._tokenizer.encode_batch(list(self._vocab), threads=threads)
         self._source = Source(
             corpus=indexed,

@@ -23,7 +23,7 @@ from subword.skipgram.blocks import Span, plan_blocks, read_flagged, read_spans
 from subword.skipgram.indexing import IndexedCorpus
 from subword.skipgram.noise import NoiseTable, no_noise_left
 from subword.skipgram.randomness import Array, derive_key
-from subword.skipgram.windows import KEEP_BITS, Centers, count_centers, draw_centers, join_centers
+from subword.skipgram.windows import KEEP_BITS, Centers, count_centers, draw_centers
 
 #: Bounds the work of `check_noise_is_left`, which looks at the start of the corpus.
 SAMPLE_CELLS = 100_000
@@ -79,25 +79,23 @@ class Share:
 
 
 class Sampler(ABC):
-    """A subclass supplies an array library, and the making of rows."""
+    """A subclass supplies an array library, `xp`, and the work on its arrays."""
 
     xp: Any
 
-    def __init__(self, source: Source, keep: Array) -> None:
+    def __init__(self, source: Source) -> None:
         self.source = source
-        self._keep = keep
 
     def count_centers(self, epoch: int) -> int:
-        return sum(count_centers(self, block, self._keep, key) for block, key in self._keyed(epoch))
+        return sum(self.count(block, key) for block, key in self._keyed(epoch))
 
     def batches(self, epoch: int, share: Share) -> Iterator[Batch]:
-        window = self.source.window
         step = 0
         waiting: Centers | None = None
         for block, key in self._keyed(epoch):
-            centers = draw_centers(self, block, self._keep, window, key)
+            centers = self.draw(block, key)
             if waiting:
-                centers = join_centers(self, waiting, centers, window)
+                centers = self._joined(waiting, centers)
             steps = len(centers) // share.step_size
             waiting = centers[steps * share.step_size :]
             yield from self._own_batches(centers[: steps * share.step_size], step, share)
@@ -116,6 +114,20 @@ class Sampler(ABC):
         for number, block in enumerate(self.blocks(plan)):
             yield block, derive_key(key, number)
 
+    def _joined(self, few: Centers, many: Centers) -> Centers:
+        """The centres of both, in order. Of the words of `few`, only their windows are kept."""
+        join, window = self.xp.concatenate, self.source.window
+        around = few.positions[:, None] + self.arange(-window, window + 1)
+        carried = few.words[around.clip(0, len(few.words) - 1)].reshape(-1)
+        positions = self.arange(window, len(carried), 2 * window + 1)
+        return Centers(
+            join([carried, many.words]),
+            join([positions, many.positions + len(carried)]),
+            join([few.lefts, many.lefts]),
+            join([few.rights, many.rights]),
+            join([few.keys, many.keys]),
+        )
+
     def _own_batches(self, centers: Centers, first_step: int, share: Share) -> Iterator[Batch]:
         first = max(0, share.start - first_step) * share.step_size + share.rank
         if first >= len(centers):
@@ -129,25 +141,28 @@ class Sampler(ABC):
     @abstractmethod
     def blocks(self, plan: Iterable[list[Span]]) -> Iterator[Array]: ...
     @abstractmethod
+    def draw(self, block: Array, key: int) -> Centers: ...
+    @abstractmethod
+    def count(self, block: Array, key: int) -> int: ...
+    @abstractmethod
     def fill(self, centers: Centers, batch_size: int) -> Iterator[Batch]: ...
     @abstractmethod
     def arange(self, start: int, stop: int, step: int = 1) -> Array: ...
-    @abstractmethod
-    def sort(self, values: Array) -> Array: ...
-    @abstractmethod
-    def repeat(self, values: Array, counts: Array, total: int) -> Array: ...
 
 
 class CompiledSampler(Sampler):
-    """NumPy arrays, with the rows written by a kernel."""
+    """NumPy arrays, filled by kernels."""
 
     xp = np
 
-    def __init__(self, source: Source) -> None:
-        super().__init__(source, source.keep)
-
     def blocks(self, plan: Iterable[list[Span]]) -> Iterator[np.ndarray]:
         return map(self.read_block, plan)
+
+    def draw(self, block: np.ndarray, key: int) -> Centers:
+        return draw_centers(block, self.source.keep, range(1, self.source.window + 1), key)
+
+    def count(self, block: np.ndarray, key: int) -> int:
+        return count_centers(block, self.source.keep, key)
 
     def fill(self, centers: Centers, batch_size: int) -> Iterator[Batch]:
         source = self.source
@@ -158,6 +173,7 @@ class CompiledSampler(Sampler):
         )
         totals = np.add.reduceat(source.subwords.lengths[ids], starts)
         scratch = np.empty(2 * source.window, np.int64)
+        ones_then_zeros = np.repeat(np.array([1, 0], np.int64), widths.max(initial=0))
         for start, width, total in np.stack([starts, widths, totals], 1).tolist():
             own = slice(start, start + batch_size)
             words = ids[own].copy()
@@ -172,6 +188,7 @@ class CompiledSampler(Sampler):
                 source.noise.columns,
                 source.noise.bounds,
                 scratch,
+                ones_then_zeros,
                 rows,
                 masks,
                 labels,
@@ -185,20 +202,12 @@ class CompiledSampler(Sampler):
     def arange(self, start: int, stop: int, step: int = 1) -> np.ndarray:
         return np.arange(start, stop, step, dtype=np.int64)
 
-    def sort(self, values: np.ndarray) -> np.ndarray:
-        return np.sort(values)
-
-    def repeat(self, values: np.ndarray, counts: np.ndarray, total: int) -> np.ndarray:
-        return np.repeat(values, counts)
-
 
 def check_noise_is_left(source: Source) -> None:
     """Fail now, and not when the dice happen to fall so, if a window covers the vocabulary."""
     if len(source.keep) - 1 > 2 * source.window:
         return
-    sampler = CompiledSampler(source)
     block = read_flagged(source.corpus, 0, SAMPLE_CELLS // source.window)
     every_word = np.full_like(source.keep, 2**KEEP_BITS)
-    centers = draw_centers(sampler, block, every_word, source.window, key=0, widest=True)
-    if centers:
-        deque(sampler.fill(centers, batch_size=64), maxlen=0)
+    centers = draw_centers(block, every_word, range(source.window, source.window + 1), key=0)
+    deque(CompiledSampler(source).fill(centers, batch_size=64), maxlen=0)

@@ -15,6 +15,7 @@ from subword.skipgram.windows import Centers
 from subword.torch.devices import memory_errors
 from subword.torch.noise import DeviceNoise
 from subword.torch.streaming import stream_to
+from subword.torch.windows import count_centers, draw_centers
 
 #: How many cells of rows are made at once. A card wants few launches, and a CPU its cache.
 GROUP_CELLS = {"cuda": 1 << 22, "cpu": 1 << 17}
@@ -48,10 +49,11 @@ class DeviceSampler(Sampler):
     xp = torch
 
     def __init__(self, source: Source, device: torch.device) -> None:
+        super().__init__(source)
         self._device = device
         with memory_errors(device, CURE):
             upload = partial(torch.tensor, device=device)
-            super().__init__(source, upload(source.keep))
+            self._keep = upload(source.keep)
             self._noise = DeviceNoise(upload(source.noise.columns), upload(source.noise.bounds))
             self._subword_ids = upload(source.subwords.values)
             self._subword_starts = upload(source.subwords.offsets[:-1])
@@ -76,6 +78,12 @@ class DeviceSampler(Sampler):
             for spans in plan
         )
 
+    def draw(self, block: Tensor, key: int) -> Centers:
+        return draw_centers(block, self._keep, self.source.window, key)
+
+    def count(self, block: Tensor, key: int) -> int:
+        return count_centers(block, self._keep, key)
+
     def fill(self, centers: Centers, batch_size: int) -> Iterator[Batch]:
         batch_size = min(batch_size, len(centers))
         ids = centers.words[centers.positions].long()
@@ -91,9 +99,9 @@ class DeviceSampler(Sampler):
             padded = self._rows(centers[own], max(own_longest))
             subwords, offsets = self._subwords(ids[own], sum(own_totals), batch_size)
             for words, rows, masks, labels, subword_ids, subword_offsets, contexts in zip(
-                *(tensor.split(batch_size) for tensor in (ids[own, None], *padded)),
-                subwords.split(own_totals),
-                offsets.split(batch_size),
+                *(torch.split(tensor, batch_size) for tensor in (ids[own, None], *padded)),
+                torch.split(subwords, own_totals),
+                torch.split(offsets, batch_size),
                 own_longest,
                 strict=True,
             ):
@@ -104,13 +112,6 @@ class DeviceSampler(Sampler):
 
     def arange(self, start: int, stop: int, step: int = 1) -> Tensor:
         return torch.arange(start, stop, step, device=self._device)
-
-    def sort(self, values: Tensor) -> Tensor:
-        return values.sort().values
-
-    def repeat(self, values: Tensor, counts: Tensor, total: int) -> Tensor:
-        # Given the size, PyTorch need not fetch it from the device.
-        return values.repeat_interleave(counts, output_size=total)
 
     def _upload_corpus(self) -> Tensor:
         corpus = self.source.corpus
@@ -147,7 +148,8 @@ class DeviceSampler(Sampler):
         """The words' subwords end to end, and where each word's start within its own batch."""
         counts = self._subword_counts[ids]
         starts = counts.cumsum(0) - counts
-        places = self.repeat(self._subword_starts[ids] - starts, counts, total)
+        # Given the size, PyTorch need not fetch it from the device.
+        places = (self._subword_starts[ids] - starts).repeat_interleave(counts, output_size=total)
         firsts = self.arange(0, len(ids)) // batch_size * batch_size
         return self._subword_ids[places + self.arange(0, total)], starts - starts[firsts]
 
