@@ -37,7 +37,6 @@ class Step:
 
 @dataclass(frozen=True)
 class Explanation:
-    #: As it stands in the text given.
     word: str
     steps: tuple[Step, ...]
     tokens: tuple[str, ...]
@@ -69,6 +68,8 @@ class Explainer:
                 f"a word of over {MAX_WORD_LENGTH:,} characters is too long to explain; "
                 "give a part of it"
             )
+        if isinstance(tokenizer, CharNGram):
+            return [_ngrams(tokenizer, word) for word in tokenizer._splitting.words(text)]
         # With every merge passed over, the encoder itself gives the symbols that it starts from.
         starts = self._words(text, 1.0) if tokenizer._encoder.model.drops_out else words
         return [
@@ -89,9 +90,6 @@ class Explainer:
 
     def _explain_word(self, word: str, ids: list[int], symbols: list[int]) -> Explanation:
         tokenizer = self._tokenizer
-        if isinstance(tokenizer, CharNGram) and ids[0] not in self._added:
-            tokens = tuple(tokenizer.tokenize(word))
-            return Explanation(word, tuple(_ngrams(tokenizer, word, tokens)), tokens)
         tokens = tuple(tokenizer.vocab.to_tokens(ids))
         whole = isinstance(tokenizer, MergingTokenizer) and tokenizer._ignore_merges
         if len(ids) == 1 and (ids[0] in self._added or whole):
@@ -130,8 +128,9 @@ def _word_pieces(tokenizer: WordPiece, word: str) -> Iterator[Step]:
         yield Step("unknown", rest, (str(tokenizer.vocab._unk_token),))
 
 
-def _ngrams(tokenizer: CharNGram, word: str, tokens: tuple[str, ...]) -> Iterator[Step]:
-    if tokenizer.buckets is not None and tokenizer._splitting.normalize(word) in tokenizer.vocab:
-        yield Step("lookup", tokens[0], ())
+def _ngrams(tokenizer: CharNGram, word: str) -> Explanation:
+    tokens = tuple(tokenizer.tokenize(word))
+    steps = [Step("lookup", word, ())] * (tokenizer.buckets is not None and word in tokenizer.vocab)
     for ngram in tokenizer.ngrams(word):
-        yield Step("n-gram" if ngram in tokens else "dropped", ngram, ())
+        steps.append(Step("n-gram" if ngram in tokens else "dropped", ngram, ()))
+    return Explanation(word, tuple(steps), tokens)

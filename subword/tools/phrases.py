@@ -30,6 +30,7 @@ DEFAULT_MIN_FREQUENCY = {"frequency": 2, "likelihood": 5}
 MAX_MERGES = 500_000
 #: While phrases are joined, word N stands as this code point plus N. There are a million of them.
 _FIRST_LETTER = 0x10000
+_BREAKS_TRIED = 1000
 
 
 class Phrases:
@@ -123,15 +124,31 @@ class Phrases:
     def _joined_blocks(
         self, corpus: Corpus, threads: int | None, progress: Progress
     ) -> Iterator[bytes]:
-        def join(chunk: Chunk) -> tuple[Chunk, bytes]:
-            text = "\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")
-            return chunk, self.join(text).encode()
-
-        chunks = corpus.chunks(by_line=True)
         with stage(progress, "Joining phrases", corpus.size) as report:
-            for chunk, block in ordered_map(join, chunks, thread_count(threads)):
-                yield block
-                report(chunk.position)
+
+            def texts() -> Iterator[str]:
+                carried = ""
+                for chunk in corpus.chunks(by_line=True):
+                    text = carried + "\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")
+                    cut = self._last_break(text) if chunk.is_open else len(text)
+                    yield text[:cut]
+                    carried = text[cut:]
+                    report(chunk.position)
+
+            for joined in ordered_map(self.join, texts(), thread_count(threads)):
+                yield joined.encode()
+
+    def _last_break(self, text: str) -> int:
+        """In an unfinished line, the last space after a word that no phrase goes on from."""
+        end = len(text)
+        for _ in range(_BREAKS_TRIED):
+            if (start := text.rfind(" ", 0, end)) < 0:
+                break
+            words = self._splitting.words(text[start:end])
+            if words and words[-1] not in self._joiner.leading_words:
+                return end
+            end = start
+        return len(text)
 
     @cached_property
     def _joiner(self) -> _Joiner:
@@ -147,6 +164,7 @@ class _Joiner:
         for left, right in merges:
             spelled[f"{left} {right}"] = spelled[left] + spelled[right]
         pairs = dict.fromkeys((spelled[left], spelled[right]) for left, right in merges)
+        self.leading_words = {left.rpartition(" ")[2] for left, _ in merges}
         self._index = WordIndex(words, Splitting())
         self._bpe = BPE(Vocab(spelled.values()), pairs, end_of_word=None)
         self._sizes = np.array(list(map(len, spelled.values())), np.int64)

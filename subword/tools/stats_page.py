@@ -36,7 +36,8 @@ def write_stats_page(reports: Iterable[Stats], path: StrPath) -> None:
         raise TypeError("reports must be the list that stats() returns")
     models = " and ".join(_isolated(row.model) for row in each_row(reports[:1]))
     corpus = _isolated(reports[0].file) if len(reports) == 1 else f"{len(reports):,} files"
-    sections = [_overview(each_row(reports))]
+    rows = each_row(reports)
+    sections = [_overview(rows)] if len(rows) > 1 else []
     for report in [report for report in reports if report.words][:MAX_FILES_IN_FULL]:
         sections += map(_details, (report, *report.compared))
         sections += (_differences(report, other) for other in report.compared)
@@ -62,8 +63,8 @@ def _overview(rows: list[Stats]) -> str:
 def _details(report: Stats) -> str:
     plots, shown = report._plots, figures(report)
     heading = (
-        f"<h2>{_isolated(report.model)} <small>{report.vocab_size:,} tokens, "
-        f"on {_isolated(report.file)}</small></h2>"
+        f"<h2>{_isolated(report.model)} <small>(vocabulary {report.vocab_size:,}) on "
+        f"{_isolated(report.file)}: {report.words:,} words in {report.tokens:,} tokens</small></h2>"
     )
     if plots is None or not report.tokens:
         return heading
@@ -76,7 +77,7 @@ def _details(report: Stats) -> str:
     }
     return (
         f'{heading}<div class="tiles">{tiles}</div><div class="sample">{sample}</div>'
-        f"{_columns(drawn)}{_columns(_lists(report))}"
+        f"{_columns(drawn, 'plots')}{_columns(_lists(report), 'lists')}"
     )
 
 
@@ -96,7 +97,7 @@ def _lists(report: Stats) -> dict[str, str]:
     )
     return {
         "The most fragmented frequent words": _table(["word", "tokens", "count"], fragmented),
-        "The max_length that holds a share of the lines": _table(["lines", "tokens"], lengths),
+        "Choosing max_length": _table(["lines held", "tokens"], lengths),
         "The first tokens never used": never_used
         + f"<h3>Unknown characters</h3>{_table(['character', 'count'], unknown)}",
     }
@@ -132,9 +133,9 @@ def _coloured(line: SampleLine) -> Iterator[str]:
     yield _text(line.text[position:])
 
 
-def _columns(parts: dict[str, str]) -> str:
+def _columns(parts: dict[str, str], kind: str) -> str:
     cells = "".join(f"<div><h3>{title}</h3>{part}</div>" for title, part in parts.items())
-    return f'<div class="columns">{cells}</div>'
+    return f'<div class="columns {kind}">{cells}</div>'
 
 
 def _table(headers: Sequence[str], rows: Sequence[Sequence[str]], figures_from: int = -1) -> str:
