@@ -50,6 +50,8 @@ def convert(source: str, target: str, to: str, model_format: str | None, **loadi
     from subword.tools import converting
     from subword.vectors.vectors import Vectors
 
+    if "-" in (source, target):
+        raise click.UsageError("convert needs files, not -: it reads back what it writes.")
     model = converting.convert(
         source, target, to=to, format=model_format, **options.given(**loading)
     )

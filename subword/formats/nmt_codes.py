@@ -25,6 +25,8 @@ def read_codes(path: StrPath) -> Codes:
     # Not at other whitespace: a tab or a no-break space can be part of a symbol.
     lines = [line.strip("\r ") for line in read_text(path).split("\n")]
     rows = [(number, line) for number, line in enumerate(lines, 1) if line]
+    if len(rows) == 1 and "\r" in rows[0][1]:
+        raise FormatError(f"{name} has lines that end in CR alone; save it with LF")
     glued = False
     if rows and rows[0][1].startswith(_HEADER):
         version = rows.pop(0)[1].removeprefix(_HEADER).strip()

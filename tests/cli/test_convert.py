@@ -120,3 +120,9 @@ def test_bad_input(arguments, message):
     save_vectors()
     assert message in failure("convert", *arguments.split())
     assert sorted(os.listdir()) == ["a.vectors", "tok.json"]
+
+
+def test_standard_output_is_refused():
+    BPE.from_merges([("a", "b")]).save("tok.json")
+    assert "not -" in run("convert", "tok.json", "-", "--to", "subword", status=2).stderr
+    assert os.listdir() == ["tok.json"]

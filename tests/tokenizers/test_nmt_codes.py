@@ -100,6 +100,7 @@ def test_codes_as_editors_save_them(path, text):
         ("#version: 0.2 byte\na b\n", "0.2 byte"),
         ("a b\n\na b 12\n", "line 3"),
         ("a b\nab\n", "line 2"),
+        ("a b\rab c\r", "CR alone"),
         ("#version: 0.2\nĠ t\nh e\n", "byte-level"),
     ],
 )
