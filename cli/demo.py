@@ -143,7 +143,7 @@ def _show_tokens(label: str, tokens: list[str]) -> None:
 def _train_tokenizers(
     text: "Corpus", counts: dict[str, int], word: str, running: dict[str, Any]
 ) -> dict[str, "Tokenizer"]:
-    settings = {
+    settings: dict[str, Any] = {
         # Few merges for a short text, or nearly all of its words would be whole tokens.
         "merges": max(20, min(4000, (text.size or 0) // 400)),
         # So that `tallest` can be spelled, whatever the text's script.
@@ -173,7 +173,7 @@ def _add_word(tokenizer: "Tokenizer") -> None:
     with _step("2. A new word, in one of WordPiece's unused slots"):
         before = tokenizer.vocab
         _show_tokens(word, tokenizer.tokenize(word))
-        id = tokenizer.add_words([word])[word]  # type: ignore[attr-defined]
+        id = tokenizer.add_words([word])[word]
         say(f"   It takes the place of {before.to_tokens(id)}, id {id}. No other id moves.")
         _show_tokens(word, tokenizer.tokenize(word))
 
