@@ -107,16 +107,18 @@ TARGET SW_INLINED void PATH(update)(int n, float **inputs, float **outputs, cons
     for (int i = 0; i < n; i++)
         for (int k = 0; k < SW_GROUP; k++) step[i][k] = SPLAT(steps[i * SW_SCORES + k]);
     for (ptrdiff_t at = 0; at < width; at += LANES) {
-        VECTOR before[2], after[2];
+        VECTOR input[2], change[2];
         if (n == 1 || !(at & LANES)) sw_fetch_one(wanted, width);
-        for (int i = 0; i < n; i++) before[i] = after[i] = LOAD(rows[i] + at);
+        for (int i = 0; i < n; i++) input[i] = LOAD(rows[i] + at);
         for (int k = 0; k < SW_GROUP; k++) {
             VECTOR output = LOAD(outputs[k] + at);
-            for (int i = 0; i < n; i++) after[i] = FMADD(step[i][k], output, after[i]);
-            for (int i = 0; i < n; i++) output = FMADD(step[i][k], before[i], output);
+            for (int i = 0; i < n; i++)
+                change[i] = k ? FMADD(step[i][k], output, change[i]) : OP(mul)(step[i][k], output);
+            for (int i = 0; i < n; i++) output = FMADD(step[i][k], input[i], output);
             STORE(outputs[k] + at, output);
         }
-        for (int i = 0; i < n; i++) STORE(rows[i] + at, after[i]);
+        /* Read again, since the two inputs may be the same row. */
+        for (int i = 0; i < n; i++) STORE(rows[i] + at, OP(add)(LOAD(rows[i] + at), change[i]));
     }
 }
 

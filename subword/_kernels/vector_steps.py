@@ -37,6 +37,9 @@ MEAN = cython.declare(size, 1)
 RING = cython.declare(size, 3)
 # Of each matrix, the most rows that are fetched ahead for one step.
 MAX_FETCHED = cython.declare(size, 64)
+# Vectors that learn together all push an output before any sees the effect, and can overshoot.
+# So their number, times the learning rate, is kept to this.
+MAX_PUSH = cython.declare(cython.float, 0.5)
 
 
 def scratch_rows(window: int) -> int:
@@ -77,6 +80,7 @@ class Learner:
     targets: cython.const[int32_t][:, ::1]
     windows: cython.const[int32_t][:, ::1]
     rate: cython.float
+    together: size
     scores: cython.float[MAX_SCORES]
     measuring: cython.bint
     loss: cython.double
@@ -84,6 +88,8 @@ class Learner:
 
     wanted: Wanted
     wanted_rows: Row[128]
+    # By slot of the ring, the scratch row in which that step's word now learns.
+    homes: int32_t[4096]
     context_rows: int32_t[2049]
     context_weights: cython.float[2049]
 
@@ -105,6 +111,7 @@ class Learner:
         """
         self.targets, self.windows = targets, windows
         self.loss, self.predictions = 0, 0
+        self.together = max(1, round(MAX_PUSH / max(rate, MAX_PUSH / MAX_INPUTS)))
         steps: size = self.targets.shape[0]
         fall: cython.float = (rate - end_rate) / max(steps, 1)
         step: size
@@ -131,7 +138,7 @@ class Learner:
     @cython.nogil
     @cython.exceptval(check=False)
     def slot(self, step: size) -> size:
-        """The scratch row that holds the vector of this step's word."""
+        """The scratch row into which this step's word is gathered."""
         return RING + 2 * (step & self.slot_mask)
 
     @cython.cfunc
@@ -139,6 +146,14 @@ class Learner:
     @cython.exceptval(check=False)
     def enter(self, step: size) -> cython.void:
         word: size = self.targets[step, 0]
+        self.homes[step & self.slot_mask] = self.slot(step)
+        # A word is in the ring only once. Two copies would each mend the same error, and overshoot.
+        earlier: size
+        for earlier in range(max(0, step - 2 * self.window), step):
+            if self.targets[earlier, 0] == word:
+                self.leave(earlier)
+                self.homes[earlier & self.slot_mask] = self.slot(step)
+
         first: size = self.offsets[word]
         vector: Row = cython.address(self.scratch[self.slot(step), 0])
         self.loops.gather(
@@ -156,6 +171,8 @@ class Learner:
     @cython.nogil
     @cython.exceptval(check=False)
     def leave(self, step: size) -> cython.void:
+        if self.homes[step & self.slot_mask] != self.slot(step):
+            return  # a later occurrence has taken over
         word: size = self.targets[step, 0]
         first: size = self.offsets[word]
         vector: Row = cython.address(self.scratch[self.slot(step), 0])
@@ -210,9 +227,9 @@ class Learner:
         count: size = 0
         other: size
         for other in range(self.windows[step, 0], self.windows[step, 1]):
-            vectors[count] = cython.address(self.scratch[self.slot(other), 0])
+            vectors[count] = cython.address(self.scratch[self.homes[other & self.slot_mask], 0])
             count += other != step
-            if count == MAX_INPUTS:
+            if count == self.together:
                 self.predict(vectors, count, step)
                 count = 0
         if count:
@@ -229,7 +246,7 @@ class Learner:
         total: cython.float = 0
         other: size
         for other in range(self.windows[step, 0], self.windows[step, 1]):
-            rows[count] = self.slot(other)
+            rows[count] = self.homes[other & self.slot_mask]
             weights[count] = self.shares[self.targets[other, 0]]
             total += weights[count] * (other != step)
             count += other != step

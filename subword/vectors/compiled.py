@@ -16,8 +16,8 @@ from subword.skipgram.sampling import AliasTable
 from subword.vectors.job import Matrix, TrainingJob
 
 #: An epoch visits the corpus in pieces of about this many words, out of order. In file order the
-#: vectors lean toward whatever document came last, which costs about two points of quality.
-PIECE_WORDS = 512
+#: vectors lean toward whatever document came last, and score lower.
+PIECE_WORDS = 256
 # Multiplications in a part, for a few hundredths of a second of work.
 _PART_WORK = 2**27
 # The loss is measured at every step of a small corpus, and at this many or more of a large one.

@@ -151,13 +151,11 @@ def new_job(
 
 def _random_inputs(settings: TrainingSettings, table: SubwordTable) -> Matrix:
     generator = np.random.default_rng(derive_key(settings.seed, "inputs"))
-    # A sum of n rows starts as long as their mean would.
-    reach = float(np.median(table.gains)) * INIT / settings.dim
+    # Wider than fastText's 1/dim, from which a small corpus leaves all vectors nearly parallel.
+    # The gain makes a sum of n rows start as long as their mean would.
+    reach = 0.5 / settings.dim**0.5 * float(np.median(table.gains))
     inputs = Matrix.zeros(table.num_rows, settings.dim)
     for block in row_blocks(table.num_rows, settings.dim):
         rows = inputs.values[block]
         rows[:] = (generator.random(rows.shape, np.float32) - 0.5) * (2 * reach)
     return inputs
-
-
-INIT = 1.0

@@ -1,0 +1,68 @@
+import inspect
+
+import numpy as np
+import pytest
+
+from subword import BPE, Vectors, train_vectors
+from subword.cli.train_vectors import train_vectors as command
+from tests.cli_runner import failure, run
+from tests.topic_corpus import QUICK, topic_words, write_corpus
+
+FLAGS = ["--dim", 16, "--epochs", 3, "--subsample", "none", "--threads", 1]
+
+
+@pytest.fixture(autouse=True)
+def corpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_corpus(tmp_path / "text.txt")
+
+
+def test_it_writes_what_the_library_trains(corpus):
+    result = run("train-vectors", "-", "-o", "out", *FLAGS, "--verbose", input=corpus.read_text())
+    assert result.stdout.startswith("Wrote out: 48 words, 16 dimensions")
+    assert [line.split(": loss")[0] for line in result.stderr.splitlines()] == [
+        f"epoch {epoch} of 3" for epoch in (1, 2, 3)
+    ]
+    written, trained = Vectors.load("out"), train_vectors(corpus, **QUICK)
+    np.testing.assert_array_equal(written[trained.words], trained[trained.words])
+
+
+def test_the_help_shows_the_librarys_defaults():
+    defaults = inspect.signature(train_vectors).parameters
+    options = [each for each in command.params[1:] if each.name in defaults]
+    shown = [each for each in options if each.show_default]
+    assert len(shown) > 10
+    for option in shown:
+        assert option.type(option.default) == defaults[option.name].default
+
+
+def test_a_tokenizer_and_word2vec(corpus):
+    BPE.train(corpus, merges=50).save("bpe.json")
+    run("train-vectors", corpus, "-o", "bpe", *FLAGS, "--tokenizer", "bpe.json", "--combine", "sum")
+    assert isinstance(Vectors.load("bpe").tokenizer, BPE) and Vectors.load("bpe").combine == "sum"
+    run("train-vectors", corpus, "-o", "plain", *FLAGS, "--no-subwords")
+    assert Vectors.load("plain").tokenizer is None
+
+
+def test_further_training_keeps_the_models_settings(corpus, tmp_path):
+    run("train-vectors", corpus, "-o", "out", *FLAGS, "--model", "cbow")
+    new = write_corpus(tmp_path / "new.txt", topic_words(1, seed=5))
+    run("train-vectors", new, "-o", "out", "--start-from", "out", "--epochs", 1)
+    vectors = Vectors.load("out")
+    assert (len(vectors), vectors.settings["model"], vectors.settings["epochs"]) == (60, "cbow", 1)
+    run("train-vectors", new, "-o", "out", "--start-from", "out", "--min-n", 2, status=2)
+
+
+def test_a_checkpoint_is_resumed(corpus):
+    arguments = ["train-vectors", corpus, *FLAGS, "--checkpoint", "saved", "--verbose"]
+    assert "epoch 3" in run(*arguments, "-o", "first").stderr
+    assert "epoch" not in run(*arguments, "-o", "second").stderr
+    np.testing.assert_array_equal(Vectors.load("first")._matrix, Vectors.load("second")._matrix)
+
+
+def test_bad_input_is_one_line_and_nothing_is_written(corpus, tmp_path):
+    assert "lr=50" in failure("train-vectors", corpus, "-o", "out", *FLAGS, "--lr", 50)
+    assert "no folder" in failure("train-vectors", "missing.txt", "-o", "absent/out")
+    assert "also an input" in failure("train-vectors", corpus, "-o", corpus)
+    assert "dim" in failure("train-vectors", corpus, "-o", "out", "--dim", 0)
+    assert list(tmp_path.iterdir()) == [corpus]
