@@ -23,6 +23,8 @@ class AddedToken:
     #: A match takes in the whitespace on its left, or on its right.
     lstrip: bool = False
     rstrip: bool = False
+    #: The model may also use it as a piece of a word.
+    is_piece: bool = True
 
     def __post_init__(self) -> None:
         check_int("an added token's id", self.id)

@@ -11,15 +11,14 @@ if not cython.compiled:
 import os
 
 from cython import Py_ssize_t
-from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
 from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.subword._kernels.buffers import Buffer, out_of_memory, reserve
 from cython.cimports.subword._kernels.machine import allocate_pages, free_pages
-from cython.cimports.subword._kernels.word_table import hash_bytes
 
 # A tokenizer that sees a few sentences should not pay for a table fit for a corpus.
 FIRST_SLOTS = cython.declare(Py_ssize_t, 1 << 10)
-GROWTH = cython.declare(Py_ssize_t, 8)
+GROWTH = cython.declare(Py_ssize_t, 4)
 OVERFLOW_BYTES_PER_SLOT = cython.declare(Py_ssize_t, 16)
 
 
@@ -47,14 +46,17 @@ class Cache:
         """Append the text's ids and return 1, or return 0 if they are not known."""
         if length > LONGEST_KEY:
             return 0
-        slot = _slot_for(self, _key(self, text, length), text, length)
+        slot = _slot_for(self, key_of(self, text, length), text, length)
         if not slot.key.high:
             return 0
         reserve(ids, slot.count)
         if slot.count <= FEW_IDS:
             memcpy(ids.ints + ids.size, slot.ids, 4 * FEW_IDS)
         else:
-            memcpy(ids.ints + ids.size, self.overflow.octets + slot.ids[0], 4 * slot.count)
+            # Copies of a fixed size need no call, and both buffers have slack for the last.
+            target, source = ids.ints + ids.size, self.overflow.octets + slot.ids[0]
+            for done in range(0, slot.count, 16):
+                memcpy(target + done, source + 4 * done, 64)
         ids.size += slot.count
         return 1
 
@@ -72,10 +74,10 @@ class Cache:
         if length > LONGEST_KEY:
             return 0
         _make_room(self)
-        key = _key(self, text, length)
+        key = key_of(self, text, length)
         slot = _slot_for(self, key, text, length)
         if length > SHORT_KEY:
-            key.high |= _spill(self.overflow, text, length)
+            key.high |= _spill(self.overflow, text, length) + length
         if count <= FEW_IDS:
             memcpy(slot.ids, ids, 4 * FEW_IDS)
         else:
@@ -89,33 +91,11 @@ class Cache:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _key(cache: Cache, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t) -> Key:
-    if length <= SHORT_KEY:
-        return short_key(cache, text, length)
-    key = cython.declare(Key)
-    key.low = hash_bytes(text, length, cache.seed_low) | 1
-    key.high = cython.cast(uint64_t, length + 1) << 56
-    return key
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _home(cache: Cache, key: Key) -> uint64_t:
-    is_long: cython.bint = key.high >> 56 > SHORT_KEY + 1
-    return (key.low >> 1 if is_long else short_hash(cache, key)) & cache.mask
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _slot_for(
     cache: Cache, key: Key, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
 ) -> cython.pointer[Slot]:
     """The text's slot, or the empty one where it belongs."""
-    place = _home(cache, key)
+    place = hash_of(cache, key) & cache.mask
     while cache.slots[place].key.high:
         found = cache.slots[place].key
         if found.low == key.low:
@@ -123,7 +103,7 @@ def _slot_for(
                 if found.high == key.high:
                     break
             elif found.high >> 56 == key.high >> 56 and not memcmp(
-                cache.overflow.octets + cython.cast(uint32_t, found.high), text, length
+                cache.overflow.octets + cython.cast(uint32_t, found.high) - length, text, length
             ):
                 break
         place = (place + 1) & cache.mask
@@ -146,7 +126,7 @@ def _spill(overflow: Buffer, data: cython.p_const_void, length: Py_ssize_t) -> P
 @cython.exceptval(-1, check=False)
 def _make_room(cache: Cache) -> cython.int:
     slots: Py_ssize_t = cache.mask + 1
-    if slots < cache.max_slots and 4 * cache.size >= slots:
+    if slots < cache.max_slots and 5 * cache.size >= 2 * slots:
         _resize(cache, min(GROWTH * slots, cache.max_slots))
     elif (
         4 * cache.size >= 3 * slots
@@ -169,7 +149,7 @@ def _resize(cache: Cache, capacity: Py_ssize_t) -> cython.int:
     cache.slots, cache.mask = slots, capacity - 1
     for source in range(old_capacity):
         if old[source].key.high:
-            place = _home(cache, old[source].key)
+            place = hash_of(cache, old[source].key) & cache.mask
             while slots[place].key.high:
                 place = (place + 1) & cache.mask
             slots[place] = old[source]

@@ -10,18 +10,15 @@ if not cython.compiled:
 
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import INT32_MAX, int32_t, int64_t, uint8_t
-from cython.cimports.subword._kernels.buffers import Buffer, push_long, reserve
+from cython.cimports.subword._kernels.buffers import Buffer, push, push_long, reserve
 from cython.cimports.subword._kernels.machine import fold
+from cython.cimports.subword._kernels.merge_ranks import NO_MERGE, MergeRanks, rank_of
 from cython.cimports.subword._kernels.model import Cut, Model, emit
 from cython.cimports.subword._kernels.pair_table import PairTable, find
 from cython.cimports.subword._kernels.utf8 import write_character
 from cython.cimports.subword._kernels.word_table import WordTable
 
 from subword.errors import InputError
-
-# Up to this many symbols, looking through all the pairs at each step beats keeping a heap.
-SHORT_WORD = cython.declare(Py_ssize_t, 64)
-NO_MERGE = cython.declare(int32_t, INT32_MAX >> 6)
 
 
 @cython.final
@@ -59,11 +56,16 @@ class Alphabet:
         word.symbols.size = 0
         place: Py_ssize_t = -1
         if self.byte_level:
+            utf8, kept = word.utf8.octets, word.utf8.octets
             for offset in range(word.utf8.size):
-                byte = word.utf8.octets[offset]
-                place += byte & 0xC0 != 0x80
-                if self.byte_ids[byte] >= 0:
-                    add_symbol(word, self.byte_ids[byte], place, place + 1)
+                id = self.byte_ids[utf8[offset]]
+                if id < 0 and self.unk_id < 0 and self.drop_unknown:
+                    continue
+                # As in Hugging Face, a byte that is dropped moves the later offsets to the left.
+                place += kept[0] & 0xC0 != 0x80
+                kept += 1
+                if id >= 0:
+                    add_symbol(word, id, place, place + 1)
                 else:
                     self.spell_unknown(word, place)
             return 0
@@ -82,7 +84,7 @@ class Alphabet:
     @cython.exceptval(-1, check=False)
     def spell_unknown(self, word: Cut, place: Py_ssize_t) -> cython.int:
         utf8 = cython.declare(uint8_t[4])
-        last = _symbols(word) + word.symbols.size - 1
+        last = symbols_of(word) + word.symbols.size - 1
         if self.byte_fallback:
             for offset in range(write_character(utf8, word.codes[place])):
                 add_symbol(word, self.byte_ids[utf8[offset]], place, place + 1)
@@ -98,14 +100,25 @@ class Alphabet:
 @cython.final
 @cython.cclass
 class MergeOrder(Model):
-    merges: PairTable
+    merges: MergeRanks
     alphabet: Alphabet
     whole_words: WordTable
     ignore_merges: cython.bint
+    has_seams: cython.bint
+    joinable: uint8_t[256][256]
 
     def __init__(
-        self, merges: PairTable, alphabet: Alphabet, whole_words: WordTable, ignore_merges
+        self,
+        merges: MergeRanks,
+        alphabet: Alphabet,
+        whole_words: WordTable,
+        ignore_merges,
+        joinable=None,
     ):
+        """`joinable` lists the pairs of bytes that meet in some merge, if every byte has an id."""
+        self.has_seams = joinable is not None
+        for left, right in joinable or ():
+            self.joinable[left][right] = True
         self.merges, self.alphabet, self.whole_words = merges, alphabet, whole_words
         self.ignore_merges, self.drops_out = ignore_merges, True
 
@@ -116,11 +129,52 @@ class MergeOrder(Model):
         # Dropout would have nothing to drop if every common word were looked up whole.
         if not (word.dropout and self.ignore_merges) and emit_whole(word, self.whole_words):
             return 0
+        if self.has_seams and word.utf8.size > word.length and not (word.tracing or word.dropout):
+            return self.cut_at_seams(word)
         self.alphabet.spell(word)
+        return self.merge(word)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def cut_at_seams(self, word: Cut) -> cython.int:
+        """Between two bytes that no merge joins, a word falls into parts that merge on their own.
+
+        In a script that the model hardly knows, words seldom repeat but those parts always do.
+        """
+        utf8, length = word.utf8.octets, word.utf8.size
+        start: Py_ssize_t = 0
+        for end in range(1, length + 1):
+            if end < length and self.joinable[utf8[end - 1]][utf8[end]]:
+                continue
+            first = word.ids.size
+            if end - start == 1:
+                push(word.ids, self.alphabet.byte_ids[utf8[start]])
+            elif not word.parts.fetch(utf8 + start, end - start, word.ids):
+                word.symbols.size = 0
+                for place in range(start, end):
+                    add_symbol(word, self.alphabet.byte_ids[utf8[place]], 0, 0)
+                self.merge(word)
+                word.parts.store(
+                    utf8 + start, end - start, word.ids.ints + first, word.ids.size - first
+                )
+            start = end
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def merge(self, word: Cut) -> cython.int:
+        """Merge the word's symbols, and emit what remains."""
+        symbols, count = symbols_of(word), word.symbols.size
+        # A symbol that merges with nothing stands at each end, so that ends need no test.
+        before = symbols - 1
+        before.id = symbols[count].id = NO_MERGE
+        before.next = 0
         word.ints.size = 0
-        reserve(word.ints, word.symbols.size + 8)
-        if word.symbols.size <= SHORT_WORD and not word.dropout:
-            self.merge_by_scanning(_symbols(word), word.ints.ints, word.symbols.size)
+        reserve(word.ints, count + 8)
+        if count <= SHORT_WORD and not word.dropout:
+            self.merge_by_scanning(symbols, word.ints.ints + 1, count)
         else:
             self.merge_by_heap(word)
         return emit_symbols(word)
@@ -133,24 +187,24 @@ class MergeOrder(Model):
     ) -> cython.void:
         """A key is a rank and then a place, so the least key is the next merge."""
         place: int32_t
-        # Whole vectors of keys, so that the search for the least has no tail.
-        padded: int32_t = (count + 7) & ~7
-        for place in range(count):
-            keys[place] = self.rank(symbols, place, count) << 6 | place
-        for place in range(8):
-            keys[count + place] = INT32_MAX
+        for place in range(count - 1):
+            keys[place] = self.rank(symbols, place) * SHORT_WORD + place
+        for place in range(max(count - 1, 0), count + 4):
+            keys[place] = INT32_MAX
         while True:
             least: int32_t = INT32_MAX
-            for place in range(padded):
-                least = min(least, keys[place])
-            if least >> 6 == NO_MERGE:
+            place = 0
+            while place < count:
+                four = keys + place
+                least = min(least, min(min(four[0], four[1]), min(four[2], four[3])))
+                place += 4
+            if least >= NO_MERGE * SHORT_WORD:
                 return
-            place = least & 63
-            keys[_join(symbols, place)] = INT32_MAX
-            keys[place] = self.rank(symbols, place, count) << 6 | place
+            place = least & (SHORT_WORD - 1)
+            keys[self.join(symbols, place, least // SHORT_WORD)] = INT32_MAX
+            keys[place] = self.rank(symbols, place) * SHORT_WORD + place
             place = symbols[place].previous
-            if place >= 0:
-                keys[place] = self.rank(symbols, place, count) << 6 | place
+            keys[place] = self.rank(symbols, place) * SHORT_WORD + place
 
     @cython.cfunc
     @cython.nogil
@@ -160,7 +214,7 @@ class MergeOrder(Model):
 
         The word is finished when a step passes over all of them (Provilkov et al. 2020).
         """
-        symbols, ranks = _symbols(word), word.ints.ints
+        symbols, ranks = symbols_of(word), word.ints.ints
         place: int32_t
         word.longs.size = word.other_longs.size = 0
         for place in range(word.symbols.size):
@@ -176,7 +230,7 @@ class MergeOrder(Model):
             for passed in range(word.other_longs.size):
                 _push(word.longs, word.other_longs.longs[passed])
             word.other_longs.size = 0
-            ranks[_join(symbols, place)] = NO_MERGE
+            ranks[self.join(symbols, place, ranks[place])] = NO_MERGE
             self.offer(word, place)
             if symbols[place].previous >= 0:
                 self.offer(word, symbols[place].previous)
@@ -186,7 +240,7 @@ class MergeOrder(Model):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def offer(self, word: Cut, place: int32_t) -> cython.int:
-        rank = word.ints.ints[place] = self.rank(_symbols(word), place, word.symbols.size)
+        rank = word.ints.ints[place] = self.rank(symbols_of(word), place)
         if rank != NO_MERGE:
             _push(word.longs, cython.cast(int64_t, rank) << 32 | place)
         return 0
@@ -195,36 +249,28 @@ class MergeOrder(Model):
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def rank(self, symbols: cython.pointer[Symbol], place: int32_t, count: int32_t) -> int32_t:
-        """The rank of a symbol's merge with the next one, whose result it notes."""
-        symbol = symbols + place
-        if symbol.next == count:
-            return NO_MERGE
-        merge = find(self.merges, symbol.id, symbols[symbol.next].id)
-        if not merge:
-            return NO_MERGE
-        symbol.merged = merge.second
-        return merge.first
+    def rank(self, symbols: cython.pointer[Symbol], place: int32_t) -> int32_t:
+        return rank_of(self.merges, symbols[place].id, symbols[symbols[place].next].id)
 
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
-def add_symbol(word: Cut, id: int32_t, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
-    reserve(word.symbols, 1)
-    place = word.symbols.size
-    symbol = _symbols(word) + place
-    symbol.id, symbol.start, symbol.end = id, start, end
-    symbol.previous, symbol.next = place - 1, place + 1
-    word.symbols.size = place + 1
-    return 0
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def join(self, symbols: cython.pointer[Symbol], place: int32_t, rank: int32_t) -> int32_t:
+        """Merge a symbol with the next one, and return the place that this empties."""
+        left = symbols + place
+        emptied = left.next
+        left.id = self.merges.results.ints[rank]
+        left.end, left.next = symbols[emptied].end, symbols[emptied].next
+        symbols[left.next].previous = place
+        return emptied
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def emit_symbols(word: Cut) -> cython.int:
-    symbols = _symbols(word)
+    symbols = symbols_of(word)
     place: Py_ssize_t = 0
     while place < word.symbols.size:
         emit(word, symbols[place].id, symbols[place].start, symbols[place].end)
@@ -241,28 +287,6 @@ def emit_whole(word: Cut, words: WordTable) -> cython.int:
     if row >= 0:
         emit(word, words.values.longs[row], 0, word.length)
     return row >= 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _symbols(word: Cut) -> cython.pointer[Symbol]:
-    return cython.cast(cython.pointer[Symbol], word.symbols.octets)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _join(symbols: cython.pointer[Symbol], place: int32_t) -> int32_t:
-    """Merge a symbol with the next one, and return the place that this empties."""
-    left = symbols + place
-    emptied = left.next
-    left.id, left.end, left.next = left.merged, symbols[emptied].end, symbols[emptied].next
-    # The buffer's slack takes this write when the merged symbol is the last.
-    symbols[left.next].previous = place
-    return emptied
 
 
 @cython.cfunc

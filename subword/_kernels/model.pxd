@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 from subword._kernels.buffers cimport Buffer, push
+from subword._kernels.cache cimport Cache
 
 cdef class Cut:
     # The word, both as code points and as UTF-8.
@@ -14,6 +15,7 @@ cdef class Cut:
     cdef uint64_t random_state
     # For the model's own use.
     cdef Buffer symbols, ints, longs, other_longs, wrapped
+    cdef Cache parts
 
 cdef class Model:
     cdef readonly bint drops_out

@@ -9,6 +9,7 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 from cython.cimports.subword._kernels.buffers import Buffer
+from cython.cimports.subword._kernels.cache import Cache
 
 
 @cython.final
@@ -18,8 +19,9 @@ class Cut:
 
     def __cinit__(self):
         self.utf8, self.ids, self.sources = Buffer(1), Buffer(4), Buffer(4)
-        self.symbols, self.ints, self.wrapped = Buffer(24), Buffer(4), Buffer(1)
+        self.symbols, self.ints, self.wrapped = Buffer(20), Buffer(4), Buffer(1)
         self.longs, self.other_longs = Buffer(8), Buffer(8)
+        self.parts = Cache(1 << 16)
 
 
 @cython.cclass

@@ -1,7 +1,7 @@
 # cython: infer_types=True
 """A flat hash table from two numbers to two numbers.
 
-It holds merges (left id, right id -> rank, new id) and tries (node, character -> child, id or -1).
+It holds Unicode's mappings, and tries (node, character -> child, id or -1).
 """
 
 import cython

@@ -31,7 +31,7 @@ from subword.errors import InputError
 
 # Places in a text are 32-bit numbers, and normalising can make it longer.
 MAX_CHARACTERS = cython.declare(Py_ssize_t, (1 << 29) - 1)
-WORD_SLOTS = cython.declare(Py_ssize_t, 1 << 19)
+WORD_SLOTS = cython.declare(Py_ssize_t, 1 << 18)
 
 
 @cython.final

@@ -18,7 +18,7 @@ from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.subword._kernels import splitter
 from cython.cimports.subword._kernels.buffers import Buffer, reserve
-from cython.cimports.subword._kernels.cache import FEW_IDS, Cache, short_hash, short_key
+from cython.cimports.subword._kernels.cache import FEW_IDS, Cache, hash_of, key_of
 from cython.cimports.subword._kernels.machine import instruction_set, prefetch, trailing_zeros
 from cython.cimports.subword._kernels.model import Model
 from cython.cimports.subword._kernels.pipeline import Pipeline, Rules
@@ -188,8 +188,8 @@ def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
     slots, mask = encoder.cache.slots, encoder.cache.mask
     for span in range(count):
         start: int64_t = bounds[span] + encoder.is_blank[text[bounds[span]]]
-        key = keys[span] = short_key(encoder.cache, text + start, bounds[span + 1] - start)
-        hashed = hashes[span] = short_hash(encoder.cache, key)
+        key = keys[span] = key_of(encoder.cache, text + start, bounds[span + 1] - start)
+        hashed = hashes[span] = hash_of(encoder.cache, key)
         prefetch(slots + (hashed & mask))
     reserve(encoder.ids, FEW_IDS * count)
     out = encoder.ids.ints + encoder.ids.size
@@ -200,6 +200,9 @@ def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
             memcpy(out, slot.ids, 16)
             out += slot.count
             continue
+        # Where one span has many ids, as in most scripts but Latin, the next ones will too.
+        slot = slots + (hashes[min(span + 3, count - 1)] & mask)
+        prefetch(encoder.cache.overflow.octets + (slot.ids[0] if slot.count > FEW_IDS else 0))
         encoder.ids.size = out - encoder.ids.ints
         start = bounds[span] + encoder.is_blank[text[bounds[span]]]
         _encode_slowly(encoder, text + start, bounds[span + 1] - start)

@@ -65,8 +65,7 @@ def encode_texts(
     for (first, last), (ids, bounds) in zip(slices, parts, strict=True):
         filled = offsets[first]
         if filled + len(ids) > len(values):
-            values, written = np.empty(2 * (filled + len(ids)), np.int32), values[:filled]
-            values[:filled] = written
+            values.resize((filled + len(ids)) * 9 // 8, refcheck=False)
         values[filled : filled + len(ids)] = ids
         offsets[first : last + 1] = bounds + filled
     values.resize(offsets[-1], refcheck=False)

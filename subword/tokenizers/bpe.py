@@ -9,6 +9,7 @@ from typing import Any, Self
 from subword._checks import check_bool, check_choice
 from subword._kernels.match_models import LongestMatch
 from subword._kernels.merge_model import Alphabet, MergeOrder
+from subword._kernels.merge_ranks import MergeRanks
 from subword._kernels.model import Model
 from subword._kernels.word_table import WordTable
 from subword._progress import Progress
@@ -20,6 +21,7 @@ from subword.tokenizers.decoding import Decoder
 from subword.tokenizers.learning import Draft, choose_alphabet, to_symbols
 from subword.tokenizers.merging import MergingTokenizer, as_pairs
 from subword.tokenizers.options import SEGMENTATIONS, BPEOptions
+from subword.tokenizers.passing import tokenize_passing
 from subword.tokenizers.spelling import BYTE_TOKENS, Spelling
 from subword.vocab import Vocab
 
@@ -57,14 +59,21 @@ class BPE(MergingTokenizer):
         byte_fallback: bool = False,
         glued_marker: bool = False,
         escaped: bool = True,
+        pass_unknown: bool = False,
+        spaced: bool = False,
         splitting: Splitting | None = None,
         **shared: Any,
     ) -> None:
-        """With `glued_marker`, `low` starts as `l o w_`, as in other tools, and not as `l o w _`."""
+        """With `glued_marker`, `low` starts as `l o w_`, as in other tools, and not as `l o w _`.
+
+        With `spaced`, decoding puts a space between all tokens, as Hugging Face's does by default.
+        """
         self._spelling = Spelling(end_of_word, escaped)
         self._segmentation = check_choice("segmentation", segmentation, SEGMENTATIONS)
         self._byte_fallback = check_bool("byte_fallback", byte_fallback)
+        self._spaced = check_bool("spaced", spaced)
         self._glued_marker = check_bool("glued_marker", glued_marker)
+        self._pass_unknown = check_bool("pass_unknown", pass_unknown)
         super().__init__(vocab, merges, splitting=splitting or Splitting(), **shared)
         needed = list(BYTE_TOKENS) if byte_fallback else []
         if end_of_word is not None and not glued_marker:
@@ -98,6 +107,12 @@ class BPE(MergingTokenizer):
                 draft.add(token)
         return cls._from_draft(draft, pairs, settings)
 
+    def tokenize(self, text: str, **options: Any) -> list[str]:
+        """The tokens of a text. With subword-nmt's codes, an unseen character stands for itself."""
+        if self._pass_unknown:
+            return tokenize_passing(self, [text], **options)[0]
+        return super().tokenize(text, **options)
+
     @classmethod
     def _learn(cls, counts: WordCounts, options: BPEOptions, progress: Progress) -> Self:
         marker = options.end_of_word
@@ -113,7 +128,9 @@ class BPE(MergingTokenizer):
         return cls._from_draft(draft, merges, options)
 
     @classmethod
-    def _from_draft(cls, draft: Draft, merges: Iterable[Sequence[str]], options: BPEOptions) -> Self:
+    def _from_draft(
+        cls, draft: Draft, merges: Iterable[Sequence[str]], options: BPEOptions
+    ) -> Self:
         return cls(
             draft.to_vocab(),
             merges,
@@ -131,6 +148,8 @@ class BPE(MergingTokenizer):
             "end_of_word": self._spelling.marker,
             "glued_marker": self._glued_marker,
             "escaped": self._spelling.escaped,
+            "spaced": self._spaced,
+            "pass_unknown": self._pass_unknown,
             "segmentation": self._segmentation,
             "byte_fallback": self._byte_fallback,
             **super()._model_settings(),
@@ -139,7 +158,14 @@ class BPE(MergingTokenizer):
     def _pieces(self) -> Iterator[tuple[int, str, bool]]:
         """The id, text and word-ending of each token that words are cut into."""
         vocab = self._vocab
-        apart = {*vocab._slots, *(token.id for token in self._added if token.special or token.between_spaces)}
+        apart = {
+            *vocab._slots,
+            *(
+                token.id
+                for token in self._added
+                if token.special or token.between_spaces or not token.is_piece
+            ),
+        }
         apart.update(self._byte_ids())
         for id, token in enumerate(vocab._tokens):
             if token is not None and id not in apart:
@@ -180,9 +206,14 @@ class BPE(MergingTokenizer):
         words = WordTable.of(list(whole), whole.values())
         if self._segmentation == "longest-match":
             return LongestMatch(pieces, alphabet, words)
-        return MergeOrder(self._pair_table(), alphabet, words, self._ignore_merges)
+        return MergeOrder(MergeRanks(*self._merge_ids), alphabet, words, self._ignore_merges)
 
     def _build_decoder(self) -> Decoder:
+        if self._spaced:
+            words = [
+                None if token is None else f"{token} ".encode() for token in self._vocab._tokens
+            ]
+            return Decoder(self._vocab, words, trim=True)
         vocab, space = self._vocab, "" if self._spelling.marker is None else " "
         # A special or unused token stands as a word, but [UNK] stands for a character inside one.
         texts = [None if token is None else token + space for token in vocab._tokens]

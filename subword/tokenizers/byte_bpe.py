@@ -10,6 +10,7 @@ import numpy as np
 
 from subword._kernels import alphabet as kernel
 from subword._kernels.merge_model import Alphabet, MergeOrder
+from subword._kernels.merge_ranks import MergeRanks
 from subword._kernels.model import Model
 from subword._kernels.word_table import WordTable
 from subword._progress import Progress
@@ -103,11 +104,20 @@ class ByteBPE(MergingTokenizer):
         alphabet = Alphabet(byte_ids=ids, byte_level=True, **self._unknown_policy())
         whole: dict[bytes, int] = {}
         if self._ignore_merges:
-            apart = {*self._vocab._slots, *(token.id for token in self._added)}
+            apart = {
+                *self._vocab._slots,
+                *(t.id for t in self._added if t.special or not t.is_piece),
+            }
             spelled = enumerate(self._token_bytes())
             whole = {piece: id for id, piece in spelled if piece and id not in apart}
         words = WordTable.of(list(whole), whole.values())
-        return MergeOrder(self._pair_table(), alphabet, words, self._ignore_merges)
+        joinable = None if -1 in ids else self._joinable_bytes()
+        ranks = MergeRanks(*self._merge_ids)
+        return MergeOrder(ranks, alphabet, words, self._ignore_merges, joinable)
+
+    def _joinable_bytes(self) -> list[bytes]:
+        meeting = {left[-1] + right[0] for left, right in self._merges}
+        return list(filter(None, map(unspell_bytes, meeting)))
 
     def _token_bytes(self) -> list[bytes | None]:
         """By id, the bytes that a token stands for. An added token is plain text, not spelled."""

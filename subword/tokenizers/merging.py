@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from subword._checks import check_bool
-from subword._kernels.pair_table import PairTable
+from subword._kernels.merge_ranks import LIMIT
 from subword.errors import InputError
 from subword.tokenizers.base import Tokenizer
 from subword.vocab import Vocab
@@ -37,6 +37,8 @@ class MergingTokenizer(Tokenizer):
         self._ignore_merges = check_bool("ignore_merges", ignore_merges)
         self._fuse_unknown = check_bool("fuse_unknown", fuse_unknown)
         self._drop_unknown = check_bool("drop_unknown", drop_unknown)
+        if max(self.num_ids, len(self._merges)) > LIMIT:
+            raise InputError(f"a BPE can have at most {LIMIT:,} ids and as many merges")
         self._merge_ids = self._find_merge_ids()
 
     @property
@@ -55,12 +57,9 @@ class MergingTokenizer(Tokenizer):
             columns = (lefts, rights, starmap(self._join, self._merges))
             return np.array([list(map(find, tokens)) for tokens in columns], np.int32)
         except KeyError as error:
-            raise InputError(f"a merge needs the token {error}, which is not in the vocabulary") from None
-
-    def _pair_table(self) -> PairTable:
-        """From a pair of ids to the rank of its merge and the id that it makes."""
-        lefts, rights, results = self._merge_ids
-        return PairTable.of(lefts, rights, np.arange(len(results)), results)
+            raise InputError(
+                f"a merge needs the token {error}, which is not in the vocabulary"
+            ) from None
 
     def _unknown_policy(self) -> dict[str, Any]:
         return {

@@ -107,7 +107,10 @@ class WordPiece(Tokenizer):
         }
 
     def _build_model(self) -> Model:
-        return WordPieces(self._vocab._ids, self._prefix, self._vocab.unk_id, self._max_word_length)
+        pieces = self._vocab._ids
+        if apart := {token.id for token in self._added if not token.is_piece}:
+            pieces = {token: id for token, id in pieces.items() if id not in apart}
+        return WordPieces(pieces, self._prefix, self._vocab.unk_id, self._max_word_length)
 
     def _build_decoder(self) -> Decoder:
         tokens, prefix = self._vocab._tokens, self._prefix
