@@ -1,8 +1,8 @@
 """Subword tokenizers, skip-gram data and fastText-style word vectors."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from subword._lazy import lazy_names
 from subword.errors import SubwordError, SubwordWarning
 
 if TYPE_CHECKING:
@@ -33,7 +33,6 @@ __all__ = [
     "train_vectors",
 ]
 
-# Each name is imported at first use, so that a program pays only for what it touches.
 _HOMES = {
     "BPE": "tokenizers.bpe",
     "ByteBPE": "tokenizers.byte_bpe",
@@ -46,14 +45,4 @@ _HOMES = {
     "load": "tokenizers.loading",
     "train_vectors": "vectors.training",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'subword' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"subword.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -1,7 +1,8 @@
 """Skip-gram examples with negative sampling, and each centre's subwords."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from subword._lazy import lazy_names
 
 if TYPE_CHECKING:
     from subword.skipgram.batches import Batch, batchify
@@ -39,14 +40,4 @@ _HOMES = {
     "subsample": "steps",
     "subsampling_report": "report",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'subword.skipgram' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"subword.skipgram.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return list(__all__)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -1,7 +1,8 @@
 """Work on whole corpora and models: measuring, adapting, packing, and using a cluster."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from subword._lazy import lazy_names
 
 if TYPE_CHECKING:
     from subword.tools.adapting import Adaptation, adapt
@@ -39,7 +40,6 @@ __all__ = [
     "write_stats_page",
 ]
 
-# Each name is imported at first use, so that a program pays only for what it touches.
 _HOMES = {
     "Adaptation": "adapting",
     "Explanation": "explaining",
@@ -60,14 +60,4 @@ _HOMES = {
     "train_phrases": "phrases",
     "write_stats_page": "stats_page",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'subword.tools' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"subword.tools.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return list(__all__)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -1,8 +1,8 @@
 """Batches, embeddings and training on PyTorch, which only this package imports."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from subword._lazy import lazy_names
 from subword.torch.devices import require_torch
 
 if TYPE_CHECKING:
@@ -19,15 +19,4 @@ _HOMES = {
     "SubwordEmbedding": "embedding",
     "masked_loss": "model",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'subword.torch' has no attribute {name!r}")
-    require_torch(name)
-    value = globals()[name] = getattr(import_module(f"subword.torch.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return list(__all__)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES, before=require_torch)
