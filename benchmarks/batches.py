@@ -42,7 +42,11 @@ def _tensors(device: str) -> list[Contender]:
     return [
         Contender("subword", our_tensors, given, role="ours"),
         Contender(
-            f"subword, backend={other}", our_tensors, {**given, "backend": other}, role="ours"
+            f"subword, backend={other}",
+            our_tensors,
+            {**given, "backend": other},
+            role="ours",
+            max_runs=1,
         ),
         Contender("lists and a DataLoader", book_tensors, given),
     ]
