@@ -59,8 +59,8 @@ def add_words(
     """
     if listing == bool(words or path):
         raise click.UsageError("Give words, or -i FILE, or else --list.")
-    from subword.tools.word_list import read_word_list
     from subword.tokenizers.slots import free_slots
+    from subword.tools.word_list import read_word_list
 
     tok = options.load_tokenizer(model, **loading)
     if listing:

@@ -241,9 +241,10 @@ class _Rows:
         bounds = list(pairwise([0, *self._widths.cumsum().tolist()]))
         lists = {}
         for key, array in flat.items():
-            values = (
-                array.tolist() if array.ndim == 1 else list(zip(*array.T.tolist(), strict=True))
-            )
-            values = with_none(values) if key == "word_ids" else values
+            values: Any = array.T.tolist()
+            if key == "offset_mapping":
+                values = list(zip(*values, strict=True))
+            elif key == "word_ids":
+                values = with_none(values)
             lists[key] = [values[start:end] for start, end in bounds]
         return lists

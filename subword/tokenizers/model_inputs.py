@@ -27,7 +27,7 @@ class ModelInputs(dict[str, Any]):
         return with_none(self._origins[0][batch_index].tolist())
 
     def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
-        """For each token of a row, 0 if it is from the first text, 1 if from the second, or None."""
+        """For each token of a row, 0 for the first text, 1 for the second, and otherwise None."""
         return with_none(self._origins[1][batch_index].tolist())
 
     def to(self, device: Any) -> Self:

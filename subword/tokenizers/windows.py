@@ -10,7 +10,7 @@ TRUNCATIONS = ("longest_first", "only_first", "only_second")
 
 
 class Windows(NamedTuple):
-    """`starts` and `lengths` have a line for the first texts and, with pairs, one for the second."""
+    """`starts` and `lengths` have a line for the first texts, and one for any second texts."""
 
     #: For each row, the example that it comes from.
     examples: np.ndarray

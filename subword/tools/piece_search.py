@@ -24,7 +24,9 @@ _RESCORINGS = 16
 _EXCHANGE_ROUNDS = 4
 
 
-def choose_pieces(table: PieceTable, wanted: int, report: Callable[[int], None]) -> dict[str, int]:
+def choose_pieces(
+    table: PieceTable, wanted: int, report: Callable[[int], object]
+) -> dict[str, int]:
     """Up to `wanted` entries, best first, each with the tokens that would be lost without it."""
     search = _Search(table)
     step = max(1, wanted // _RESCORINGS)
