@@ -44,7 +44,7 @@ def parse_analogies(text: str, name: str) -> dict[str, list[Question]]:
 
 def _words(line: str) -> list[str]:
     for separator in "\t;,":
-        if line.count(separator) >= 3 and "\r" not in line and len(line) < csv.field_size_limit():
+        if line.count(separator) >= 3 and len(line) < csv.field_size_limit():
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             return [cell.strip() for cell in cells if cell.strip()]
     return line.split()

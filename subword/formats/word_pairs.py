@@ -16,7 +16,7 @@ _SEPARATORS = "\t;,|: "
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
 _WORD_HEADING = re.compile(r"(word|wort|term|w)[ _-]?[12ab]", re.IGNORECASE)
 _SCORE_HEADING = re.compile(r"score|sim|similarity|relatedness|rating|gold|mean", re.IGNORECASE)
-_NO_SCORE = re.compile(r"|-|\?|#?n/?a|nan|null", re.IGNORECASE)
+_NO_SCORE = re.compile(r"^(|-|\?|n/?a|nan|null|inf(inity)?)$|^#|\b\d", re.IGNORECASE)
 _SAMPLE_LINES = 200
 
 Row = tuple[int, list[str]]
@@ -41,9 +41,9 @@ def parse_pairs(text: str, name: str, columns: Sequence[int] | None = None) -> W
     start = next((index for index, (_, cells) in enumerate(rows) if _is_pair(cells)), None)
     if start is None:
         raise InputError(f"{name} has no word pairs: each line needs two words and a score")
-    # A first pair that lacks its score must be reported, and not be taken for the header.
-    while start and _lacks_score(rows[start - 1][1]):
-        start -= 1
+    above = rows[max(0, start - _SAMPLE_LINES) : start]
+    while above and _is_broken_pair(above):
+        start, above = start - 1, above[:-1]
     header = rows[start - 1][1] if start else []
     rows = [row for row in rows[start:] if _is_pair(row[1]) or not _is_remark(row[1], header)]
     first, second, score = (
@@ -78,8 +78,7 @@ def _split(lines: list[tuple[int, str]], separator: str, name: str) -> list[Row]
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         except csv.Error:
             raise InputError(
-                f"{name}, line {number}, is too long or holds a bare carriage return; "
-                "save the file with a pair on each line, and LF or CRLF line ends"
+                f"{name}, line {number}, is too long; put one pair on each line"
             ) from None
         if any(cells := [cell.strip() for cell in cells]):
             rows.append((number, cells))
@@ -99,8 +98,17 @@ def _is_pair(cells: list[str]) -> bool:
     return len(filled) >= 3 and 0 < numbers < len(filled) and not re.match(r"#(\s|$)", cells[0])
 
 
-def _lacks_score(cells: list[str]) -> bool:
-    return len(cells) >= 3 and all(cells[:2]) and _NO_SCORE.fullmatch(cells[2]) is not None
+def _is_broken_pair(rows: list[Row]) -> bool:
+    """Whether the last of the rows above the first sound pair is a pair too, and no header."""
+    cells = rows[-1][1]
+    if len(cells) < 3 or not all(cells[:2]) or cells[0].startswith("#") or _has_headings(cells):
+        return False
+    below_header = any(_has_headings(above) for _, above in rows[:-1])
+    return below_header or _NO_SCORE.search(cells[2]) is not None
+
+
+def _has_headings(cells: list[str]) -> bool:
+    return any(_WORD_HEADING.fullmatch(cell) or _SCORE_HEADING.fullmatch(cell) for cell in cells)
 
 
 def _is_remark(cells: list[str], header: list[str]) -> bool:

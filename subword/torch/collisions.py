@@ -4,38 +4,78 @@ A step adds up thousands of updates that were all worked out from the same value
 another, each would have shrunk as the row neared its place; added up, they throw a common word or
 n-gram far past it, and training diverges. So each row has a ceiling on its learning rate, in
 inverse proportion to the updates that it can expect in a step. A rare row never reaches its
-ceiling, and a frequent one gets the mean of its updates, a few times over.
+ceiling, and a frequent one moves by the mean of its updates, some times over.
 """
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
+from subword.torch.tiles import NOISE_BLOCK, RUN, tile_span
 from subword.vectors.job import TrainingJob
 
 #: Steps are kept small enough for a run to have this many, since frequent rows move once in each.
 MIN_STEPS = 2000
-# The scores, a context's or a noise word's, that a row can learn from at once at the full rate.
-_INPUT_SCORES = 150.0
-_OUTPUT_SCORES = 50.0
+#: A part is pieces of this many words from all over the corpus.
+PIECE_WORDS = 2048
+# With the default settings: the most centres in a step, and the words in a part. A card needs
+# large steps to be kept busy, and a CPU small ones to stay in its cache.
+_SIZES = {"cpu": (2**12, 2**16), "cuda": (2**15, 2**23)}
+_MIN_TILES = 4
+# How many scores, of contexts or of noise words, a row can learn from at once at the full rate.
+_INPUT_SCORES = 600.0
+_OUTPUT_SCORES = 100.0
+# How many of a tile's noise words one word of its pool stands for, unless the pool is full.
+_POOL_SCORES = 12
+_MAX_POOL = 1024
 
 
-def centres_per_step(job: TrainingJob, most: int) -> int:
-    kept = float(job.counts @ job.keep) * len(job.corpus.ids) / max(1, int(job.counts.sum()))
-    return int(min(most, kept * job.settings.epochs / MIN_STEPS))
+@dataclass(frozen=True)
+class StepPlan:
+    """An epoch is `parts` parts, and a part `rounds * RUN` steps of about `centres` centres."""
+
+    parts: int
+    rounds: int
+    centres: float
+    #: The noise words that a tile draws, and how many each stands for.
+    pool: int
+    pool_scores: float
 
 
-def rate_ceilings(job: TrainingJob, centres: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each input row and each output row, in steps of this many centres."""
+def plan_steps(job: TrainingJob, device_type: str) -> StepPlan:
+    settings, words = job.settings, len(job.corpus.ids)
+    span = tile_span(settings.window)
+    tile_centres = span - 2 * settings.window
+    noise_scores = tile_centres * _predictions_per_centre(job) * settings.negatives
+    pool = min(_MAX_POOL, NOISE_BLOCK * math.ceil(noise_scores / _POOL_SCORES / NOISE_BLOCK))
+    # Wider windows, more noise and longer vectors take more time and memory for each word.
+    cost = max(1.0, (span + pool) / 128) * max(1.0, settings.dim / 128)
+    most_centres, part_words = (size / cost for size in _SIZES[device_type])
+    parts = math.ceil(words / max(part_words, PIECE_WORDS))
+    kept = words * float(job.counts @ job.keep / job.counts.sum())
+    centres = max(_MIN_TILES * tile_centres, min(most_centres, kept * settings.epochs / MIN_STEPS))
+    rounds = max(1, math.ceil(kept / parts / RUN / centres))
+    return StepPlan(parts, rounds, kept / parts / RUN / rounds, pool, noise_scores / pool)
+
+
+def rate_ceilings(job: TrainingJob, plan: StepPlan) -> tuple[np.ndarray, np.ndarray]:
+    """For each input row, and for each output row."""
     settings, table = job.settings, job.table
     kept = job.counts * job.keep
-    occurrences = centres * kept / kept.sum()
-    # A radius is (window + 1) / 2 on average, on both sides.
-    contexts = settings.window + 1
-    by_entry = np.repeat(occurrences, np.diff(table.offsets))
-    inputs = np.bincount(table.rows, by_entry, table.num_rows) * contexts * (settings.negatives + 1)
-    outputs = occurrences + centres * settings.negatives * job.noise
-    if settings.model == "skipgram":
-        outputs *= contexts
+    occurrences = plan.centres * kept / kept.sum()
+    inputs = np.bincount(table.rows, np.repeat(occurrences, np.diff(table.offsets)), table.num_rows)
+    # Skip-gram's centre meets window + 1 contexts on average, and CBOW's context as many centres.
+    inputs *= (settings.window + 1) * (settings.negatives + 1)
+    outputs = occurrences + plan.centres * settings.negatives * job.noise
+    outputs = np.maximum(outputs * _predictions_per_centre(job), plan.pool_scores)
     return (
         settings.lr * _INPUT_SCORES / np.maximum(inputs, _INPUT_SCORES),
         settings.lr * _OUTPUT_SCORES / np.maximum(outputs, _OUTPUT_SCORES),
     )
+
+
+def _predictions_per_centre(job: TrainingJob) -> int:
+    return 1 if job.settings.model == "cbow" else job.settings.window + 1

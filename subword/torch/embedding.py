@@ -29,7 +29,7 @@ class SubwordEmbedding(nn.Module):
     >>> embedding(["market", "marketeers"]).shape
     torch.Size([2, 8])
 
-    With `sparse` the gradient holds only the rows that were used, as `SparseAdam` and `SGD` take it.
+    With `sparse` the gradient holds only the rows that were used, for `SparseAdam` or `SGD`.
     """
 
     #: The id of each row of `weight`, in rising order; None where every id has its row.
@@ -73,7 +73,7 @@ class SubwordEmbedding(nn.Module):
         return self
 
     def reset_parameters(self) -> None:
-        """fastText's range. PyTorch's usual N(0, 1) would saturate the loss once rows are summed."""
+        """fastText's range. A sum of PyTorch's usual N(0, 1) rows would saturate the loss."""
         nn.init.uniform_(self.weight, -1 / self.dim, 1 / self.dim)
 
     @property

@@ -4,6 +4,9 @@ A program takes one tile. Programs add to the matrices atomically and without wa
 other, so a tile may already see the updates of others in its step.
 """
 
+# Triton reads a kernel's annotations as its own types, so those have none of Python's.
+# mypy: disable-error-code="no-untyped-def, no-untyped-call, untyped-decorator"
+
 from __future__ import annotations
 
 from typing import Any

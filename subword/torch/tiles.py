@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from subword.vectors.settings import TrainingSettings
-
 #: The pool's size is a multiple of this, which is how many the fused kernel takes at once.
 NOISE_BLOCK = 32
+#: This many neighbouring tiles are trained in as many steps, one after another.
+RUN = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +50,6 @@ def tile_span(window: int) -> int:
     return max(32, 1 << (4 * window - 1).bit_length())
 
 
-def noise_pool(settings: TrainingSettings) -> int:
-    """How many noise words a tile draws."""
-    return NOISE_BLOCK * -(-POOL * settings.negatives // (5 * NOISE_BLOCK))
-
-
-POOL = 96
-
-
 @dataclass(frozen=True, eq=False)
 class TileSampler:
     """Everything random in training, drawn on the device that holds these tables."""
@@ -69,11 +61,13 @@ class TileSampler:
     window: int
     pool: int
 
-    def draw(self, ids: Tensor, offsets: Tensor, generator: torch.Generator) -> Tiles:
+    def draw(self, ids: Tensor, offsets: Tensor, generator: torch.Generator, rounds: int) -> Tiles:
         """Subsample the sentences `ids[offsets[i]:offsets[i + 1]]`, and tile what is left.
 
-        The tiles come shuffled: a topic's words are common where it is the topic, and would
-        collide in a step far more often than their counts foretell.
+        The tiles are for `rounds * RUN` steps of one size. In a round, each place in the step
+        follows its own run of the text. So a step is spread over many topics, whose words would
+        otherwise collide far more often than their counts foretell, and a passage is still read
+        in order, which scores about a point above a full shuffle.
         """
         device, window, span = ids.device, self.window, tile_span(self.window)
         centres = span - 2 * window
@@ -92,8 +86,10 @@ class TileSampler:
         before = torch.minimum(radius, places - bounds[sentence - 1]).int()
         after = torch.minimum(radius, bounds[sentence] - 1 - places).int()
 
-        count = max(1, -(-len(kept) // centres))
-        order = torch.randperm(count, generator=generator, device=device)
+        runs = rounds * max(1, -(-len(kept) // (centres * RUN * rounds)))
+        count = runs * RUN
+        starts = RUN * torch.randperm(runs, generator=generator, device=device)
+        order = (starts.view(rounds, 1, -1) + torch.arange(RUN, device=device)[:, None]).flatten()
 
         def tiled(values: Tensor, margin: int) -> Tensor:
             padding = (margin, count * centres - len(kept) + margin)

@@ -19,40 +19,25 @@ from subword.ragged import Ragged
 from subword.skipgram.indexing import IndexedCorpus
 from subword.skipgram.randomness import derive_key
 from subword.skipgram.sampling import AliasTable
-from subword.torch.collisions import centres_per_step, rate_ceilings
+from subword.torch.collisions import PIECE_WORDS, plan_steps, rate_ceilings
 from subword.torch.devices import Device, memory_errors, resolve_device
 from subword.torch.step import DeviceModel, plain_step
-from subword.torch.tiles import Tiles, TileSampler, noise_pool, tile_span
+from subword.torch.tiles import RUN, Tiles, TileSampler
 from subword.vectors.job import TrainingJob
-
-#: A part is pieces of this many words from all over the corpus, so that no topic fills a step.
-PIECE_WORDS = 2048
-# With the default settings: the most centres in a step, and the words in a part. A card needs
-# large steps to be kept busy, and a CPU small ones to stay in its cache.
-_SIZES = {"cpu": (2**12, 2**16), "cuda": (2**15, 2**23)}
-_MIN_TILES = 4
 
 
 class TensorBackend:
     def __init__(self, job: TrainingJob, device: Device, backend: str | None, threads: int) -> None:
         self._job, self._device, self._threads = job, resolve_device(device), threads
-        settings = job.settings
         self._step = _fused_step(self._device) if backend == "triton" else plain_step
-
-        span, pool = tile_span(settings.window), noise_pool(settings)
-        centres = span - 2 * settings.window
-        # Wider windows, more noise and longer vectors take more time and memory for each word.
-        cost = max(1.0, (span + pool) / 160) * max(1.0, settings.dim / 128)
-        step_centres, part_words = (int(size / cost) for size in _SIZES[self._device.type])
-        self._step_tiles = max(_MIN_TILES, centres_per_step(job, step_centres) // centres)
-        self.parts = -(-len(job.corpus.ids) // max(part_words, PIECE_WORDS))
-
+        self._plan = plan_steps(job, self._device.type)
+        self.parts = self._plan.parts
         noise = AliasTable.from_probabilities(job.noise)
         with self._on_device():
-            self._model = self._upload_model(self._step_tiles * centres)
+            self._model = self._upload_model()
             keep, accept = (self._upload(p.astype(np.float32)) for p in (job.keep, noise.accept))
             self._sampler = TileSampler(
-                keep, accept, self._upload(noise.alias), settings.window, pool
+                keep, accept, self._upload(noise.alias), job.settings.window, self._plan.pool
             )
 
     def train(self, epoch: int, first_part: int) -> Generator[tuple[float, float], None, None]:
@@ -69,13 +54,16 @@ class TensorBackend:
         job = self._job
         generator = torch.Generator(self._device)
         generator.manual_seed(derive_key(job.settings.seed, "tiles", epoch, part) % 2**63)
-        sentences = read_part(job.corpus, part, self.parts)
-        tiles = self._sampler.draw(*map(self._upload, sentences), generator)
-        steps = -(-len(tiles) // self._step_tiles)
+        ids, offsets = read_part(job.corpus, part, self.parts)
+        tiles = self._sampler.draw(
+            self._upload(ids), self._upload(offsets), generator, self._plan.rounds
+        )
+        steps = self._plan.rounds * RUN
+        size = len(tiles) // steps
         losses = [
             self._step(
                 self._model,
-                tiles[len(tiles) * step // steps : len(tiles) * (step + 1) // steps],
+                tiles[step * size : (step + 1) * size],
                 job.rate(epoch, (part + step / steps) / self.parts),
             )
             for step in range(steps)
@@ -84,9 +72,9 @@ class TensorBackend:
         predictions = contexts.count_nonzero() if self._model.cbow else contexts.sum()
         return float(torch.stack(losses).sum()), float(predictions)
 
-    def _upload_model(self, step_centres: int) -> DeviceModel:
+    def _upload_model(self) -> DeviceModel:
         job, table = self._job, self._job.table
-        input_ceilings, output_ceilings = rate_ceilings(job, step_centres)
+        input_ceilings, output_ceilings = rate_ceilings(job, self._plan)
         return DeviceModel(
             inputs=self._upload(job.inputs.values),
             outputs=self._upload(job.outputs.values),

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -189,7 +190,7 @@ def _spelling(vectors: Vectors, lowercase: bool | None) -> tuple[Callable[[str],
     """How to spell a set's words for this model, and whether that is in lower case."""
     if lowercase is not None:
         return (str.lower if check_bool("lowercase", lowercase) else str), lowercase
-    commonest = vectors.words[:ANALOGY_WORDS]
+    commonest = vectors._words_in(slice(ANALOGY_WORDS))
     # Not quite none, since lower-case corpora have placeholders such as PTB's "N".
     if 100 * sum(word != word.lower() for word in commonest) > len(commonest):
         return str, False
@@ -208,7 +209,7 @@ def _read(path: StrPath, encoding: str) -> str:
     with file_errors("read", path):
         data = Path(path).read_bytes()
     try:
-        return data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n")
+        return re.sub(r"\r\n?", "\n", data.decode(encoding).removeprefix("\ufeff"))
     except LookupError:
         raise SettingError(f"{encoding!r} is not a text encoding; try utf-8 or latin-1") from None
     except UnicodeDecodeError as error:

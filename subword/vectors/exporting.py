@@ -23,13 +23,13 @@ def export(vectors: Vectors, path: StrPath, format: str) -> None:
     if format == "fasttext":
         to_fasttext(vectors, path)
         return
-    for word in vectors.words:
+    for word in vectors:
         if not word or _SEPARATOR.search(word):
             raise FormatError(
                 f'the "{format}" format ends a word at white space, so it can\'t hold {word!r}; '
                 "use save()"
             )
-    parts = (vectors.words[block] for block in blocks(len(vectors), WORD_BLOCK))
+    parts = (vectors._words_in(block) for block in blocks(len(vectors), WORD_BLOCK))
     rows = (WordRows(encode_words(vectors, words), vectors[words]) for words in parts)
     if format == "word2vec":
         write_word2vec(path, rows, (len(vectors), vectors.dim))

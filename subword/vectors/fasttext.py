@@ -93,7 +93,7 @@ def to_fasttext(vectors: Vectors, path: StrPath) -> None:
             f"fastText's .bin holds hashed n-grams, so it can't hold vectors made with "
             f'{kind or type(tokenizer).__name__}; export them as "vec", or use save()'
         )
-    spellings = encode_words(vectors, vectors.words)
+    spellings = encode_words(vectors, list(vectors))
     if b"\0" in b"".join(spellings):
         word = next(word for word in spellings if b"\0" in word).decode(errors="replace")
         raise FormatError(f"fastText's .bin can't hold the NUL in the word {word!r}; use save()")
@@ -157,7 +157,7 @@ def _input_rows(vectors: Vectors) -> Iterator[np.ndarray]:
     """Each word's own row, then every bucket's."""
     tokenizer: Any = vectors._tokenizer
     for block in row_blocks(len(vectors), vectors.dim):
-        words = vectors.words[block]
+        words = vectors._words_in(block)
         if tokenizer is None:
             yield vectors[words]
             continue

@@ -14,7 +14,7 @@ from subword.vocab import Vocab
 def shrink(vectors: Vectors, words: int | None, half: bool) -> Vectors:
     check_bool("half", half)
     count = len(vectors) if words is None else check_int("words", words, minimum=1)
-    vocab = Vocab(vectors.words[:count], counts=vectors.vocab.counts[:count])
+    vocab = Vocab(vectors._words_in(slice(count)), counts=vectors.vocab.counts[:count])
     tokenizer = vectors._tokenizer
     ids = np.arange(len(vocab)) if tokenizer is None else _ids_of(vectors, list(vocab))
     rows = vectors._rows(ids)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -182,7 +182,8 @@ class Vectors:
         added, subtracted = _terms(positive), _terms(negative)
         if not added and not subtracted:
             raise InputError("most_similar needs at least one word or vector")
-        query = unit(sum(map(self._direction, added)) - sum(map(self._direction, subtracted)))
+        directions = [*map(self._direction, added), *(-self._direction(t) for t in subtracted)]
+        query = unit(np.sum(directions, axis=0))
         if not query.any():
             return []
         scores = self._commonest_unit_vectors(among) @ query
@@ -243,6 +244,10 @@ class Vectors:
             return self._vocab.get(self._tokenizer._splitting.normalize(word))
         return id
 
+    def _words_in(self, block: slice) -> Sequence[str]:
+        # Not from `words`, a list that the caller may have sorted.
+        return cast(Sequence[str], self._vocab._tokens[block])
+
     def _subword_ids(self, words: Sequence[str]) -> Ragged:
         return subword_ids(words, self._vocab, self._tokenizer, self._raw_words)
 
@@ -285,7 +290,7 @@ class Vectors:
         if vectors is None or len(vectors) < count:
             vectors = np.empty((count, self.dim), np.float32)
             for block in blocks(count, WORD_BLOCK):
-                vectors[block] = unit(self._compose(self._vocab._tokens[block]))
+                vectors[block] = unit(self._compose(self._words_in(block)))
             self._unit_vectors = vectors
         return vectors[:count]
 
@@ -294,7 +299,7 @@ class Vectors:
         """By row, whether a known word has it. fastText leaves noise in the other rows."""
         used = np.zeros(len(self._matrix), bool)
         for block in blocks(len(self), WORD_BLOCK):
-            rows = self._rows(self._subword_ids(self._vocab._tokens[block]).values)
+            rows = self._rows(self._subword_ids(self._words_in(block)).values)
             used[rows[rows != NO_ROW]] = True
         return used
 
@@ -324,7 +329,7 @@ def _terms(query: Query) -> list[str | np.ndarray]:
 def _checked_row_ids(row_ids: ArrayLike, num_ids: int) -> np.ndarray:
     ids = np.asarray(row_ids)
     if ids.ndim == 1 and (ids.size == 0 or ids.dtype.kind in "iu"):
-        ids = np.require(ids, np.int64, "CA")
+        ids = np.require(ids, np.int64, ["C", "A"])
         if ids.size == 0 or (ids[0] >= 0 and ids[-1] < num_ids and (ids[1:] > ids[:-1]).all()):
             return ids
     raise InputError(f"row_ids must be whole numbers that rise, from 0 to at most {num_ids - 1:,}")
@@ -335,7 +340,7 @@ def _checked_row_index(row_index: ArrayLike, length: int, rows: int) -> np.ndarr
     whole = index.size == 0 or (index.dtype.kind in "iu" and 0 <= index.min() <= index.max() < rows)
     if index.shape != (length,) or not whole:
         raise InputError(f"row_index must be {length:,} whole numbers from 0 to {rows - 1:,}")
-    return np.require(index, np.int32, "CA")
+    return np.require(index, np.int32, ["C", "A"])
 
 
 def _checked_matrix(name: str, values: ArrayLike, rows: int | None) -> np.ndarray:

@@ -72,4 +72,6 @@ def random_problem(*, cbow, dim=10, window=3, tokens=70, pool=32, device="cpu", 
     sampler = TileSampler(tensor([0.9] * words), tensor([1.0] * words), alias, window, pool)
     ids = tensor(random.integers(0, words, tokens), torch.int32)
     offsets = tensor([0, 1, 9, tokens], torch.int64)
-    return model, sampler.draw(ids, offsets, torch.Generator(device).manual_seed(seed))
+    tiles = sampler.draw(ids, offsets, torch.Generator(device).manual_seed(seed), 1)
+    # The tiles that follow the text are empty, and one of those is enough.
+    return model, tiles[: 2 + tokens // tiles.first.shape[1]]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from subword import SubwordError, Vocab
-from subword.corpus import Corpus
+from subword.corpus.reader import Corpus
 from subword.skipgram import SkipGramData
 from tests.devices import DEVICES, torch
 from tests.vector_samples import KINDS, UNSEEN, WORDS, assert_close, sample_vectors, tokenizer_of

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from subword import BPE, train_vectors
-from subword.corpus import Corpus
+from subword.corpus.reader import Corpus
 from subword.errors import DeviceError, SettingError, TrainingError
 from subword.skipgram.indexing import index_corpus
 from subword.skipgram.sampling import AliasTable
@@ -46,7 +46,7 @@ def draw(device, ids, offsets, *, keep, noise, window):
     arrays = (keep, table.accept, table.alias, np.int32(ids), offsets)
     keep, accept, alias, ids, offsets = (torch.tensor(array, device=device) for array in arrays)
     sampler = TileSampler(keep, accept, alias, window, 32)
-    return sampler.draw(ids, offsets, torch.Generator(device).manual_seed(0))
+    return sampler.draw(ids, offsets, torch.Generator(device).manual_seed(0), 2)
 
 
 def contexts_by_centre(tiles):
@@ -118,7 +118,9 @@ def test_topics_are_learned(kind, model, device, corpus):
         "summed pieces": {"tokenizer": BPE.train(corpus, merges=200), "combine": "sum"},
         "whole words": {"subwords": False},
     }[kind]
-    vectors = train_vectors(corpus, model=model, device=device, **TENSORS, **options)
+    vectors = train_vectors(
+        corpus, model=model, device=device, **TENSORS | {"epochs": 6}, **options
+    )
     assert vectors.words == train_vectors(corpus, **QUICK, **options).words
     assert separation(vectors) > 0.2
 

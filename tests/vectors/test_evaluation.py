@@ -54,11 +54,12 @@ def test_a_set_of_unseen_words_scores_zero_and_not_nan(write):
     "text",
     [
         "new york,yam,3.5\n1990,cod,2\nfig,eel,1\n",
-        '\ufeff"Word 1","Word 2","Human (mean)"\r\n"new york","yam","3.5"\r\n1990,cod,2\r\nfig,eel,1',
+        '\ufeff"Word 1","Word 2","Mean"\r\n"new york","yam","3.5"\r\n1990,cod,2\r\nfig,eel,1',
         "Ratings, 2024;;\n;;\na;b;c\nnew york;yam;3,5\n;;\n1990;cod;2\nfig;eel;1\n",
         'new york, yam, "3,5"\n1990, cod, 2\n# the last one\nfig, eel, 1\n\n',
         "#w1:w2:gold:pos\nnew york:yam:3.5:n\n1990:cod:2:n\nfig:eel:1:n\n",
-        "id\ta\tb\tpos\tmean\tsd\n1\tnew york\tyam\tN\t3.5\t9\n2\t1990\tcod\tN\t2\t8\n3\tfig\teel\tN\t1\t7\n",
+        "id\ta\tb\tpos\tmean\tsd\n1\tnew york\tyam\tN\t3.5\t9\n"
+        "2\t1990\tcod\tN\t2\t8\n3\tfig\teel\tN\t1\t7\n",
         "score,a,b,raters\n3.5,new york,yam,9\n2,1990,cod,9\n1,fig,eel,9\n",
         "pos,word1,word2,x\nN,new york,yam,3.5\nN,1990,cod,2\nN,fig,eel,1\n",
     ],
@@ -81,6 +82,8 @@ def test_columns_can_be_named():
         ("a,b,1\n\nc,d\n", "line 3, lacks"),
         ("w1,w2,sim\na,b,\nc,d,1\ne,f,2\n", "line 2"),
         ("w1,w2,sim\na,b,1,5\n", "line 2.*decimal comma"),
+        ("w1,w2,sim\na,b,high\nc,d,1\ne,f,2\n", "line 2, has 'high'"),
+        ("a,b,#DIV/0!\rc,d,1\re,f,2\r", "line 1, has '#DIV/0!'"),
         ("", "no word pairs"),
         (": s\na b c d\na b c\na b c d\n", "line 3, has 3 words"),
     ],
