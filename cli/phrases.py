@@ -22,7 +22,7 @@ from .output import command_line, notice, print_json, print_table, printable
     "--min-frequency",
     type=int,
     metavar="N",
-    help="Never merge a rarer pair.  [default: 2, or 5 with likelihood]",
+    help="Never merge a rarer pair.  [default: 2; with likelihood, 5 per million words]",
 )
 @click.option("--lowercase", is_flag=True, help="Lower the case, also of the joined text.")
 @click.option(

@@ -45,9 +45,9 @@ class Explanation:
 def explain(tokenizer: Tokenizer, text: str, *, allow_special: bool = False) -> list[Explanation]:
     """For each word of a text, the merges or the matches that cut it.
 
-    >>> [word] = explain(BPE.from_merges([("b", "c"), ("bc", "_")]), "abc")
+    >>> [word] = explain(BPE.from_merges([("b", "c"), ("a", "bc")]), "abc")
     >>> [(step.number, " ".join(step.pieces)) for step in word.steps]
-    [(None, 'a b c _'), (1, 'a bc _'), (2, 'a bc_')]
+    [(None, 'a b c _'), (1, 'a bc _'), (2, 'abc _')]
     """
     return Explainer(tokenizer, allow_special).explain(text)
 

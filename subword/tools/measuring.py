@@ -27,7 +27,7 @@ from subword.tokenizers.lineage import reserved_ids
 from subword.tokenizers.streaming import chunks_for, encode_rows
 from subword.tools.unknown_characters import blame_characters
 
-#: The order that predicted translation quality best in Zouhar et al. (2023).
+#: As in the examples of Zouhar et al. (2023), who proposed the measure.
 RENYI_ORDER = 2.5
 PERCENTILES = (50, 90, 95, 99, 100)
 #: The lists of words are drawn from the commonest fifth of the distinct ones, within these bounds.
@@ -166,10 +166,6 @@ class _File:
         used = np.sort(uses[uses > 0])[::-1]
         never_used = _never_used(tokenizer, uses)
         overlapping = isinstance(tokenizer, CharNGram)
-        unk_token = tokenizer.vocab._unk_token
-        cuts = self._cut_frequent(tokenizer)
-        cuts = [cut for cut in cuts if len(cut.tokens) > 1 and unk_token not in cut.tokens]
-        cuts.sort(key=lambda cut: -len(cut.tokens))
         return Stats(
             file=self._corpus.name,
             model=name,
@@ -187,19 +183,38 @@ class _File:
             length_percentiles=_percentiles(lengths),
             unk_characters=dict(unknown.most_common(self._top)),
             never_used_tokens=tuple(tokenizer.vocab.to_tokens(never_used[: self._top])),
-            fragmented=() if overlapping else tuple(cuts[: self._top]),
+            fragmented=() if overlapping else self._fragmented(tokenizer),
             _plots=Plots(lengths, word_lengths, used, [_sample(tokenizer, line) for line in lines]),
         )
 
     def differences(self, first: Tokenizer, other: Tokenizer) -> tuple[Difference, ...]:
-        pairs = zip(self._cut_frequent(first), self._cut_frequent(other), strict=True)
-        found = [
-            Difference(ours.word, ours.count, ours.tokens, theirs.tokens)
-            for ours, theirs in pairs
-            if len(ours.tokens) != len(theirs.tokens)
-        ]
-        found.sort(key=lambda word: -abs(len(word.tokens) - len(word.other_tokens)))
-        return tuple(found[: self._top])
+        ours, theirs = (_in_running_text(model, self._frequent) for model in (first, other))
+        return tuple(
+            Difference(
+                self._frequent.words[row],
+                int(self._frequent.counts[row]),
+                self._tokens(first, row),
+                self._tokens(other, row),
+            )
+            for row in self._highest(abs(ours.lengths - theirs.lengths))
+        )
+
+    def _fragmented(self, tokenizer: Tokenizer) -> tuple[CutWord, ...]:
+        words, rows = self._frequent, _in_running_text(tokenizer, self._frequent)
+        cuts = np.where(_has_unknown(tokenizer, rows), 0, rows.lengths - 1)
+        return tuple(
+            CutWord(words.words[row], int(words.counts[row]), self._tokens(tokenizer, row))
+            for row in self._highest(cuts)
+        )
+
+    def _tokens(self, tokenizer: Tokenizer, row: int) -> tuple[str, ...]:
+        space = " " * isinstance(tokenizer, ByteBPE)
+        return tuple(tokenizer.tokenize(space + self._frequent.words[row]))
+
+    def _highest(self, scores: np.ndarray) -> list[int]:
+        """The frequent words that score above zero, best first, and then commonest first."""
+        order = np.argsort(-scores, kind="stable")[: self._top]
+        return order[scores[order] > 0].tolist()
 
     def _encode(self, tokenizer: Tokenizer) -> tuple[np.ndarray, Counter[int], int, list[str]]:
         """The count of each id and of each line length, the bytes, and the first lines."""
@@ -227,7 +242,7 @@ class _File:
 
     def _cut_words(self, tokenizer: Tokenizer) -> tuple[Counter[int], int, Counter[str]]:
         """How many words take each number of tokens, how many are whole, and what is unknown."""
-        words, unk_id = self._words, tokenizer.vocab.unk_id
+        words = self._words
         by_length: Counter[int] = Counter()
         unknown: Counter[str] = Counter()
         whole = 0
@@ -240,10 +255,7 @@ class _File:
                 words.splitting,
             )
             rows = _in_running_text(tokenizer, part)
-            has_unknown = np.zeros(len(part), bool)
-            if unk_id is not None:
-                places = np.flatnonzero(rows.values == unk_id)
-                has_unknown[np.searchsorted(rows.offsets, places, side="right") - 1] = True
+            has_unknown = _has_unknown(tokenizer, rows)
             return (
                 np.bincount(rows.lengths, part.counts),
                 int(part.counts[(rows.lengths == 1) & ~has_unknown].sum()),
@@ -257,26 +269,29 @@ class _File:
             unknown += blamed
         return by_length, whole, unknown
 
-    def _cut_frequent(self, tokenizer: Tokenizer) -> list[CutWord]:
-        space = " " * isinstance(tokenizer, ByteBPE)
-        return [
-            CutWord(word, count, tuple(tokenizer.tokenize(space + word)))
-            for word, count in self._frequent.items()
-        ]
 
-
-def _frequent(words: WordCounts) -> dict[str, int]:
+def _frequent(words: WordCounts) -> WordCounts:
     """The commonest words, less those with punctuation at an end, which is no fault of a model."""
     counts, commonest = words.counts, np.arange(len(words))
     number = min(max(len(words) // 5, FEWEST_FREQUENT), MOST_FREQUENT)
     if len(words) > number:
         commonest = np.flatnonzero(counts >= np.partition(counts, -number)[-number])
     order = np.argsort(-counts[commonest], kind="stable")[:number]
-    return {
-        word: count
-        for word, count in words.select(commonest[order]).to_dict().items()
-        if all(unicodedata.category(end)[0] in "LMN" for end in (word[0], word[-1]))
-    }
+    chosen = words.select(commonest[order])
+    is_bare = [_is_in_words(word[0]) and _is_in_words(word[-1]) for word in chosen.words]
+    return chosen.select(np.array(is_bare, bool))
+
+
+def _is_in_words(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN"
+
+
+def _has_unknown(tokenizer: Tokenizer, rows: Ragged) -> np.ndarray:
+    found = np.zeros(len(rows), bool)
+    if tokenizer.vocab.unk_id is not None:
+        places = np.flatnonzero(rows.values == tokenizer.vocab.unk_id)
+        found[np.searchsorted(rows.offsets, places, side="right") - 1] = True
+    return found
 
 
 def _in_running_text(tokenizer: Tokenizer, words: WordCounts) -> Ragged:

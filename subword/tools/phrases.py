@@ -25,8 +25,6 @@ from subword.vocab import Vocab
 
 FORMAT, VERSION = "subword-phrases", 1
 DEFAULT_MERGES = 2000
-#: The likelihood score is highest for two words that occur once, together.
-DEFAULT_MIN_FREQUENCY = {"frequency": 2, "likelihood": 5}
 MAX_MERGES = 500_000
 #: While phrases are joined, word N stands as this code point plus N. There are a million of them.
 _FIRST_LETTER = 0x10000
@@ -204,20 +202,24 @@ def train_phrases(
     """Merge neighbouring words, never across a line end: 2,000 times by default.
 
     `score` is "frequency", or "likelihood", which divides a pair's count by its halves' counts.
-    A pair rarer than `min_frequency` is never merged; that is 2, or 5 for "likelihood".
+    A pair rarer than `min_frequency` is never merged. That is 2; for "likelihood" it is 5 for each
+    million words, and at least 5.
 
     >>> train_phrases(Corpus.from_texts(["in new york", "new york is big"])).counts
     {'new york': 2}
     """
     limit = DEFAULT_MERGES if merges is None else check_int("merges", merges, maximum=MAX_MERGES)
-    floor = DEFAULT_MIN_FREQUENCY[check_choice("score", score, SCORES)]
-    floor = floor if min_frequency is None else _check_count("min_frequency", min_frequency)
+    check_choice("score", score, SCORES)
+    if min_frequency is not None:
+        _check_count("min_frequency", min_frequency)
     _check_delimiter(delimiter)
     splitting = Splitting(lowercase=check_bool("lowercase", lowercase))
     with as_corpus(corpus, encoding=encoding, field=field).rereadable() as text:
         counts = count_words(text, splitting, threads=threads, progress=progress)
         if not len(counts):
             raise InputError("the corpus has no words: it is empty or blank; give it some text")
+        usual = _usual_floor(score, int(counts.counts.sum()))
+        floor = usual if min_frequency is None else min_frequency
         tokens = list(filter(_is_wordlike, counts.select(counts.counts >= floor).words))
         lines = _number_words(text, WordIndex(tokens, splitting), thread_count(threads), progress)
     learned = learn_merges(
@@ -239,6 +241,12 @@ def train_phrases(
         )
     found = [(tokens[merge.left], tokens[merge.right], merge.count) for merge in learned]
     return Phrases(found, delimiter=delimiter, lowercase=lowercase)
+
+
+def _usual_floor(score: str, words: int) -> int:
+    """Likelihood is highest for rare words that occur only together, of which a large text has
+    enough to crowd out every common phrase."""
+    return 2 if score == "frequency" else max(5, words // 200_000)
 
 
 def _number_words(corpus: Corpus, index: WordIndex, threads: int, progress: Progress) -> Ragged:
