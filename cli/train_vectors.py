@@ -1,12 +1,14 @@
 """`subword train-vectors`."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from .options import (
+    F,
     check_output,
     corpus_argument,
     output_option,
@@ -24,12 +26,12 @@ if TYPE_CHECKING:
 _SUBWORD_OPTIONS = ("tokenizer", "min_n", "max_n", "buckets")
 
 
-def _number(flag: str, default: float, help: str) -> Any:
+def _number(flag: str, default: float, help: str) -> Callable[[F], F]:
     metavar = "N" if isinstance(default, int) else "X"
     return click.option(flag, default=default, show_default=True, metavar=metavar, help=help)
 
 
-def _choice(flag: str, choices: list[str], help: str) -> Any:
+def _choice(flag: str, choices: list[str], help: str) -> Callable[[F], F]:
     kind = click.Choice(choices)
     return click.option(flag, type=kind, default=choices[0], show_default=True, help=help)
 

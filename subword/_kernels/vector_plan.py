@@ -51,15 +51,15 @@ def draw_windows(
     state: uint64_t,
     targets: int32_t[:, ::1],
     windows: int32_t[:, ::1],
+    steps: size = 0,
 ) -> size:
-    """Subsample some pieces of the corpus, and return the number of steps.
+    """Subsample some pieces of the corpus, add them after `steps` steps, and return the total.
 
     A piece is a start and a stop in `ids`, and the number of the sentence that it starts in.
     `keep` holds chances out of 2**32. A step's word goes to `targets[step, 0]`, and its window,
     as the first step and one past the last, to `windows[step]`.
     """
     random: Random = cython.address(state)
-    steps: size = 0
     piece: size
     step: size
     with cython.nogil:

@@ -14,6 +14,7 @@ from subword._threads import ordered_map
 from subword.skipgram.randomness import derive_key
 from subword.skipgram.sampling import AliasTable
 from subword.vectors.job import Matrix, TrainingJob
+from subword.vectors.rows import blocks
 
 #: An epoch visits the corpus in pieces of about this many words, out of order. In file order the
 #: vectors lean toward whatever document came last, and score lower.
@@ -22,6 +23,8 @@ PIECE_WORDS = 256
 _PART_WORK = 2**27
 # The loss is measured at every step of a small corpus, and at this many or more of a large one.
 _LOSS_STEPS = 2**15
+# The system maps many pages around each one that is read, so they are let go after a few pieces.
+_PIECES_MAPPED = 8
 _GOLDEN_SECTION = (math.sqrt(5) - 1) / 2
 
 
@@ -64,11 +67,12 @@ class CompiledBackend:
         words = int((pieces[:, 1] - pieces[:, 0]).sum())
         targets = np.empty((words, 1 + settings.negatives), np.int32)
         windows = np.empty((words, 2), np.int32)
-        key = derive_key(settings.seed, "windows", epoch, part)
-        steps = draw_windows(
-            corpus.ids, corpus.offsets, pieces, self._keep, settings.window, key, targets, windows
-        )
-        corpus.release()
+        steps = 0
+        for block in blocks(len(pieces), _PIECES_MAPPED):
+            key = derive_key(settings.seed, "windows", epoch, part, block.start)
+            text = (corpus.ids, corpus.offsets, pieces[block])
+            steps = draw_windows(*text, self._keep, settings.window, key, targets, windows, steps)
+            corpus.release()
         draw_noise(self._noise, derive_key(settings.seed, "noise", epoch, part), targets[:steps])
         return targets[:steps], windows[:steps]
 

@@ -103,7 +103,7 @@ class EpochLoop:
 
     def _copy(self) -> Vectors:
         self._store()
-        return self._lexicon.vectors(self._job, copy=True)
+        return self._lexicon.vectors(self._job, copied=True)
 
     def _store(self) -> None:
         """The loss is only sampled, so the matrices are checked too before anyone gets them."""

@@ -19,7 +19,7 @@ from subword.vectors.preparation import Lexicon, new_job, read_corpus, word_spli
 from subword.vectors.rows import NO_ROW, gather, row_blocks
 from subword.vectors.settings import TrainingSettings
 from subword.vectors.subword_table import build_table
-from subword.vectors.subwords import is_hashed, subword_ids
+from subword.vectors.subwords import is_hashed
 from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
 
@@ -32,7 +32,7 @@ def further_settings(vectors: Vectors, changes: Mapping[str, Any]) -> TrainingSe
             "a file of ours that was not shrunk, or a fastText .bin trained with negative sampling"
         )
     names = [field.name for field in fields(TrainingSettings)]
-    fixed = {
+    fixed: dict[str, Any] = {
         "dim": vectors.dim,
         "combine": vectors.combine,
         "subwords": vectors._tokenizer is not None,
@@ -67,8 +67,7 @@ def prepare_further(
 
     splitting = word_splitting(old._tokenizer)
     lexicon, indexed = read_corpus(corpus, settings, splitting, choose_words, threads, progress)
-    words = list(lexicon.vocab)
-    subwords = subword_ids(words, lexicon.vocab, lexicon.tokenizer, lexicon.raw_words)
+    words, subwords = list(lexicon.vocab), lexicon.subwords()
     table = build_table(subwords, settings.combine, _old_rows(old, words, subwords.values))
     job = new_job(settings, lexicon, indexed, table)
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import copy
+import ctypes
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -12,6 +15,7 @@ from subword._progress import Progress
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.reader import Corpus
 from subword.errors import InputError
+from subword.ragged import Ragged
 from subword.skipgram.indexing import IndexedCorpus, index_corpus
 from subword.skipgram.randomness import derive_key
 from subword.skipgram.sampling import (
@@ -44,18 +48,23 @@ class Lexicon:
     #: As in Vectors: the bytes of a fastText model's words that are not UTF-8.
     raw_words: Mapping[str, bytes]
 
-    def vectors(self, job: TrainingJob, *, copy: bool = False, **notes: Any) -> Vectors:
+    def subwords(self) -> Ragged:
+        # On a copy, which takes its lookup tables and caches with it when it goes.
+        tokenizer = copy.copy(self.tokenizer)
+        return subword_ids(list(self.vocab), self.vocab, tokenizer, self.raw_words)
+
+    def vectors(self, job: TrainingJob, *, copied: bool = False, **notes: Any) -> Vectors:
         """The job's matrices as Vectors. `notes` are saved with the settings."""
         inputs, outputs = job.inputs.values, job.outputs.values
         has_subwords = self.tokenizer is not None
         vectors = Vectors(
             self.vocab,
-            inputs.copy() if copy else inputs,
+            inputs.copy() if copied else inputs,
             tokenizer=self.tokenizer,
             combine=job.settings.combine,
             row_ids=job.table.row_ids if has_subwords else None,
             row_index=job.table.row_index if has_subwords else None,
-            output=outputs.copy() if copy else outputs,
+            output=outputs.copy() if copied else outputs,
             settings=asdict(job.settings) | {"corpus_tokens": self.corpus_tokens} | notes,
         )
         keep_raw_words(vectors, self.raw_words)
@@ -81,9 +90,7 @@ def prepare(
         return Lexicon(vocab, tokenizer_for(vocab), int(counts.counts.sum()), {})
 
     lexicon, indexed = read_corpus(corpus, settings, splitting, choose_words, threads, progress)
-    subwords = subword_ids(list(lexicon.vocab), lexicon.vocab, lexicon.tokenizer, {})
-    table = build_table(subwords, settings.combine)
-    del subwords  # before the matrices take their memory
+    table = build_table(lexicon.subwords(), settings.combine)
     return lexicon, new_job(settings, lexicon, indexed, table)
 
 
@@ -137,6 +144,7 @@ def new_job(
         counts, settings.subsample, rule="fasttext", total=lexicon.corpus_tokens
     )
     warn_if_few_are_kept(counts, keep, "subsample")
+    _return_freed_memory()
     return TrainingJob(
         settings=settings,
         corpus=corpus,
@@ -147,6 +155,12 @@ def new_job(
         inputs=_random_inputs(settings, table),
         outputs=Matrix.zeros(len(counts), settings.dim),
     )
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what the preparation has freed, and the matrices would come on top of it."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)
 
 
 def _random_inputs(settings: TrainingSettings, table: SubwordTable) -> Matrix:

@@ -73,7 +73,9 @@ def test_the_twin_descends_the_gradient_of_the_loss(model, combine, context):
     moved_inputs, moved_outputs = inputs.copy(), outputs.copy()
     total, _ = twin.run_plan(
         *(moved_inputs, moved_outputs, subwords, targets, windows, [rate] * steps),
-        **{"model": model, "combine": combine, "window": steps},
+        model=model,
+        combine=combine,
+        window=steps,
     )
     assert total == pytest.approx(loss(), rel=1e-5)
     np.testing.assert_allclose((inputs - moved_inputs) / rate, input_gradient, atol=1e-4)
@@ -97,7 +99,9 @@ def check_against_twin(subwords, sentences, dim, window, negatives, model, combi
     rates = np.linspace(rate, rate / 2, len(plan[0]), endpoint=False)
     expected = twin.run_plan(
         *(plain_inputs, plain_outputs, subwords, *plan, rates),
-        **{"model": model, "combine": combine, "window": window},
+        model=model,
+        combine=combine,
+        window=window,
     )
 
     assert found == pytest.approx(expected, rel=1e-3)
