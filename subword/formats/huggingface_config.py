@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,6 @@ from subword._checks import MAX_INT32, check_bool
 from subword._documents import read_json
 from subword.added_tokens import AddedToken
 from subword.formats.huggingface_json import (
-    ids_by_token,
     read_added_token,
     with_added_tokens,
     write_added_token,
@@ -115,9 +115,11 @@ class Config:
             raise Unsupported(f"errors={settings['errors']!r}")
 
 
-def apply_config(record: Record, config: Config, family: str | None, *, bare: bool) -> Record:
+def apply_config(
+    record: Record, ids: Mapping[str, int], config: Config, family: str | None, *, bare: bool
+) -> Record:
     """What transformers would make of the record. A `bare` one came from a vocabulary alone."""
-    settings, ids = config.settings, ids_by_token(record.tokens)
+    settings = config.settings
     # A family's usual special tokens count only if the vocabulary has them.
     usual = {
         role: text for role, text in _DEFAULT_ROLES.get(family or "", {}).items() if text in ids
@@ -214,7 +216,7 @@ def is_plain_bert(record: Record) -> bool:
 
 
 def _register_tokens(
-    record: Record, config: Config, named: Json, family: str | None, ids: dict[str, int]
+    record: Record, config: Config, named: Json, family: str | None, ids: Mapping[str, int]
 ) -> Record:
     settings = config.settings
     others = settings.get("extra_special_tokens") or settings.get("additional_special_tokens") or []

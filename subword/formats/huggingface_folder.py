@@ -1,6 +1,7 @@
 """A model's folder: which of its files make the tokenizer, and writing them all."""
 
 import re
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from subword.formats.huggingface_config import (
     write_roles,
 )
 from subword.formats.huggingface_json import (
+    ids_by_token,
     model_tokens,
     read_document,
     read_merges,
@@ -74,7 +76,8 @@ def read_tokenizer_json(path: Path, document: Json) -> Record:
         record = read_document(document)
     config = _config_beside(path)
     with reading(path.with_name("tokenizer_config.json") if config.settings else path):
-        return apply_config(record, config, config.family, bare=False)
+        ids = ChainMap({token.text: token.id for token in record.added}, document["model"]["vocab"])
+        return apply_config(record, ids, config, config.family, bare=False)
 
 
 def read_wordpiece_vocab(
@@ -109,7 +112,8 @@ def read_wordpiece_vocab(
     )
     family = "mpnet" if config.family == "mpnet" else "bert"
     with reading(path):
-        record = apply_config(record, replace(config, settings=settings), family, bare=True)
+        config = replace(config, settings=settings)
+        record = apply_config(record, ids_by_token(tokens), config, family, bare=True)
     if record.unk_token not in tokens:
         raise FormatError(
             f"{path} has no line {record.unk_token}, which WordPiece needs for unknown words; add "
@@ -138,7 +142,7 @@ def read_vocab_and_merges(
             template=Template(),
         )
         config = _with_special_tokens(config, special_tokens)
-        return apply_config(record, config, config.family or "gpt2", bare=True)
+        return apply_config(record, ids, config, config.family or "gpt2", bare=True)
 
 
 def format_files(record: Record, source: Path | None = None) -> dict[str, str]:

@@ -130,10 +130,9 @@ def write_added_token(token: AddedToken) -> Json:
 
 
 def with_added_tokens(
-    record: Record, added: Iterable[AddedToken], ids: Mapping[str, int] | None = None
+    record: Record, added: Iterable[AddedToken], ids: Mapping[str, int]
 ) -> Record:
     """Register tokens, each in the place of any with its id. A new one must take the next id."""
-    ids = ids_by_token(record.tokens) if ids is None else ids
     tokens, by_id = list(record.tokens), {token.id: token for token in record.added}
     appended: dict[str, int] = {}
     for token in sorted(added, key=lambda token: token.id):

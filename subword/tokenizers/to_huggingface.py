@@ -1,5 +1,6 @@
 """Writes a tokenizer as a Hugging Face folder or a vocab.txt, with the same ids there."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from subword._files import StrPath, atomic_folder, write_text
 from subword.added_tokens import AddedToken
 from subword.errors import FormatError, warn
-from subword.formats.huggingface_folder import format_files
+from subword.formats.huggingface_folder import TOKENIZER_FILES, format_files
 from subword.formats.huggingface_record import (
     SEPARATE_MARKER,
     MergeModel,
@@ -41,6 +42,17 @@ _USUAL_NAMES = {
 def export_folder(tok: Tokenizer, path: StrPath) -> None:
     with atomic_folder(path) as draft:
         write_files(tok, draft)
+        warn_of_leftovers(draft, path)
+
+
+def warn_of_leftovers(draft: Path, target: StrPath) -> None:
+    """They may be the only copy of someone's vocabulary, so they are not ours to delete."""
+    left = [n for n in TOKENIZER_FILES if Path(target, n).exists() and not (draft / n).exists()]
+    if left:
+        warn(
+            f"{os.fspath(target)} still holds {' and '.join(left)} from another tokenizer; remove "
+            "that, or tools that skip tokenizer.json will read it"
+        )
 
 
 def write_files(tok: Tokenizer, folder: Path, source: Path | None = None) -> None:

@@ -18,6 +18,7 @@ from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.loading import load
+from subword.tokenizers.to_huggingface import warn_of_leftovers
 from subword.vectors.rows import blocks
 from subword.vectors.vectors import WORD_BLOCK, Vectors
 
@@ -79,6 +80,7 @@ def _draft_for(target: StrPath, to: str) -> Iterator[Path]:
     if to == "huggingface":
         with atomic_folder(target) as folder:
             yield folder
+            warn_of_leftovers(folder, target)
         return
     if os.path.exists(target) and not os.path.isfile(target):
         raise FileError(f"{os.fspath(target)} can't be read back; name an ordinary file")

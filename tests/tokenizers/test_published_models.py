@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import subword
+from subword.tokenizers.spelling import spell_bytes
 from tests import published
 from tests.published import assert_same_encoding
 from tests.shared_data import LANGUAGES, sample_lines, tricky_texts
@@ -24,6 +25,12 @@ texts = st.lists(st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8"), max_
     "".join
 )
 SENTENCES = ["Héllo, WORLD [MASK] <mask> <|endoftext|> 한국어 中文 unaffable", " don't  stop\n"]
+
+
+def has_all_bytes(tok, text):
+    """SmolLM2 drops a few bytes, and Hugging Face's offsets go astray after one."""
+    spelled = spell_bytes(text.encode()) if isinstance(tok, subword.ByteBPE) else ""
+    return all(character in tok.vocab for character in spelled)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -44,7 +51,8 @@ def test_generated_text(name):
     @settings(max_examples=settings().max_examples // 4)
     @given(st.lists(texts, min_size=3, max_size=3))
     def check(batch):
-        assert_same_encoding(tok, oracle, batch)
+        for text in batch:
+            assert_same_encoding(tok, oracle, [text], offsets=has_all_bytes(tok, text))
 
     check()
 

@@ -170,6 +170,14 @@ def test_an_export_that_would_differ_is_refused_and_writes_nothing(make, format,
     assert not list(tmp_path.iterdir())
 
 
+def test_a_file_left_by_another_tokenizer_is_kept_and_pointed_out(tmp_path):
+    train(WordPiece).export(tmp_path, format="huggingface")
+    with pytest.warns(SubwordWarning, match=r"still holds vocab\.txt"):
+        train(BPE).export(tmp_path, format="huggingface")
+    assert (tmp_path / "vocab.txt").exists()
+    assert isinstance(subword.load(tmp_path), BPE)
+
+
 def test_an_unknown_format_lists_the_known_ones(tmp_path):
     with pytest.raises(subword.SubwordError, match="'huggingface'"):
         train(BPE).export(tmp_path / "out", format="hf")
