@@ -10,6 +10,8 @@ from setuptools import Extension, setup
 KERNELS = Path("subword/_kernels")
 # No -march=native and no -ffast-math: vector instructions are chosen at run time.
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0"]
+if "-fsanitize" in os.environ.get("CFLAGS", ""):
+    FLAGS = []
 
 extensions = [
     Extension(

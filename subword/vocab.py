@@ -24,7 +24,7 @@ _UNUSED = re.compile(r"\[unused(0|[1-9][0-9]{0,8})\]")
 
 
 class Vocab:
-    """A token's id is its position. A Vocab never changes: `add_words` gives its tokenizer a new one.
+    """A token's id is its position. A Vocab never changes: `add_words` makes a new one.
 
     >>> vocab = Vocab(["[UNK]", "fig", "yam"], unk_token="[UNK]")
     >>> vocab[["yam", "kiwi"]], vocab.to_tokens(1)
@@ -170,7 +170,8 @@ class Vocab:
         return [
             id
             for id, number in self._slots.items()
-            if self._tokens[id] == slot_name(number) and self._tokens[id] not in self._special_tokens
+            if self._tokens[id] == slot_name(number)
+            and self._tokens[id] not in self._special_tokens
         ]
 
     def save(self, path: StrPath) -> None:

@@ -34,7 +34,7 @@ class BPE(MergingTokenizer):
     ['tall', 'e', 's', 't', '_', 'fast', 'er_']
 
     Training options:
-        vocab_size or merges: the number of tokens in all, or of merges. The default is 8,000 merges.
+        vocab_size or merges: the number of tokens in all, or of merges (8,000 by default).
         end_of_word="_": the marker, or None. Without one, `decode` can't put spaces back.
         tie_break="first-seen": among equal counts the pair met first; or "lowest-id".
         min_frequency=2: a rarer pair is never merged.

@@ -34,7 +34,7 @@ class ByteBPE(MergingTokenizer):
     ['a', 't', 'Ġ', 'the']
 
     Training options:
-        vocab_size or merges: the number of tokens in all, or of merges. The default is 8,000 merges.
+        vocab_size or merges: the number of tokens in all, or of merges (8,000 by default).
         pattern="gpt2": how text is split first; or "cl100k", "o200k" or a regular expression.
         tie_break="first-seen": among equal counts the pair met first; or "lowest-id".
         min_frequency=2: a rarer pair is never merged.

@@ -36,7 +36,7 @@ class WordPiece(Tokenizer):
     ['love', '##ly', '[UNK]']
 
     Training options:
-        vocab_size or merges: the number of tokens in all, or of merges. The default is 8,000 merges.
+        vocab_size or merges: the number of tokens in all, or of merges (8,000 by default).
         unused=100: the `[unusedN]` slots that follow BERT's five special tokens.
         score="frequency": merge the commonest pair; "likelihood" divides by its halves' counts.
         tie_break="first-seen": among equal scores the pair met first; or "lowest-id".

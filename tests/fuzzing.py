@@ -1,0 +1,130 @@
+"""What the fuzzer attacks: every parser, and the encode loop. `make fuzz` runs this module.
+
+An input's first byte chooses the target. Anything but success or a SubwordError is a fault.
+"""
+
+import contextlib
+import functools
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+FIXTURES = Path(__file__).parent / "fixtures"
+TEXT = "The fast tall_est café [UNK] 糖尿病 <|end|> isn't 123\n"
+
+
+def open_tokenizer(path, format=None):
+    import subword
+
+    tok = subword.load(path, format=format)
+    ids, _ = tok.encode_with_offsets(TEXT, allow_special=True, add_special_tokens=True)
+    assert tok.encode(TEXT, allow_special=True, add_special_tokens=True) == ids
+    assert all(0 <= id < tok.num_ids for id in ids)
+    tok.decode(ids)
+
+
+def open_vectors(path):
+    import subword
+
+    vec = subword.Vectors.load(path)
+    vec[TEXT.split()]
+    vec.most_similar("fast")
+
+
+def read_corpus(path, **options):
+    import subword
+
+    subword.BPE.train(path, threads=1, **options)
+
+
+def encode_text(path):
+    from tests.tokenizer_samples import SETTINGS, trained
+
+    data = path.read_bytes()
+    text = data.decode(errors="ignore")
+    for tok in map(trained, SETTINGS):
+        assert tok.encode(text) == tok.encode_with_offsets(text)[0]
+    # The reader lets only UTF-8 through, but other bytes must not harm the kernels either.
+    for name in ("bpe-folded", "o200k", "uncased", "hashed"):
+        trained(name)._encode_lines(data)
+
+
+TARGETS = [
+    ("own.json", open_tokenizer),
+    ("tokenizer.json", open_tokenizer),
+    ("vocab.txt", open_tokenizer),
+    ("ranks.tiktoken", open_tokenizer),
+    ("codes", functools.partial(open_tokenizer, format="subword-nmt")),
+    ("own.vectors", open_vectors),
+    ("fasttext.bin", open_vectors),
+    ("word2vec.bin", open_vectors),
+    ("words.vec", open_vectors),
+    ("corpus.txt", read_corpus),
+    ("corpus.jsonl", functools.partial(read_corpus, field="text")),
+    ("text", encode_text),
+]
+
+
+def attack(data, folder):
+    import subword
+
+    if data:
+        name, target = TARGETS[data[0] % len(TARGETS)]
+        # A new file, since the last input's vectors may still be mapped.
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).write_bytes(data[1:])
+        with warnings.catch_warnings(), contextlib.suppress(subword.SubwordError):
+            warnings.simplefilter("ignore")
+            target(folder / name)
+
+
+def seeds(folder):
+    """Sound inputs for every target."""
+    import subword
+
+    numbers = {name: bytes([number]) for number, (name, _) in enumerate(TARGETS)}
+    words = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
+    bpe = subword.BPE.train_from_counts(words)
+    byte_bpe = subword.ByteBPE.train_from_counts(words)
+    wordpiece = subword.WordPiece.train_from_counts(words, unused=2)
+    (folder / "corpus.txt").write_text(TEXT * 20, encoding="utf-8")
+    ngrams = subword.CharNGram.train(folder / "corpus.txt", buckets=20)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for tok in (bpe, byte_bpe, wordpiece):
+            tok.export(folder / "exported")
+            yield numbers["tokenizer.json"] + (folder / "exported/tokenizer.json").read_bytes()
+        vec = subword.train_vectors(folder / "corpus.txt", tokenizer=ngrams, dim=2, subsample=None)
+        wordpiece.export(folder / "vocab.txt", format="vocab.txt")
+        byte_bpe.export(folder / "ranks.tiktoken", format="tiktoken")
+        bpe.export(folder / "codes", format="subword-nmt")
+        vec.export(folder / "fasttext.bin", format="fasttext")
+        vec.export(folder / "word2vec.bin", format="word2vec")
+        vec.export(folder / "words.vec", format="vec")
+    vec.save(folder / "own.vectors")
+    (folder / "corpus.jsonl").write_text('{"text": "a b"}\n{"text": "\\u00e9"}\n')
+    (folder / "text").write_text(TEXT, encoding="utf-8")
+    for path in sorted(FIXTURES.glob("tokenizer-*.json")):
+        yield numbers["own.json"] + path.read_bytes()
+    for name, _ in TARGETS[2:]:
+        yield numbers[name] + (folder / name).read_bytes()
+
+
+def main():
+    import atheris
+
+    corpus = Path(sys.argv[1])
+    corpus.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        # Modules are imported at first use, so the seeds are run while imports are watched.
+        with atheris.instrument_imports(include=["subword"]):
+            for number, seed in enumerate(list(seeds(Path(scratch)))):
+                (corpus / f"seed-{number}").write_bytes(seed)
+                attack(seed, Path(scratch))
+        atheris.Setup(sys.argv, functools.partial(attack, folder=Path(scratch)))
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
