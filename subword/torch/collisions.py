@@ -25,9 +25,12 @@ PIECE_WORDS = 2048
 # large steps to be kept busy, and a CPU small ones to stay in its cache.
 _SIZES = {"cpu": (2**12, 2**16), "cuda": (2**15, 2**23)}
 _MIN_TILES = 4
-# How many scores, of contexts or of noise words, a row can learn from at once at the full rate.
-_INPUT_SCORES = 600.0
-_OUTPUT_SCORES = 100.0
+# A row's push is its rate times the scores, of contexts or of noise words, that it learns from in
+# a step. These are the most for a row, and for an average word. On English text the loss begins to
+# swing when a word's is 10, and diverges by 18; much lower limits only slow the learning.
+_INPUT_PUSH, _OUTPUT_PUSH, _WORD_PUSH = 30.0, 2.5, 7.0
+# Above this the ceilings rise with the rate, so that a wrong one is reported and not hidden.
+_HIGHEST_SOUND_RATE = 0.5
 # How many of a tile's noise words one word of its pool stands for, unless the pool is full.
 _POOL_SCORES = 12
 _MAX_POOL = 1024
@@ -64,16 +67,26 @@ def plan_steps(job: TrainingJob, device_type: str) -> StepPlan:
 def rate_ceilings(job: TrainingJob, plan: StepPlan) -> tuple[np.ndarray, np.ndarray]:
     """For each input row, and for each output row."""
     settings, table = job.settings, job.table
-    kept = job.counts * job.keep
-    occurrences = plan.centres * kept / kept.sum()
-    inputs = np.bincount(table.rows, np.repeat(occurrences, np.diff(table.offsets)), table.num_rows)
+    shares = job.counts * job.keep / (job.counts @ job.keep)
+    lengths = np.diff(table.offsets)
     # Skip-gram's centre meets window + 1 contexts on average, and CBOW's context as many centres.
-    inputs *= (settings.window + 1) * (settings.negatives + 1)
-    outputs = occurrences + plan.centres * settings.negatives * job.noise
-    outputs = np.maximum(outputs * _predictions_per_centre(job), plan.pool_scores)
+    scores = plan.centres * (settings.window + 1) * (settings.negatives + 1)
+    inputs = settings.lr * scores * np.bincount(table.rows, shares.repeat(lengths), table.num_rows)
+    outputs = (
+        plan.centres * _predictions_per_centre(job) * (shares + settings.negatives * job.noise)
+    )
+    outputs = settings.lr * np.maximum(outputs, plan.pool_scores)
+
+    # A word moves by the mean of its rows' pushes, so the more rows are frequent, the less each
+    # may take. `influence` is each row's part in the vector of an average word of the text.
+    influence = np.bincount(table.rows, table.weights * (shares * table.gains).repeat(lengths))
+    input_push = _INPUT_PUSH
+    while input_push > _WORD_PUSH and influence @ np.minimum(inputs, input_push) > _WORD_PUSH:
+        input_push *= 0.95
+    leeway = max(1.0, settings.lr / _HIGHEST_SOUND_RATE)
     return (
-        settings.lr * _INPUT_SCORES / np.maximum(inputs, _INPUT_SCORES),
-        settings.lr * _OUTPUT_SCORES / np.maximum(outputs, _OUTPUT_SCORES),
+        settings.lr / np.maximum(1.0, inputs / (leeway * input_push)),
+        settings.lr / np.maximum(1.0, outputs / (leeway * _OUTPUT_PUSH)),
     )
 
 

@@ -140,7 +140,7 @@ def test_the_ceilings_are_what_keeps_large_steps_from_diverging(device, corpus, 
     monkeypatch.setattr(collisions, "MIN_STEPS", 60)
     options = TENSORS | {"epochs": 20, "device": device}
     assert separation(train_vectors(corpus, **options)) > 0.2
-    for limit in ("_INPUT_SCORES", "_OUTPUT_SCORES"):
+    for limit in ("_INPUT_PUSH", "_OUTPUT_PUSH", "_WORD_PUSH"):
         monkeypatch.setattr(collisions, limit, 1e12)
     with pytest.raises(TrainingError):
         train_vectors(corpus, **options)
