@@ -56,18 +56,15 @@ class Alphabet:
         word.symbols.size = 0
         place: Py_ssize_t = -1
         if self.byte_level:
-            utf8, kept = word.utf8.octets, word.utf8.octets
+            utf8 = word.utf8.octets
             for offset in range(word.utf8.size):
-                id = self.byte_ids[utf8[offset]]
-                if id < 0 and self.unk_id < 0 and self.drop_unknown:
-                    continue
-                # As in Hugging Face, a byte that is dropped moves the later offsets to the left.
-                place += kept[0] & 0xC0 != 0x80
-                kept += 1
-                if id >= 0:
-                    add_symbol(word, id, place, place + 1)
+                place += utf8[offset] & 0xC0 != 0x80
+                if self.byte_ids[utf8[offset]] >= 0:
+                    add_symbol(word, self.byte_ids[utf8[offset]], place, place + 1)
                 else:
                     self.spell_unknown(word, place)
+            if word.tracing and self.unk_id < 0 and word.symbols.size < word.utf8.size:
+                _close_gaps(self, word)
             return 0
         for place in range(word.length):
             letter = find(self.letters, word.codes[place], place == word.length - 1)
@@ -95,6 +92,41 @@ class Alphabet:
         elif not self.drop_unknown:
             _refuse(word.codes[place])
         return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _close_gaps(alphabet: Alphabet, word: Cut) -> cython.void:
+    """Place the symbols as Hugging Face does when it has dropped bytes that have no id.
+
+    It lays those that are left end to end over the word as spelled in GPT-2's characters.
+    """
+    utf8, symbol = word.utf8.octets, symbols_of(word)
+    passed: Py_ssize_t = 0
+    place: Py_ssize_t = -1
+    # How far the bytes passed reach beyond the symbols laid, in UTF-8 bytes of that spelling.
+    ahead: Py_ssize_t = 0
+    for offset in range(word.utf8.size):
+        if alphabet.byte_ids[utf8[offset]] < 0:
+            continue
+        for unit in range(_spelled_width(utf8[offset])):
+            if not ahead and passed < word.utf8.size:
+                place += utf8[passed] & 0xC0 != 0x80
+                ahead = _spelled_width(utf8[passed])
+                passed += 1
+            ahead -= 1
+            if unit == 0:
+                symbol.start = place
+        symbol.end = place + 1
+        symbol += 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _spelled_width(byte: uint8_t) -> Py_ssize_t:
+    return 1 if 0x21 <= byte <= 0x7E else 2
 
 
 @cython.final
