@@ -1,4 +1,4 @@
-"""Write docs/api.md and docs/commands.md from the code, and add new names to tests/public_api.txt."""
+"""Write docs/api.md and docs/commands.md from the code; add new names to tests/public_api.txt."""
 
 import dataclasses
 import importlib
@@ -106,8 +106,8 @@ def api_page() -> str:
 def commands_page() -> str:
     parts = [
         "# Command reference",
-        "`-` is standard input. Results go to standard output, and progress and notices to standard "
-        "error. The exit status is 0, 1 for bad input, or 2 for bad usage. " + NOTE,
+        "`-` is standard input. Results go to standard output, and progress and notices to "
+        "standard error. The exit status is 0, 1 for bad input, or 2 for bad usage. " + NOTE,
     ]
     for name, command in commands():
         arguments = [each for each in command.params if isinstance(each, click.Argument)]

@@ -33,7 +33,11 @@ def check_float(
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
     number = float(value)
-    if not math.isfinite(number) or not minimum <= number <= maximum or (above and number == minimum):
+    if (
+        not math.isfinite(number)
+        or not minimum <= number <= maximum
+        or (above and number == minimum)
+    ):
         low = f"above {minimum:g}" if above else f"at least {minimum:g}"
         high = "finite" if maximum == math.inf else f"at most {maximum:g}"
         raise SettingError(f"{name} must be {low} and {high}, not {value}")

@@ -109,7 +109,7 @@ class Vocab:
             return id
         if isinstance(tokens, bytes) or not isinstance(tokens, Iterable):
             raise TypeError(
-                f"a token is a str, not {type(tokens).__name__}; to_tokens() goes from ids to tokens"
+                f"a token is a str, not {type(tokens).__name__}; to_tokens() turns ids into tokens"
             )
         return [self[token] for token in tokens]
 

@@ -3,4 +3,6 @@
 Each module is Cython in pure-Python mode, and trusts its arguments: Python checks them first.
 """
 
-NOT_COMPILED = "subword's kernels are not compiled; run `pip install .` or `make build` in its folder"
+NOT_COMPILED = (
+    "subword's kernels are not compiled; run `pip install .` or `make build` in its folder"
+)

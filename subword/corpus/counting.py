@@ -124,7 +124,8 @@ def _count_all(chunks: Iterable[Chunk], splitting: Splitting, threads: int) -> W
         thread = threading.get_ident()
         if thread not in counters:
             counters[thread] = Counter(rules)
-        return thread, *counters[thread].count(chunk.data, chunk.text_ends.tolist(), 1)
+        start, end = counters[thread].count(chunk.data, chunk.text_ends.tolist(), 1)
+        return thread, start, end
 
     def finish(thread: int) -> WordCounts:
         return WordCounts._from_table(counters.pop(thread).finish(), splitting)

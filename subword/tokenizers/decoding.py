@@ -48,7 +48,7 @@ class Decoder:
 
 
 class StreamDecoder:
-    """Text for ids that arrive a few at a time. It holds back the start of an unfinished character."""
+    """Text for ids that arrive a few at a time. It holds back an unfinished character."""
 
     def __init__(self, decoder: Decoder, skip_special_tokens: bool) -> None:
         self._decoder = decoder

@@ -1,4 +1,4 @@
-"""What BPE, ByteBPE and WordPiece share when they train: the first ids, and the merges after them."""
+"""What BPE, ByteBPE and WordPiece share in training: the first ids, and the merges after them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,11 @@ class Draft:
         self.tokens: list[str] = []
         self.counts: list[int] = []
         self._ids: dict[str, int] = {}
-        for token in (*options.special_tokens, *map(slot_name, range(options.unused)), *byte_tokens):
+        for token in (
+            *options.special_tokens,
+            *map(slot_name, range(options.unused)),
+            *byte_tokens,
+        ):
             self.add(token)
         self._reserved = frozenset(self.tokens)
 

@@ -14,6 +14,13 @@ def read_word_list(path: str, *, encoding: str = "utf-8") -> list[str]:
     is_table = path.lower().endswith(".csv")
     words = []
     for number, line in enumerate(corpus.texts(), 1):
+        if is_table and number == 1 and line.startswith("sep="):
+            continue
+        if line.startswith('"') and line.count('"') % 2:
+            raise InputError(
+                f"{corpus.name}, line {number}, opens a quote and does not close it; keep each "
+                "word on one line"
+            )
         for entry in line.split("\r"):
             cells = _cells(entry.strip(), is_table)
             if len(cells) > 1:

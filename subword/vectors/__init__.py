@@ -1,4 +1,4 @@
-"""Word vectors: training them, using them, scoring them, and moving them to and from other tools."""
+"""Word vectors: training, using and scoring them, and moving them to and from other tools."""
 
 from subword.vectors.epochs import EpochReport
 from subword.vectors.evaluation import (

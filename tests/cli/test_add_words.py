@@ -48,7 +48,7 @@ def test_too_many_words_leave_the_file_as_it_was(saved):
         ("words.txt", b"fig\n2,4-D\nheart attack"),
         ("words.txt", b"\xef\xbb\xbffig \r\n\r\n2,4-D\t\r\n heart attack\r\n"),
         ("words.txt", b'fig\r"2,4-D"\rheart attack\r'),
-        ("words.csv", b'fig,,\n"2,4-D",,\n,,\nheart attack,,\n'),
+        ("words.csv", b'sep=,\nfig,,\n"2,4-D",,\n,,\nheart attack,,\n'),
     ],
 )
 def test_a_list_as_people_save_it(saved, tmp_path, name, data):
@@ -62,6 +62,7 @@ def test_a_list_as_people_save_it(saved, tmp_path, name, data):
     [
         (b"fig\nyam\t7\n", "line 2, has 2 columns"),
         (b"fig\ncaf\xe9\n", "--encoding"),
+        (b'fig\n"two\nlines"\n', "line 2, opens a quote"),
         (b"\n", "no words"),
     ],
 )

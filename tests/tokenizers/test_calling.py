@@ -12,9 +12,22 @@ import subword
 from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece
 from tests import published
 
-WORDS = (
-    ["a", "the", "tallest", "unaffable", "COVID-19", "Sjögren", "糖尿病", "당뇨병", "don't", "[MASK]", "<mask>", "🙂", ",", "x.y"]
-)
+WORDS = [
+    "a",
+    "the",
+    "tallest",
+    "unaffable",
+    "COVID-19",
+    "Sjögren",
+    "糖尿病",
+    "당뇨병",
+    "don't",
+    "[MASK]",
+    "<mask>",
+    "🙂",
+    ",",
+    "x.y",
+]
 EVERYTHING = dict.fromkeys(
     ["return_special_tokens_mask", "return_offsets_mapping", "return_length"], True
 )
