@@ -47,5 +47,5 @@ fuzz: .venv/test-tools
 	@touch $@
 
 .venv/test-tools: .venv/built
-	$(PIP) --group test
+	$(PIP) --no-compile --group test
 	@touch $@
