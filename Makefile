@@ -4,6 +4,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 KERNELS := $(wildcard subword/_kernels/*.py subword/_kernels/*.pxd subword/_kernels/*.h)
 export CORPUS
+# Without cached bytecode, each test that starts Python would compile PyTorch anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo build test lint test-gpu test-install bench sanitize fuzz
 
