@@ -1,6 +1,7 @@
 """Time subword beside its peers, and print the tables as Markdown."""
 
 import argparse
+import compileall
 import json
 import pkgutil
 import sys
@@ -50,6 +51,9 @@ def main(arguments: list[str] | None = None) -> int:
             print(f"{suite:<12}{job.name:<26}{job.title}")
         return 0
 
+    # pip gave the peers their bytecode, but gives none to a package that is installed in place.
+    for folder in ("subword", "cli", "data"):
+        compileall.compile_dir(Path(benchmarks.__path__[0]).parent / folder, quiet=1)
     records: list[Record] = []
     machine = describe_machine()
     options.json.parent.mkdir(parents=True, exist_ok=True)

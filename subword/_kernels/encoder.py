@@ -58,16 +58,18 @@ class Encoder:
 
     def encode(self, text, allow_special: cython.bint, /):
         worker = self.borrow()
-        _load(worker, text)
-        kinds: cython.int = ORDINARY | SPECIAL * allow_special
-        if worker.text.size < WORTH_RELEASING:
-            worker.encode(kinds)
-        else:
-            with cython.nogil:
-                worker.encode(kinds)
+        _encode_string(worker, text, allow_special)
         ids = _to_list(worker.ids)
         self.give_back(worker)
         return ids
+
+    def encode_with_offsets(self, text, /, allow_special: cython.bint = False):
+        worker = self.borrow()
+        worker.pipeline.word.tracing = True
+        _encode_string(worker, text, allow_special)
+        result = _to_list(worker.ids), _to_offsets(worker.pipeline.word.sources)
+        self.give_back(worker)
+        return result
 
     def encode_as(self, text, request):
         check_text("text", text)
@@ -220,7 +222,7 @@ class Counter:
 
 @cython.cfunc
 @cython.inline
-def _load(worker: SpanEncoder, string):
+def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint):
     text = cython.declare(Text)
     worker.text.size = 0
     if not PyUnicode_Check(string):
@@ -228,6 +230,12 @@ def _load(worker: SpanEncoder, string):
     view_of(string, cython.address(text))
     if not append_utf8(worker.text, cython.address(text)):
         check_text("text", string)
+    kinds: cython.int = ORDINARY | SPECIAL * allow_special
+    if worker.text.size < WORTH_RELEASING:
+        worker.encode(kinds)
+    else:
+        with cython.nogil:
+            worker.encode(kinds)
 
 
 @cython.cfunc
@@ -239,6 +247,23 @@ def _to_list(ids: Buffer) -> list:
         Py_INCREF(id)
         PyList_SET_ITEM(values, place, id)
     return values
+
+
+@cython.cfunc
+def _to_offsets(sources: Buffer) -> list:
+    offsets: list = PyList_New(sources.size // 3)
+    end: object = 0
+    last_end: cython.int = 0
+    for token in range(sources.size // 3):
+        source = sources.ints + 3 * token
+        # Where tokens touch, one number object ends the first and starts the second.
+        start: object = end if source[0] == last_end else source[0]
+        last_end = source[1]
+        end = last_end
+        pair: object = start, end
+        Py_INCREF(pair)
+        PyList_SET_ITEM(offsets, token, pair)
+    return offsets
 
 
 @cython.cfunc

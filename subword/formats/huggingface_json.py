@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from subword._kernels.merge_lists import pair_up
 from subword.added_tokens import AddedToken
 from subword.formats.huggingface_decoder import read_decoder, write_decoder
 from subword.formats.huggingface_record import (
@@ -153,9 +154,8 @@ def with_added_tokens(
 
 def read_merges(merges: list[Any]) -> list[tuple[str, ...]]:
     """Pairs from either spelling: "a b", or ["a", "b"]."""
-    pairs = [tuple(merge.split(" ") if type(merge) is str else merge) for merge in merges]
-    if set(map(len, pairs)) - {2}:
-        place = next(place for place, pair in enumerate(pairs) if len(pair) != 2)
+    pairs = pair_up(merges, True)
+    if (place := len(pairs)) < len(merges):
         raise ValueError(f"merge number {place + 1}, {merges[place]!r:.60}, is not two tokens")
     if len(set(pairs)) < len(pairs):
         # In Hugging Face, a pair that is repeated has the priority of its last place.

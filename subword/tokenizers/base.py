@@ -175,6 +175,8 @@ class Tokenizer(ABC):
         self, text: str, **options: Any
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids, and for each its (start, end) in characters of `text` as it was given."""
+        if options.keys() <= {"allow_special"} and not self._template.trim_offsets:
+            return self._encoder.encode_with_offsets(text, **options)
         ids, spans, _ = self._trace([text], threads=1, **options)
         return ids.values.tolist(), list(zip(*spans.T.tolist(), strict=True))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -140,8 +140,9 @@ class BPE(MergingTokenizer):
             splitting=options.splitting(),
         )
 
-    def _join(self, left: str, right: str) -> str:
-        return self._spelling.join(left, right)
+    @property
+    def _join(self) -> Callable[[str, str], str]:
+        return self._spelling.join
 
     def _model_settings(self) -> dict[str, Any]:
         return {

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from subword._kernels import alphabet as kernel
+from subword._kernels.merge_lists import meeting_characters
 from subword._kernels.merge_model import Alphabet, MergeOrder
 from subword._kernels.merge_ranks import MergeRanks
 from subword._kernels.model import Model
@@ -116,8 +117,7 @@ class ByteBPE(MergingTokenizer):
         return MergeOrder(ranks, alphabet, words, self._ignore_merges, joinable)
 
     def _joinable_bytes(self) -> list[bytes]:
-        meeting = {left[-1] + right[0] for left, right in self._merges}
-        return list(filter(None, map(unspell_bytes, meeting)))
+        return list(filter(None, map(unspell_bytes, meeting_characters(self._merges))))
 
     def _token_bytes(self) -> list[bytes | None]:
         """By id, the bytes that a token stands for. An added token is plain text, not spelled."""

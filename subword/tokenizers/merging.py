@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from itertools import starmap
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from subword._checks import check_bool
+from subword._kernels.merge_lists import find_merge_ids, pair_up
 from subword._kernels.merge_ranks import LIMIT
 from subword.errors import InputError
 from subword.tokenizers.base import Tokenizer
@@ -46,16 +47,13 @@ class MergingTokenizer(Tokenizer):
         """The pairs that are joined, in order of priority."""
         return list(self._merges)
 
-    def _join(self, left: str, right: str) -> str:
-        return left + right
+    @property
+    def _join(self) -> Callable[[str, str], str]:
+        return operator.add
 
     def _find_merge_ids(self) -> np.ndarray:
-        """Three rows: the ids of each merge's left token, right token and result."""
-        lefts, rights = zip(*self._merges, strict=True) if self._merges else ((), ())
-        find = self._vocab._ids.__getitem__
         try:
-            columns = (lefts, rights, starmap(self._join, self._merges))
-            return np.array([list(map(find, tokens)) for tokens in columns], np.int32)
+            return find_merge_ids(self._merges, self._vocab._ids, self._join)
         except KeyError as error:
             raise InputError(
                 f"a merge needs the token {error}, which is not in the vocabulary"
@@ -79,8 +77,7 @@ class MergingTokenizer(Tokenizer):
 
 def as_pairs(merges: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     listed = list(merges)
-    if set(map(type, listed)) <= {list, tuple} and set(map(len, listed)) <= {2}:
-        pairs: Any = tuple(map(tuple, listed))
-        if all(type(left) is str is type(right) and left and right for left, right in pairs):
-            return pairs
-    raise TypeError("merges must be a list of pairs of tokens, such as [('a', 'b')]")
+    pairs = pair_up(listed, False)
+    if len(pairs) < len(listed):
+        raise TypeError("merges must be a list of pairs of tokens, such as [('a', 'b')]")
+    return tuple(pairs)

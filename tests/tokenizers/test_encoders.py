@@ -41,7 +41,9 @@ def expected_ids(name, text):
 def test_ids_are_the_twins(name, text):
     tok, expected = trained(name), expected_ids(name, text)
     assert tok.encode(text) == expected
-    assert tok.encode_with_offsets(text)[0] == expected
+    ids, offsets = tok.encode_with_offsets(text)
+    assert ids == expected
+    assert offsets == list(map(tuple, tok._trace([text]).spans.tolist()))
 
 
 @each_kind
