@@ -49,7 +49,7 @@ def sample_vectors(kind="hashed", *, combine="mean", dim=6, **options):
         if kind == "hashed-shared":
             rows = 30
             row_index = random.integers(0, rows, len(row_ids))
-    return Vectors(
+    return Vectors._from_parts(
         Vocab.from_counts(COUNTS),
         random.normal(size=(rows, dim)),
         tokenizer=tokenizer,

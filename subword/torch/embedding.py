@@ -151,7 +151,7 @@ class SubwordEmbedding(nn.Module):
             raise InputError("these rows are whole words, so no other vocab fits; leave it out")
         special = vocab.special_tokens if self._tokenizer is not None else ()
         kept = [id for id, word in enumerate(vocab) if word not in special]
-        vectors = Vectors(
+        vectors = Vectors._from_parts(
             Vocab(vocab.to_tokens(kept), counts=vocab.counts[kept]),
             _to_numpy(self.weight),
             tokenizer=self._tokenizer,

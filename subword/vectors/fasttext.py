@@ -70,7 +70,7 @@ def from_fasttext(path: StrPath) -> Vectors:
     )
     with inconsistencies(path):
         vocab = Vocab(words, counts=model.dictionary.counts)
-        vectors = Vectors(
+        vectors = Vectors._from_parts(
             vocab,
             model.input if has_ngrams else model.input[: len(words)],
             tokenizer=(

@@ -57,7 +57,7 @@ class Lexicon:
         """The job's matrices as Vectors. `notes` are saved with the settings."""
         inputs, outputs = job.inputs.values, job.outputs.values
         has_subwords = self.tokenizer is not None
-        vectors = Vectors(
+        vectors = Vectors._from_parts(
             self.vocab,
             inputs.copy() if copied else inputs,
             tokenizer=self.tokenizer,

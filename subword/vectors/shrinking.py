@@ -30,7 +30,7 @@ def shrink(vectors: Vectors, words: int | None, half: bool) -> Vectors:
         tokenizer = tokenizer._replace(vocab=kept, added=(), template=None)
     distinct, row_index = np.unique(rows, return_inverse=True)
     shares_rows = len(distinct) < len(rows)
-    small = Vectors(
+    small = Vectors._from_parts(
         vocab,
         _copy_rows(vectors._matrix, distinct if shares_rows else rows, half),
         tokenizer=tokenizer,

@@ -75,7 +75,7 @@ def _load_ours(path: StrPath) -> Vectors:
             vocab = tokenizer.vocab
         else:
             vocab = Vocab._from_record(document["vocab"])
-        vectors = Vectors(
+        vectors = Vectors._from_parts(
             vocab,
             arrays["matrix"],
             tokenizer=tokenizer,

@@ -37,13 +37,27 @@ class Vectors:
     [('yam', 0.6), ('cod', 0.0)]
 
     Without a tokenizer, row i of `matrix` is word i. With one, a word's vector is the mean or the
-    sum of the rows of `tokenizer.encode(word)`. `row_ids` lists the id of each row, in rising
-    order, where not every id has one; an id without a row is zero, and still counts in the mean.
-    Where ids share rows, `row_index` gives the row of each of `row_ids`. `output` (the words'
-    context vectors) and `settings` are kept for further training.
+    sum of the rows of `tokenizer.encode(word)`, and `matrix` has `tokenizer.num_ids` rows.
     """
 
     def __init__(
+        self,
+        vocab: Vocab,
+        matrix: ArrayLike,
+        *,
+        tokenizer: Tokenizer | None = None,
+        combine: str = "mean",
+    ) -> None:
+        self._set_up(vocab, matrix, tokenizer=tokenizer, combine=combine)
+
+    @classmethod
+    def _from_parts(cls, vocab: Vocab, matrix: ArrayLike, **parts: Any) -> Vectors:
+        """With the further parts that `_set_up` takes, whose layout is ours to change."""
+        vectors = cls.__new__(cls)
+        vectors._set_up(vocab, matrix, **parts)
+        return vectors
+
+    def _set_up(
         self,
         vocab: Vocab,
         matrix: ArrayLike,
@@ -55,6 +69,11 @@ class Vectors:
         output: ArrayLike | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
+        """`row_ids` lists the id of each row, in rising order, where not every id has one; an id
+        without a row is zero, and still counts in the mean. Where ids share rows, `row_index` gives
+        the row of each of `row_ids`. `output` (the words' context vectors) and `settings` are kept
+        for further training.
+        """
         if not isinstance(vocab, Vocab):
             raise TypeError(f"vocab must be a Vocab, not {type(vocab).__name__}")
         if not isinstance(tokenizer, Tokenizer | None):

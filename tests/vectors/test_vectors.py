@@ -163,7 +163,7 @@ def test_bad_words_are_refused(kind, call):
 )
 def test_parts_that_do_not_fit_are_refused(matrix, options, message):
     with pytest.raises(SubwordError, match=message):
-        Vectors(Vocab(["a", "b"]), matrix, **options)
+        Vectors._from_parts(Vocab(["a", "b"]), matrix, **options)
 
 
 def test_a_row_of_nan_is_an_error_and_never_a_score():
