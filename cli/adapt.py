@@ -8,6 +8,7 @@ import click
 from . import options
 from .add_words import grow_option, is_folder_output, write_model
 from .output import command_line, print_json, print_table, say
+from .targets import refuse_standard_output
 
 if TYPE_CHECKING:
     from subword.tools.adapting import Adaptation
@@ -50,6 +51,7 @@ def adapt(
     """
     if output is None and not dry_run:
         raise click.UsageError("Say where to write with -o DIR, or only report with --dry-run.")
+    refuse_standard_output(output)
     from subword.tools import adapting
     from subword.tools.model_folder import check_model, is_model_folder
 
@@ -58,8 +60,8 @@ def adapt(
     if output and not dry_run:
         if is_model_folder(model) and is_folder_output(output):
             check_model(model, output)
-        elif not is_folder_output(output):
-            options.check_output(output, corpus)
+        else:
+            options.check_output(output, corpus, folder=is_folder_output(output))
     result = adapting.adapt(tok, corpus, **rest)
     written = None
     if output and not dry_run:

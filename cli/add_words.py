@@ -7,6 +7,7 @@ import click
 
 from . import options
 from .output import notice, print_json, print_table, say
+from .targets import refuse_standard_output
 
 if TYPE_CHECKING:
     from subword.tokenizers.base import Tokenizer
@@ -59,6 +60,7 @@ def add_words(
     """
     if listing == bool(words or path):
         raise click.UsageError("Give words, or -i FILE, or else --list.")
+    refuse_standard_output(output)
     from subword.tokenizers.slots import free_slots
     from subword.tools.word_list import read_word_list
 

@@ -16,6 +16,7 @@ from subword.errors import InputError, SubwordWarning
 
 from . import options
 from .output import coloured_tokens, command_line, printable, say
+from .targets import refuse_standard_output
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
@@ -55,6 +56,7 @@ def demo(
     from subword.data import sample_corpus
     from subword.splitting import Splitting
 
+    refuse_standard_output(output)
     if output:
         options.check_output(output, folder=True)
     with tempfile.TemporaryDirectory(prefix="subword-") as scratch:

@@ -7,6 +7,7 @@ import click
 from . import options
 from .lines import is_terminal, write_lines
 from .output import command_line, notice, print_json, print_table, printable
+from .targets import check_targets
 
 
 @click.command()
@@ -59,10 +60,7 @@ def train_phrases(
     from subword.corpus.reader import Corpus
 
     text = Corpus(corpus, encoding=encoding, field=field)
-    if output == "-":
-        raise click.UsageError("Phrases are saved to a file; give -o a name.")
-    if output is not None:
-        options.check_output(output, (source.path for source in text.sources))
+    check_targets([output], [text])
     phrases = tools.train_phrases(text, **options.given(**settings))
     if output is not None:
         phrases.save(output)
@@ -108,8 +106,8 @@ def join_phrases(
     from subword.tools import Phrases
 
     text = Corpus(corpus, encoding=encoding, field=field)
-    if output not in (None, "-"):
-        options.check_output(str(output), [phrases, *(source.path for source in text.sources)])
+    if output != "-":
+        check_targets([output], [phrases, text])
     shows_progress = progress and not is_terminal(output)
     blocks = Phrases.load(phrases)._joined_blocks(text, threads, shows_progress)
     write_lines(blocks, output, printable)

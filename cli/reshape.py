@@ -1,12 +1,12 @@
 """`subword truncate`, `extend` and `prune`."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import options
 from .output import format_json, print_json, print_table, say
+from .targets import check_targets
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
@@ -33,7 +33,7 @@ def truncate(model: str, vocab_size: int, output: str, as_json: bool, **loading:
     Example:
       subword truncate tok.json --vocab-size 8000 -o small.json
     """
-    _check_outputs([output], [model])
+    check_targets([output], [model])
     old = options.load_tokenizer(model, **loading)
     new = old.truncate(vocab_size)
     new.save(output)
@@ -101,13 +101,7 @@ def extend(
     new.save(output)
     _write_json(pieces, tokens)
     if tokens and not as_json:
-        commonest: list[Any] = sorted(tokens, key=lambda token: token["count"], reverse=True)
-        print_table(
-            ["id", "token", "count", "old pieces"],
-            [(t["id"], t["token"], t["count"], " ".join(t["pieces"])) for t in commonest[:SHOWN]],
-            title=f"The commonest of {len(tokens):,} new tokens",
-            align="rlrl",
-        )
+        _print_new_tokens(new, tokens)
     _report(old, new, output, as_json, new_tokens=tokens)
 
 
@@ -157,16 +151,32 @@ def _open_corpus(arguments: dict[str, Any], model: str, outputs: list[str | None
 
     reading = {name: arguments.pop(name) for name in ("encoding", "field")}
     corpus = Corpus(arguments.pop("corpus"), **reading)
-    _check_outputs(outputs, [model, *(source.path for source in corpus.sources)])
+    check_targets(outputs, [model, corpus])
     return corpus
 
 
-def _check_outputs(outputs: Iterable[str | None], inputs: list[str]) -> None:
-    paths = [path for path in outputs if path is not None]
-    if "-" in paths or len(set(paths)) < len(paths):
-        raise click.UsageError("Give each file to write a name of its own.")
-    for path in paths:
-        options.check_output(path, inputs)
+def _print_new_tokens(new: "Tokenizer", tokens: list[dict[str, Any]]) -> None:
+    from subword.tokenizers.byte_bpe import ByteBPE
+
+    commonest = sorted(tokens, key=lambda token: token["count"], reverse=True)[:SHOWN]
+    is_bytes = isinstance(new, ByteBPE)
+    print_table(
+        ["id", "token", "count", "old pieces", *["text"] * is_bytes],
+        [
+            [str(t["id"]), t["token"], t["count"], " ".join(t["pieces"])]
+            + ([_readable(t["token"])] if is_bytes else [])
+            for t in commonest
+        ],
+        title=f"The commonest of {len(tokens):,} new tokens",
+        align="rlrl" + "l" * is_bytes,
+    )
+
+
+def _readable(token: str) -> str:
+    """A byte-level token's text: nobody can read Korean in GPT-2's spelling of its bytes."""
+    from subword.tokenizers.spelling import unspell_bytes
+
+    return f"'{(unspell_bytes(token) or b'').decode(errors='backslashreplace')}'"
 
 
 def _write_json(path: str | None, value: object) -> None:

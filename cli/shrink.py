@@ -5,8 +5,9 @@ import os
 import click
 
 from .evaluate import Report, figure, score_sets
-from .options import check_output, json_option, output_option
+from .options import json_option, output_option
 from .output import print_json, print_table, say
+from .targets import check_targets
 
 
 @click.command()
@@ -36,7 +37,7 @@ def shrink(
     """
     from subword.vectors.vectors import Vectors
 
-    check_output(output, [model, *sets])
+    check_targets([output], [model, *sets])
     vectors = Vectors.load(model)
     before = score_sets(vectors, sets)
     small = vectors.shrink(words=words, half=half)

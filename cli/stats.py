@@ -6,6 +6,7 @@ import click
 
 from . import options
 from .output import notice, print_json, print_table, say
+from .targets import check_targets
 
 if TYPE_CHECKING:
     from subword.tools import Stats
@@ -53,8 +54,7 @@ def stats(
     from subword.corpus.reader import Corpus
 
     text = Corpus(corpus, encoding=encoding, field=field)
-    if html is not None:
-        options.check_output(html, [model, *compare, *(source.path for source in text.sources)])
+    check_targets([html], [model, *compare, text])
     reports = tools.stats(
         options.load_tokenizer(model, **loading),
         text,

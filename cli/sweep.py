@@ -6,6 +6,7 @@ import click
 
 from . import counting, options
 from .output import command_line, notice, print_json, print_table, say
+from .targets import check_targets
 
 if TYPE_CHECKING:
     from subword.tools import Sweep
@@ -87,8 +88,8 @@ def sweep(
     settings = options.given(**training)
     counting.check_options_apply(settings, sweeping.KINDS[kind], f"--kind {kind}")
     text = Corpus(corpus, encoding=encoding, field=field)
-    for path in filter(None, (plot, output)):
-        options.check_output(path, [*(source.path for source in text.sources), *held_out])
+    held = Corpus(held_out, encoding=encoding, field=field) if held_out else None
+    check_targets([plot, output], [text, held])
     if plot is not None:
         plot_format(plot)
         require("matplotlib", extra="plot", purpose="--plot")
@@ -96,7 +97,7 @@ def sweep(
         text,
         kind=kind,
         sizes=sizes,
-        held_out=Corpus(held_out, encoding=encoding, field=field) if held_out else None,
+        held_out=held,
         threads=threads,
         progress=progress,
         **settings,

@@ -1,5 +1,6 @@
 """`subword train-vectors`."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,6 @@ from click.core import ParameterSource
 
 from .options import (
     F,
-    check_output,
     corpus_argument,
     output_option,
     progress_option,
@@ -18,12 +18,14 @@ from .options import (
     threads_option,
 )
 from .output import command_line, notice, say
+from .targets import check_targets, refuse_standard_output
 
 if TYPE_CHECKING:
     from subword.vectors.epochs import EpochReport
 
 # The model of --start-from has already decided these.
 _SUBWORD_OPTIONS = ("tokenizer", "min_n", "max_n", "buckets")
+_THEIR_SUFFIXES = {".bin": "fasttext", ".vec": "vec"}
 
 
 def _number(flag: str, default: float, help: str) -> Callable[[F], F]:
@@ -89,6 +91,8 @@ def train_vectors(
     corpus: tuple[str, ...],
     output: str,
     start_from: str | None,
+    encoding: str,
+    field: str | None,
     progress: bool,
     verbose: bool,
     **options: Any,
@@ -104,6 +108,7 @@ def train_vectors(
       subword train-vectors wiki.txt -o bpe.vectors --tokenizer bpe.json --combine sum
       subword train-vectors news.txt -o both.vectors --start-from wiki.vectors --lr 0.02
     """
+    from subword.corpus.reader import Corpus
     from subword.tokenizers.loading import load
     from subword.vectors import Vectors, training
 
@@ -115,22 +120,34 @@ def train_vectors(
         if start_from is not None and name in options:
             flag = "--" + name.replace("_", "-")
             raise click.UsageError(f"--start-from keeps its model's subwords; leave out {flag}")
-    check_output(output, [*corpus, *filter(None, [options.get("tokenizer")])])
+    # Once before the corpus is opened, so that a bad -o is the first thing that is reported.
+    check_targets([output])
+    refuse_standard_output(options.get("checkpoint"))
+    text = Corpus(corpus, encoding=encoding, field=field)
+    check_targets([output], [text, options.get("tokenizer")])
     if "tokenizer" in options:
         options["tokenizer"] = load(options["tokenizer"])
     options |= {"progress": progress, "on_epoch": _print_epoch if verbose else None}
 
     began = time.perf_counter()
     if start_from is None:
-        vectors = training.train_vectors(corpus, **options)
+        vectors = training.train_vectors(text, **options)
     else:
-        vectors = training.train_further(Vectors.load(start_from), corpus, **options)
+        vectors = training.train_further(Vectors.load(start_from), text, **options)
     vectors.save(output)
     say(
         f"Wrote {output}: {len(vectors):,} words, {vectors.dim} dimensions, "
         f"in {time.perf_counter() - began:,.1f} s."
     )
+    _warn_of_misleading_name(output)
     say(f"Try: {command_line('neighbors', output, vectors.words[len(vectors) // 20])}")
+
+
+def _warn_of_misleading_name(output: str) -> None:
+    stem, suffix = os.path.splitext(output)
+    if format := _THEIR_SUFFIXES.get(suffix):
+        converting = command_line("convert", output, f"{stem}.fasttext{suffix}", "--to", format)
+        notice(f"Warning: {output} is in subword's format. For fastText or gensim: {converting}")
 
 
 def _print_epoch(report: "EpochReport") -> None:

@@ -53,6 +53,13 @@ def test_further_training_keeps_the_models_settings(corpus, tmp_path):
     run("train-vectors", new, "-o", "out", "--start-from", "out", "--min-n", 2, status=2)
 
 
+@pytest.mark.parametrize(("name", "format"), [("out.bin", "fasttext"), ("out.vec", "vec")])
+def test_a_name_of_fasttexts_gets_the_command_that_converts(corpus, name, format):
+    advice = run("train-vectors", corpus, "-o", name, *FLAGS).stderr.partition(": subword ")[2]
+    run(*advice.split())
+    assert len(Vectors.load(advice.split()[2], format=format)) == 48
+
+
 def test_a_checkpoint_is_resumed(corpus):
     arguments = ["train-vectors", corpus, *FLAGS, "--checkpoint", "saved", "--verbose"]
     assert "epoch 3" in run(*arguments, "-o", "first").stderr
@@ -64,5 +71,6 @@ def test_bad_input_is_one_line_and_nothing_is_written(corpus, tmp_path):
     assert "lr=50" in failure("train-vectors", corpus, "-o", "out", *FLAGS, "--lr", 50)
     assert "no folder" in failure("train-vectors", "missing.txt", "-o", "absent/out")
     assert "also an input" in failure("train-vectors", corpus, "-o", corpus)
+    assert "also an input" in failure("train-vectors", tmp_path, "-o", corpus)
     assert "dim" in failure("train-vectors", corpus, "-o", "out", "--dim", 0)
     assert list(tmp_path.iterdir()) == [corpus]

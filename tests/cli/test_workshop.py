@@ -85,6 +85,33 @@ def test_truncate_extend_and_prune():
     assert "cc" not in subword.load("p.json").vocab
 
 
+def test_extend_shows_a_byte_level_token_as_text():
+    subword.ByteBPE.from_merges([]).save("bytes.json")
+    Path("ko.txt").write_text("다\n다\n", encoding="utf-8")
+    table = run("extend", "bytes.json", "ko.txt", "--merges", 2, "-o", "e.json").stdout
+    assert [row.split()[-1] for row in table.splitlines()[1:4]] == ["text", r"'\xeb\x8b'", "'다'"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "adapt tok.json a.txt -o -",
+        "add-words tok.json fig -o -",
+        "demo a.txt -o -",
+        "prune tok.json a.txt -o p.json --id-map -",
+        "shrink model -o -",
+        "stats tok.json a.txt --html -",
+        "sweep a.txt -o -",
+        "train-phrases a.txt -o -",
+        "train-vectors a.txt -o -",
+        "train-vectors a.txt -o out --checkpoint -",
+    ],
+)
+def test_a_dash_never_becomes_a_files_name(command):
+    assert "standard output" in run(*command.split(), status=2).stderr
+    assert not Path("-").exists()
+
+
 def test_explain():
     lines = run("encode", "tok.json", "--explain", "ab").stdout.splitlines()
     assert [" ".join(line.split()) for line in lines] == [
