@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from subword._checks import check_choice, check_int
-from subword.errors import SettingError
+from subword.errors import SettingError, warn
 from subword.template import Template
 from subword.tokenizers.windows import TRUNCATIONS
 
@@ -52,6 +52,12 @@ class InputOptions:
             check_int("max_length", self.max_length)
         if self.pad_to_multiple_of is not None:
             check_int("pad_to_multiple_of", self.pad_to_multiple_of, minimum=1)
+        to_longest = self.padding in (True, "longest")
+        if to_longest and self.max_length is not None and self.truncation is None:
+            warn(
+                "max_length has no effect with padding=True alone; add truncation=True, or pad to "
+                "it with padding='max_length'"
+            )
 
     @property
     def pads(self) -> bool:

@@ -70,7 +70,7 @@ def draw_case(draw):
     return sides[: draw.choice([1, 2])], options | (EVERYTHING if draw.random() < 0.5 else {})
 
 
-@pytest.mark.filterwarnings("ignore:`max_length` is ignored")
+@pytest.mark.filterwarnings("ignore:`max_length` is ignored", "ignore:max_length has no effect")
 @pytest.mark.parametrize(
     "name", ["bert-base-uncased", "roberta-base", "gpt2", "sentence-transformers/all-mpnet-base-v2"]
 )
@@ -121,6 +121,11 @@ def test_words_that_are_split_get_the_prefix_space(tmp_path):
 def test_truncation_stops_at_the_models_own_limit():
     batch = published.ours("bert-base-uncased")(["a " * 600, "a"], padding=True, truncation=True)
     assert [sum(row) for row in batch.attention_mask] == [512, 3]
+
+
+def test_a_max_length_that_does_nothing_is_named(tok):
+    with pytest.warns(subword.SubwordWarning, match="add truncation=True"):
+        assert tok("a b a b", padding=True, max_length=3) == tok("a b a b")
 
 
 def test_tensors_go_straight_into_a_model(tok):
