@@ -11,22 +11,18 @@ import re
 from subword.errors import FormatError, SettingError
 from subword.split_patterns import MAX_LENGTH
 
+# These are compiled at first use, since most models have no pattern of their own.
 _ESCAPE = r"\\(?:[pPxN]\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
-_PART = re.compile(
-    r"""
+_PART = r"""(?xs)
       (?P<escape> ESCAPE )
     | (?P<open> \( (?: \?(?: [:=!>] | <[=!] | -?i: | i\) | [^:)]*[:)]? ) )? )
     | (?P<count> \{ (?:\d+,?\d*|,\d+) \} [+?]? )
     | (?P<set> \[\^?\]? )
     | .
-    """.replace("ESCAPE", _ESCAPE),
-    re.VERBOSE | re.DOTALL,
-)
-_IN_SET = re.compile(_ESCAPE + "|&&|.", re.DOTALL)
+""".replace("ESCAPE", _ESCAPE)
+_IN_SET = f"(?s){_ESCAPE}|&&|."
 _SHARED_GROUPS = ("(", "(?:", "(?=", "(?!", "(?>", "(?<=", "(?<!", "(?i:", "(?-i:")
-_SHARED_ESCAPE = re.compile(
-    r"\\([pP]\{[\w ^]+\}|x[0-7][0-9a-fA-F]|u.*|[AdDsSfnrtv]|\W|_)", re.ASCII
-)
+_SHARED_ESCAPE = r"(?a)\\([pP]\{[\w ^]+\}|x[0-7][0-9a-fA-F]|u.*|[AdDsSfnrtv]|\W|_)"
 
 # Oniguruma's \w lacks the two joiners and, outside a set, also takes six numbers of Latin-1.
 _WORD_IN_SET = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
@@ -65,7 +61,7 @@ def _respell(pattern: str, *, reading: bool) -> str:
     # The items of each group that is still open. A count applies to the last item.
     groups: list[list[str]] = [[]]
     at = 0
-    while match := _PART.match(pattern, at):
+    while match := re.compile(_PART).match(pattern, at):
         part, at, items = match[0], match.end(), groups[-1]
         if part in respellings:
             items.append(respellings[part])
@@ -99,7 +95,7 @@ def _counted(item: str, count: str, reading: bool) -> str:
 
 
 def _escape(part: str, reading: bool) -> str:
-    if _SHARED_ESCAPE.fullmatch(part):
+    if re.fullmatch(_SHARED_ESCAPE, part):
         return part
     if reading and (code := re.fullmatch(r"\\x\{([0-9a-fA-F]{1,8})\}", part)):
         return rf"\U{int(code[1], 16):08x}"
@@ -111,7 +107,7 @@ def _escape(part: str, reading: bool) -> str:
 def _set_members(pattern: str, at: int, reading: bool) -> tuple[str, int]:
     """The rest of a set that is open at `at`, and where it ends."""
     members = []
-    for match in _IN_SET.finditer(pattern, at):
+    for match in re.compile(_IN_SET).finditer(pattern, at):
         part = match[0]
         if part in ("[", "&&"):
             # To Oniguruma these nest and intersect sets.
