@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import subword
-from subword.tokenizers.spelling import spell_bytes
 from tests import published
 from tests.published import assert_same_encoding
 from tests.shared_data import LANGUAGES, sample_lines, tricky_texts
@@ -25,12 +24,6 @@ texts = st.lists(st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8"), max_
     "".join
 )
 SENTENCES = ["Héllo, WORLD [MASK] <mask> <|endoftext|> 한국어 中文 unaffable", " don't  stop\n"]
-
-
-def has_all_bytes(tok, text):
-    """SmolLM2 drops a few bytes, and Hugging Face's offsets go astray after one."""
-    spelled = spell_bytes(text.encode()) if isinstance(tok, subword.ByteBPE) else ""
-    return all(character in tok.vocab for character in spelled)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -51,10 +44,16 @@ def test_generated_text(name):
     @settings(max_examples=settings().max_examples // 4)
     @given(st.lists(texts, min_size=3, max_size=3))
     def check(batch):
-        for text in batch:
-            assert_same_encoding(tok, oracle, [text], offsets=has_all_bytes(tok, text))
+        assert_same_encoding(tok, oracle, batch)
 
     check()
+
+
+def test_offsets_after_a_byte_that_the_model_drops():
+    name = next(name for name in MODELS if "SmolLM2" in name)
+    samples = ["!\x04?!", "a \x04\x04é.", "\x04😀 b", "(\x04\x06)\x04"]
+    assert published.ours(name).encode("\x04") == []
+    assert_same_encoding(published.ours(name), published.theirs(name), samples)
 
 
 @pytest.mark.parametrize("name", BERTS)
