@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from subword._documents import check_header, parse_json
-from subword.errors import InputError
+from subword.errors import InputError, warn
 
 FORMAT, VERSION = "subword-counts", 1
 MAX_COUNT = 2**63 - 1
+#: Of a table made by hand. It is the csv module's limit, which the other tables have.
+MAX_LINE = 131_072
 
 _MARK = f"#{FORMAT} "
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r", '"': r"\""}
@@ -26,13 +28,17 @@ _QUOTED = r'"(?:[^"]|"")*"'
 _GROUPING = ",'’ \xa0\u202f"
 # Not "1.000", which is one in some countries and a thousand in others.
 _NUMBER = re.compile(rf"([0-9]{{1,30}}|[0-9]{{1,3}}(?:[{_GROUPING}][0-9]{{3}}){{1,9}})([.,]00?)?")
+# Where a count belongs, these are a count gone wrong and not the column's name.
+_NO_COUNT = re.compile(r"(?i)[-?]*|n/?a|nan|null|none|-?inf(inity)?|#.+[!?]|#n/a")
 
 
 def _row_patterns() -> Iterator[re.Pattern[str]]:
     """A word and then a count, or the reverse (as `uniq -c` has), parted in each usual way."""
     for mark in "\t;,| ":
         gap, end = (r"[ \t]+", r"[ \t]*") if mark == " " else (f" *[{mark}] *", f"[ {mark}]*")
-        word, count = (rf"(?P<{name}>{_QUOTED}|[^{mark}\t]+?)" for name in ("word", "count"))
+        # A cell neither starts nor ends with a space, so no run of them can be matched in two ways.
+        cell = rf"[^ {mark}\t]+" + ("" if mark == " " else rf"(?: +[^ {mark}\t]+)*")
+        word, count = (rf"(?P<{name}>{_QUOTED}|{cell})" for name in ("word", "count"))
         yield re.compile(f" *{word}{gap}{count}{end}")
         yield re.compile(f" *{count}{gap}{word}{end}")
 
@@ -71,6 +77,8 @@ def parse(lines: list[str], name: str) -> CountsRecord:
         # Spreadsheets on a Mac can still end lines with CR alone.
         lines = lines[0].split("\r")
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
+    if rows and re.fullmatch('"?sep=."?', rows[0][1]):
+        del rows[0]  # A hint for Excel.
     if not rows:
         raise InputError(f"{name} is empty; it needs a word and its count on each line")
     first = rows[0][1]
@@ -86,7 +94,8 @@ def _parse_ours(rows: list[tuple[int, str]], name: str) -> CountsRecord:
     first = rows[0][1].removesuffix('""').rstrip(" ")
     header = parse_json(_unquoted(first.rstrip("\t,;")).removeprefix(_MARK), name)
     splitting = _splitting_in({**header, "format": FORMAT}, name)
-    mark = first[-1] if first[-1] in ",;" else "\t"
+    mark = next((mark for mark in "\t;," if all(mark in line for _, line in rows[1:])), "\t")
+    mark = first[-1] if first[-1] in ",;" else mark
     pairs = []
     for number, line in rows[1:]:
         word, _, digits = line.rstrip(" " + mark).rpartition(mark)
@@ -95,6 +104,9 @@ def _parse_ours(rows: list[tuple[int, str]], name: str) -> CountsRecord:
             raise _bad_row(name, number, line)
         word = _unquoted(word)
         pairs.append((_ESCAPED.sub(_unescape, word) if "\\" in word else word, count))
+    if _ends_in_total(pairs):
+        # Only a warning, since a corpus can truly have such counts.
+        warn(f"{name}, line {rows[-1][0]}, looks like the total of the rows above; delete it if so")
     return CountsRecord(_added_up(pairs, name), splitting)
 
 
@@ -117,11 +129,16 @@ def _splitting_in(header: dict[str, Any], name: str) -> dict[str, Any]:
 
 def _parse_table(rows: list[tuple[int, str]], name: str) -> list[tuple[str, int]]:
     """By the pattern that fits most of the first rows, which must then fit them all."""
-    if len(rows) > 1 and not re.search(r"(?<!\w)[0-9]", rows[0][1]):
-        rows = rows[1:]  # The names of the columns.
+    for number, line in rows:
+        if len(line) > MAX_LINE:
+            raise InputError(
+                f"{name}, line {number}, is too long; put a word and its count on each"
+            )
     pattern = max(
         _row_patterns(), key=lambda each: sum(bool(_pair(each, line)) for _, line in rows[:1000])
     )
+    if len(rows) > 1 and _is_heading(pattern, rows[0][1]):
+        rows = rows[1:]
     pairs = []
     for number, line in rows:
         if not (pair := _pair(pattern, line)):
@@ -131,14 +148,26 @@ def _parse_table(rows: list[tuple[int, str]], name: str) -> list[tuple[str, int]
     # too, which is not how a spreadsheet quotes.
     if all(re.fullmatch(_QUOTED, word) for word, _ in pairs if word.startswith('"')):
         pairs = [(_unquoted(word), count) for word, count in pairs]
-    last, total = pairs[-1]
-    if (
-        re.search("(?i)total|sum", last)
-        and len(pairs) > 2
-        and sum(n for _, n in pairs[:-1]) == total
-    ):
+    if _ends_in_total(pairs):
         raise InputError(f"{name}, line {rows[-1][0]}, is the total of the rows above; delete it")
     return pairs
+
+
+def _is_heading(pattern: re.Pattern[str], line: str) -> bool:
+    """Whether it names the columns, and is not a word whose count is missing or mistyped."""
+    if re.search(r"(?<!\w)\d", line):
+        return False
+    match = pattern.fullmatch(line)
+    if match is None:
+        # pandas gives the column of words no name.
+        return re.fullmatch(r'("")?[\t;,][^\t;,]+', line) is not None
+    return not _NO_COUNT.fullmatch(_unquoted(match["count"]))
+
+
+def _ends_in_total(pairs: list[tuple[str, int]]) -> bool:
+    if len(pairs) < 3 or not re.search("(?i)total|sum", pairs[-1][0]):
+        return False
+    return sum(count for _, count in pairs[:-1]) == pairs[-1][1]
 
 
 def _pair(pattern: re.Pattern[str], line: str) -> tuple[str, int] | None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from subword.errors import InputError
 
 _SEPARATORS = "\t;,|: "
-_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
 _WORD_HEADING = re.compile(r"(word|wort|term|w)[ _-]?[12ab]", re.IGNORECASE)
 _SCORE_HEADING = re.compile(r"score|sim|similarity|relatedness|rating|gold|mean", re.IGNORECASE)
 _NO_SCORE = re.compile(r"^(|-|\?|n/?a|nan|null|inf(inity)?)$|^#|\b\d", re.IGNORECASE)

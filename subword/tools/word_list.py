@@ -4,9 +4,15 @@ import csv
 import re
 
 from subword.corpus.reader import Corpus
-from subword.errors import InputError
+from subword.errors import InputError, warn
 
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_HEADING = re.compile(r"(?i)(new[ _])?(word|term|token|phrase)s?|vocab(ulary)?")
+# What a line may hold by mistake, and would then take a slot.
+_FAULTS = {
+    re.compile(r"[\0-\x08\x0e-\x1f]"): "has a control character; save the list as plain text",
+    re.compile(r"^(#+ |```)"): "is a comment or markup; delete it, or quote it if it is a word",
+}
 
 
 def read_word_list(path: str, *, encoding: str = "utf-8") -> list[str]:
@@ -16,22 +22,32 @@ def read_word_list(path: str, *, encoding: str = "utf-8") -> list[str]:
     for number, line in enumerate(corpus.texts(), 1):
         if is_table and number == 1 and line.startswith("sep="):
             continue
-        if line.startswith('"') and line.count('"') % 2:
-            raise InputError(
-                f"{corpus.name}, line {number}, opens a quote and does not close it; keep each "
-                "word on one line"
-            )
-        for entry in line.split("\r"):
-            cells = _cells(entry.strip(), is_table)
-            if len(cells) > 1:
-                raise InputError(
-                    f"{corpus.name}, line {number}, has {len(cells)} columns; keep only the words, "
-                    "one to a line"
-                )
-            words += cells
+        try:
+            words += [word for entry in line.split("\r") for word in _word_on(entry, is_table)]
+        except InputError as fault:
+            raise InputError(f"{corpus.name}, line {number}, {fault}") from None
     if not words:
         raise InputError(f"{corpus.name} lists no words; put one on each line")
+    if len(words) > 1 and _HEADING.fullmatch(words[0]):
+        warn(
+            f"{corpus.name} starts with {words[0]!r}, taken as a word; delete it if it is a heading"
+        )
     return words
+
+
+def _word_on(line: str, is_table: bool) -> list[str]:
+    """One word, or none. Its errors lack a subject: the caller says which line."""
+    if len(line) > csv.field_size_limit():
+        raise InputError("is too long; put one word on each line")
+    if line.startswith('"') and line.count('"') % 2:
+        raise InputError("opens a quote and does not close it; keep each word on one line")
+    for pattern, fault in _FAULTS.items():
+        if pattern.search(line):
+            raise InputError(fault)
+    cells = _cells(line.strip(), is_table)
+    if len(cells) > 1:
+        raise InputError(f"has {len(cells)} columns; keep only the words, one to a line")
+    return cells
 
 
 def _cells(line: str, is_table: bool) -> list[str]:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subword import SubwordError
+from subword import SubwordError, SubwordWarning
 from subword.formats.word_counts import format_lines, parse
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -52,6 +52,8 @@ def test_the_first_version_still_opens():
         '"word";"count"\n"fast";"4"\n"1990";"1005"',
         'fast,4.0,,\n1990,"1,005",,',
         "fast\t3\n1990\t1\u202f005\nfast\t1",
+        "sep=;\nthe word;how often\nfast;4\n1990;1005",
+        ",count\nfast,4\n1990,1005",
         "fast,4\r1990,1005\r",
         "      4 fast\n   1005 1990\n",
         '{"fast": 4,\n "1990": 1005}',
@@ -94,3 +96,19 @@ def test_a_row_that_could_be_misread_is_named(row):
 def test_other_faults(text, message):
     with pytest.raises(SubwordError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("count", ["", "NaN", "inf", "n/a", "-", "#N/A", "#VALUE!", "４", '""'])
+@pytest.mark.parametrize("mark", "\t, ")
+def test_a_first_row_with_a_bad_count_is_not_taken_for_headings(count, mark):
+    with pytest.raises(SubwordError, match="line 1, is not a word and a whole"):
+        read(f"fast{mark}{count}\ntall{mark}5\nlow{mark}2")
+
+
+def test_ours_with_its_tabs_replaced():
+    assert read(ours({"a;": 1, ",": 2}).replace("\t", ";")).counts == {"a;": 1, ",": 2}
+
+
+def test_a_total_below_our_own_rows_is_pointed_out():
+    with pytest.warns(SubwordWarning, match="line 4, looks like the total"):
+        assert read(ours({"a": 1, "b": 2, "Total": 3})).counts["Total"] == 3
