@@ -19,7 +19,7 @@ def parse_json(text: str, source: StrPath) -> dict[str, Any]:
         fault = "is cut short" if cut_short else f"is not valid JSON ({error.msg})"
         raise FormatError(f"{name} {fault} at line {error.lineno}; get a whole copy") from None
     except RecursionError:
-        raise FormatError(f"{name} is nested too deeply to be a model file") from None
+        raise _too_deep(source) from None
     except ValueError:
         raise FormatError(f"{name} holds a number too long to belong in a model file") from None
     if not isinstance(document, dict):
@@ -53,9 +53,16 @@ def inconsistencies(source: StrPath) -> Iterator[None]:
         yield
     except (FileError, FormatError, MissingExtraError):
         raise
+    except RecursionError:
+        # Since Python 3.12, the JSON parser goes deeper than a Python function can follow.
+        raise _too_deep(source) from None
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError) as error:
         reason = f"it has no {error}" if type(error) is KeyError else str(error)
         raise FormatError(f"{os.fspath(source)} is inconsistent: {reason}") from error
+
+
+def _too_deep(source: StrPath) -> FormatError:
+    return FormatError(f"{os.fspath(source)} is nested too deeply to be a model file")
 
 
 def format_json(value: Any, indent: str = "") -> str:

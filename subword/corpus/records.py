@@ -17,7 +17,9 @@ def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[by
             continue
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except RecursionError:
+            raise InputError(f"{source.place(number)} is nested too deeply; flatten it") from None
+        except ValueError:
             record = None
         if not isinstance(record, dict):
             raise InputError(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from subword._files import StrPath, read_text
 from subword.errors import FormatError
+from subword.vocab import MAX_SIZE
 
 # Unicode White_Space. Python's own idea of whitespace also takes U+001C to U+001F.
 _WHITESPACE = (
@@ -18,6 +19,11 @@ def read_vocab_txt(path: StrPath) -> list[str]:
     text = read_text(path)
     if not text:
         raise FormatError(f"{os.fspath(path)} is empty; a vocab.txt has a token on each line")
+    if text.count("\n", 0, -1) >= MAX_SIZE:
+        raise FormatError(
+            f"{os.fspath(path)} has over {MAX_SIZE:,} lines, the limit for a vocabulary; "
+            "check that it is one, and not a corpus"
+        )
     if "\n" not in text.rstrip("\n") and "\r" in text:
         raise FormatError(f"{os.fspath(path)} has lines that end in CR alone; save it with LF")
     tokens = list(map(_token_on, text.removesuffix("\n").split("\n")))
