@@ -53,13 +53,12 @@ def subsample(
     Example:
       subword subsample ptb.train.txt --word the --word join --plot lengths.png
     """
-    from subword._extras import require
-    from subword.skipgram.report import bin_name, plot_format, subsampling_report
+    from subword.skipgram.plots import check_plot
+    from subword.skipgram.report import bin_name, subsampling_report
 
     if plot is not None:
-        plot_format(plot)
+        check_plot(plot)
         options.check_output(plot, corpus)
-        require("matplotlib", extra="plot", purpose="--plot")
     report = subsampling_report(
         corpus,
         min_count=min_count,

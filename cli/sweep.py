@@ -80,9 +80,8 @@ def sweep(
       subword sweep corpus.txt --plot sizes.png
       subword sweep corpus.txt --kind byte-bpe --sizes 8000,16000,32000,64000 -o tok.json
     """
-    from subword._extras import require
     from subword.corpus.reader import Corpus
-    from subword.skipgram.report import plot_format
+    from subword.skipgram.plots import check_plot
     from subword.tools import sweeping
 
     settings = options.given(**training)
@@ -91,8 +90,7 @@ def sweep(
     held = Corpus(held_out, encoding=encoding, field=field) if held_out else None
     check_targets([plot, output], [text, held])
     if plot is not None:
-        plot_format(plot)
-        require("matplotlib", extra="plot", purpose="--plot")
+        check_plot(plot)
     result = sweeping.sweep(
         text,
         kind=kind,

@@ -15,7 +15,6 @@ from subword.corpus.reader import Corpus
 from subword.errors import FileError, MissingFileError
 from subword.skipgram.data import MAX_NEGATIVES, MAX_WINDOW, SkipGramData
 from subword.skipgram.loader import SkipGramLoader
-from subword.skipgram.words import WHITESPACE
 from subword.tokenizers.base import Tokenizer
 from subword.vocab import Vocab
 
@@ -33,7 +32,7 @@ def read_ptb(root: StrPath | None = None) -> list[list[str]]:
 
     `root` is a folder that holds ptb.train.txt. Without it, the file is downloaded and cached.
     """
-    return [words for line in Corpus(find_ptb(root)).texts() if (words := WHITESPACE.words(line))]
+    return [words for line in Corpus(find_ptb(root)).texts() if (words := line.split())]
 
 
 def load_data_ptb(

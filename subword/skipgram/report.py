@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,14 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from subword._checks import check_int, check_seed, check_text
-from subword._extras import require
-from subword._files import StrPath, atomic_file
+from subword._files import StrPath
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
 from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
 from subword.corpus.word_index import WordIndex
-from subword.errors import SettingError
 from subword.ragged import Ragged
+from subword.skipgram.plots import new_figure, save_figure
 from subword.skipgram.randomness import derive_key, random_bits
 from subword.skipgram.sampling import keep_probabilities
 from subword.skipgram.words import WHITESPACE, count_vocab
@@ -26,11 +24,10 @@ from subword.skipgram.words import WHITESPACE, count_vocab
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PLOT_FORMATS = ("png", "svg", "pdf")
 MAX_BINS = 12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SubsamplingReport:
     """One draw of subsampling. "Before" is the text as it stands, rare words included."""
 
@@ -63,19 +60,16 @@ class SubsamplingReport:
 
     def plot(self, path: StrPath | None = None) -> Figure:
         """The pair of histograms as a matplotlib figure, also saved if `path` is given."""
-        figures = require("matplotlib.figure", extra="plot", purpose="a plot")
         lows, highs, before, after = np.array(self.histogram()).T
         places = np.arange(len(lows))
-        figure = figures.Figure(figsize=(7, 3.8), layout="constrained")
+        figure = new_figure()
         axes = figure.add_subplot(xlabel="words in a sentence", ylabel="sentences")
         axes.bar(places - 0.2, before, 0.4, label="before subsampling")
         axes.bar(places + 0.2, after, 0.4, label="after", hatch="//")
         axes.set_xticks(places, list(map(bin_name, lows, highs)), rotation=30)
         axes.legend()
         if path is not None:
-            image_format = plot_format(path)
-            with atomic_file(path) as file:
-                figure.savefig(file, format=image_format, dpi=150)
+            save_figure(figure, path)
         return figure
 
 
@@ -134,13 +128,6 @@ def subsampling_report(
 
 def bin_name(low: int, high: int) -> str:
     return f"{low:,}" if low == high else f"{low:,}-{high:,}"
-
-
-def plot_format(path: StrPath) -> str:
-    suffix = os.path.splitext(path)[1][1:].lower()
-    if suffix not in PLOT_FORMATS:
-        raise SettingError(f"can't draw {os.fspath(path)}; end its name in .png, .svg or .pdf")
-    return suffix
 
 
 def _numbered_lines(

@@ -14,6 +14,7 @@ from subword._documents import inconsistencies, read_json
 from subword.errors import FormatError, InputError, warn
 from subword.formats.weight_files import WeightFile, to_floats, to_stored
 from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.lineage import longest_piece
 from subword.tokenizers.wordpiece import WordPiece
 from subword.vocab import is_slot_name
 
@@ -73,21 +74,18 @@ def write_weights(
 
 
 def _cut(old: Tokenizer, word: str) -> list[int]:
-    vocab = old.vocab
     if not (isinstance(old, WordPiece) and old._prefix and word.startswith(old._prefix)):
         try:
             return old.encode(word)
         except InputError:
             # With no unknown token either, nothing is known about the word.
             return []
-    rest, ids = word.removeprefix(old._prefix), []
-    while rest:
-        starts = (rest[:end] for end in range(len(rest), 0, -1))
-        start = next((start for start in starts if old._prefix + start in vocab), None)
-        if start is None:
-            return [vocab[old._prefix + rest]]
-        ids.append(vocab[old._prefix + start])
-        rest = rest.removeprefix(start)
+    start, ids = len(old._prefix), []
+    while start < len(word):
+        if (found := longest_piece(old, word, start)) is None:
+            return [old.vocab[word]]  # the unknown id
+        token, start = found
+        ids.append(old.vocab[token])
     return ids
 
 

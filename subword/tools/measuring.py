@@ -52,7 +52,7 @@ class Difference:
     other_tokens: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Stats:
     """One model on one file. A ratio is None where it has no meaning, as in an empty file."""
 

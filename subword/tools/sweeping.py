@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from subword._checks import check_choice, check_int
-from subword._extras import require
-from subword._files import StrPath, atomic_file
+from subword._files import StrPath
 from subword._progress import Progress
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import InputError, SettingError, SubwordWarning
 from subword.ragged import Ragged
-from subword.skipgram.report import plot_format
+from subword.skipgram.plots import new_figure, save_figure
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.byte_bpe import ByteBPE
@@ -68,8 +67,7 @@ class Sweep:
 
     def plot(self, path: StrPath | None = None) -> Figure:
         """The curve as a matplotlib figure, also saved if `path` is given."""
-        figures = require("matplotlib.figure", extra="plot", purpose="a plot")
-        figure = figures.Figure(figsize=(7, 3.8), layout="constrained")
+        figure = new_figure()
         axes = figure.add_subplot(xlabel="vocabulary size", ylabel="held-out tokens per word")
         axes.plot(*zip(*((r.vocab_size, r.tokens_per_word) for r in self.rows), strict=True), "o-")
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -79,9 +77,7 @@ class Sweep:
             axes.axvline(self.flattens_at, color="tab:orange", linestyle="--", label=label)
             axes.legend()
         if path is not None:
-            image_format = plot_format(path)
-            with atomic_file(path) as file:
-                figure.savefig(file, format=image_format, dpi=150)
+            save_figure(figure, path)
         return figure
 
 

@@ -29,7 +29,7 @@ from subword.vectors.job import TrainingJob
 class TensorBackend:
     def __init__(self, job: TrainingJob, device: Device, backend: str | None, threads: int) -> None:
         self._job, self._device, self._threads = job, resolve_device(device), threads
-        self._step = _fused_step(self._device) if backend == "triton" else plain_step
+        self._step = step_for(self._device, backend)
         self._plan = plan_steps(job, self._device.type)
         self.parts = self._plan.parts
         noise = AliasTable.from_probabilities(job.noise)
@@ -118,7 +118,11 @@ def read_part(corpus: IndexedCorpus, part: int, parts: int) -> tuple[np.ndarray,
     return pieces.values, offsets
 
 
-def _fused_step(device: torch.device) -> Callable[[DeviceModel, Tiles, float], Tensor]:
+def step_for(
+    device: torch.device, backend: str | None
+) -> Callable[[DeviceModel, Tiles, float], Tensor]:
+    if backend != "triton":
+        return plain_step
     if device.type != "cuda" and os.environ.get("TRITON_INTERPRET") != "1":
         raise SettingError("backend='triton' needs device='cuda'; on the CPU use backend='torch'")
     if find_spec("triton") is None:

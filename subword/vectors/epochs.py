@@ -24,7 +24,7 @@ _MAX_VALUE = 1000.0
 _ENOUGH_PREDICTIONS = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class EpochReport:
     """What `on_epoch` is called with."""
 
@@ -66,8 +66,7 @@ class EpochLoop:
                 first_part = 0
                 self._save(Position(epoch + 1))
                 if on_epoch is not None:
-                    left = (epochs - epoch - 1) * self._words / self._speed
-                    on_epoch(EpochReport(epoch + 1, epochs, loss, self._speed, left, self._copy))
+                    on_epoch(self._report(epoch + 1, loss))
         self._store()
         return self._lexicon.vectors(self._job)
 
@@ -90,6 +89,17 @@ class EpochLoop:
                 if done < parts and now - self._saved_at >= CHECKPOINT_SECONDS:
                     self._save(Position(epoch, done, parts))
         return mean
+
+    def _report(self, done: int, loss: float) -> EpochReport:
+        epochs = self._job.settings.epochs
+        return EpochReport(
+            epoch=done,
+            epochs=epochs,
+            loss=loss,
+            words_per_second=self._speed,
+            seconds_left=(epochs - done) * self._words / self._speed,
+            _snapshot=self._copy,
+        )
 
     @property
     def _speed(self) -> float:

@@ -154,7 +154,10 @@ class _Run:
 
             if self.backend is not None:
                 require_torch(f"backend={self.backend!r}")
-            resolve_device(self.device)
+            device = resolve_device(self.device)
+            from subword.torch.training import step_for
+
+            step_for(device, self.backend)
         if self.checkpoint is not None:
             check_writable(self.checkpoint)
         if self.on_epoch is not None and not callable(self.on_epoch):

@@ -150,12 +150,13 @@ def test_a_seed_and_a_checkpoint_reproduce_a_run(corpus, tmp_path):
     def stop(report):
         raise KeyboardInterrupt
 
-    threads, options = torch.get_num_threads(), TENSORS | {"checkpoint": tmp_path / "checkpoint"}
+    torch.set_num_threads(3)
+    options = TENSORS | {"checkpoint": tmp_path / "checkpoint"}
     with pytest.raises(KeyboardInterrupt):
         train_vectors(corpus, on_epoch=stop, **options)
     whole, resumed = train_vectors(corpus, **TENSORS), train_vectors(corpus, **options)
     assert np.array_equal(whole[whole.words], resumed[whole.words])
-    assert torch.get_num_threads() == threads
+    assert torch.get_num_threads() == 3
 
 
 def test_the_loss_is_on_the_compiled_trainers_scale(corpus):
@@ -180,7 +181,7 @@ def test_running_out_of_device_memory_is_one_line(corpus, monkeypatch):
         train_vectors(corpus, **TENSORS)
 
 
-def test_triton_needs_a_card(corpus, monkeypatch):
+def test_triton_without_a_card_is_refused_before_the_corpus_is_opened(monkeypatch):
     monkeypatch.delenv("TRITON_INTERPRET", raising=False)
     with pytest.raises(SettingError, match="needs device='cuda'"):
-        train_vectors(corpus, backend="triton", **QUICK)
+        train_vectors("missing.txt", backend="triton")
