@@ -14,6 +14,12 @@ from cython.cimports.libc.string import memcpy
 #: bytes whatever its length, which is one instruction and no branch to guess wrongly.
 SPARE = 16
 
+_ENDS_WORD = cython.declare(cython.int, 1)
+_IS_MARKER = cython.declare(cython.int, 2)
+_UNSPELLED = cython.declare(cython.int, 4)
+#: The bits of an id's role.
+ENDS_WORD, IS_MARKER, UNSPELLED = _ENDS_WORD, _IS_MARKER, _UNSPELLED
+
 
 def measure(ids: cython.const[int32_t][::1], starts: cython.const[int64_t][::1]) -> int:
     """The total length of the ids' spellings."""
@@ -52,3 +58,38 @@ def write_lines(
                 at += 1
             out[at - 1] = 10
     return at
+
+
+def choose_forms(
+    ids: cython.const[int32_t][::1],
+    offsets: cython.const[int64_t][::1],
+    roles: cython.const[cython.uchar][::1],
+    forms: int32_t[::1],
+    form_offsets: int64_t[::1],
+) -> list:
+    """For `@@ ` text: twice each id, plus one if it ends a word. Returns the unspelled rows.
+
+    A marker that stands alone gets no form, and makes the piece before it the last.
+    """
+    unspelled = []
+    count: int64_t = 0
+    seen: cython.int
+    row: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        form_offsets[0] = 0
+        for row in range(offsets.shape[0] - 1):
+            seen = 0
+            for i in range(offsets[row], offsets[row + 1]):
+                role: cython.int = roles[ids[i]]
+                seen |= role
+                if not role & _IS_MARKER:
+                    forms[count] = 2 * ids[i] + (role & _ENDS_WORD)
+                    count += 1
+                elif count > form_offsets[row]:
+                    forms[count - 1] |= 1
+            form_offsets[row + 1] = count
+            if seen & _UNSPELLED:
+                with cython.gil:
+                    unspelled.append(row)
+    return unspelled

@@ -65,11 +65,14 @@ class SeparatedLines:
         ):
             return segmenter.segment("\n".join([*texts, ""]), dropout=dropout, seed=seed).encode()
 
-        lines, unspelled = self._write(encode_rows(tokenizer, chunk, dropout=dropout, seed=seed))
-        for row, text in enumerate(texts):
-            if text[:1].isspace() or text[-1:].isspace():
-                before, _, after = segmenter._strip(text)
-                lines[row] = before.encode() + lines[row] + after.encode()
+        block, unspelled = self._write(encode_rows(tokenizer, chunk, dropout=dropout, seed=seed))
+        with_margins = [row for row, text in enumerate(texts) if text.strip() != text]
+        if not with_margins and not unspelled:
+            return block
+        lines = block.split(b"\n")
+        for row in with_margins:
+            before, _, after = segmenter._strip(texts[row])
+            lines[row] = before.encode() + lines[row] + after.encode()
         if unspelled:
             text = "\n".join(texts[row] for row in unspelled)
             redone = segmenter.segment(text, dropout=dropout, seed=seed).encode().split(b"\n")
@@ -77,33 +80,28 @@ class SeparatedLines:
                 lines[row] = line
         return b"\n".join(lines)
 
-    def _write(self, rows: Ragged) -> tuple[list[bytes], list[int]]:
+    def _write(self, rows: Ragged) -> tuple[bytes, list[int]]:
         """The lines, and the numbers of those that hold an id with no text of its own."""
-        is_piece, ends_word, is_marker, spellings, starts = self._table
-        ids = rows.values
-        unspelled = np.searchsorted(rows.offsets, np.flatnonzero(~is_piece[ids]), "right") - 1
-        # A marker that stands alone is not written, and makes the piece before it the last.
-        markers = np.flatnonzero(is_marker[ids])
-        forms = 2 * ids + ends_word[ids]
-        forms[markers - 1] |= 1
-        forms = np.delete(forms, markers)
-        offsets = rows.offsets - np.searchsorted(markers, rows.offsets)
-        out = np.empty(id_lines.measure(forms, starts) + len(rows) + id_lines.SPARE, np.uint8)
+        roles, spellings, starts = self._table
+        forms, offsets = np.empty_like(rows.values), np.empty_like(rows.offsets)
+        unspelled = id_lines.choose_forms(rows.values, rows.offsets, roles, forms, offsets)
+        length = id_lines.measure(forms[: offsets[-1]], starts)
+        out = np.empty(length + len(rows) + id_lines.SPARE, np.uint8)
         size = id_lines.write_lines(forms, offsets, spellings, starts, out)
-        return out[:size].tobytes().split(b"\n"), np.unique(unspelled).tolist()
+        return out[:size].tobytes(), unspelled
 
     @cached_property
-    def _table(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, bytes, np.ndarray]:
-        """Three flags by id. Then each id as written inside a word and at its end, with a space
+    def _table(self) -> tuple[np.ndarray, bytes, np.ndarray]:
+        """Each id's role. Then each id as written inside a word and at its end, with a space
         after each, end to end, and where each of those starts."""
-        is_piece, ends_word, is_marker = np.zeros((3, self._tokenizer.num_ids), bool)
+        roles = [id_lines.UNSPELLED] * self._tokenizer.num_ids
         forms = [b" "] * (2 * self._tokenizer.num_ids)
         for id, text, ends in self._tokenizer._pieces():
-            is_piece[id], ends_word[id], is_marker[id] = True, ends, not text
+            roles[id] = id_lines.ENDS_WORD * ends if text else id_lines.IS_MARKER
             for is_last in (True,) if ends else (False, True):
                 forms[2 * id + is_last] = f"{self._segmenter._spell([text], is_last)} ".encode()
         starts = np.cumsum([0, *map(len, forms)], dtype=np.int64)
-        return is_piece, ends_word, is_marker, b"".join(forms) + bytes(id_lines.SPARE), starts
+        return np.array(roles, np.uint8), b"".join(forms) + bytes(id_lines.SPARE), starts
 
 
 def _lines_of(chunk: Chunk) -> list[str]:
