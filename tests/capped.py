@@ -7,8 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-#: Room for the longest text that a test makes, but not for a copy of it.
-MEMORY = 640 << 20
+MEMORY = 512 << 20
 #: Of processor time, so that a busy machine fails no test.
 SECONDS = 5
 
@@ -19,10 +18,10 @@ class Capped:
     def __init__(self):
         self._pool = None
 
-    def __call__(self, function, *args, **options):
+    def __call__(self, function, *args, memory=MEMORY):
         self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         try:
-            return self._pool.submit(_call, function, args, options).result()
+            return self._pool.submit(_call, function, args, memory).result()
         except BrokenProcessPool:
             self.close()
             raise AssertionError(f"it crashed, or ran for over {SECONDS} seconds") from None
@@ -33,16 +32,16 @@ class Capped:
         self._pool = None
 
 
-def _call(function, args, options):
+def _call(function, args, memory):
     # NumPy reserves address space for each core, which is no part of what is measured.
     import numpy  # noqa: F401
 
     mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     caps = {
-        resource.RLIMIT_AS: mapped + MEMORY,
+        resource.RLIMIT_AS: mapped + memory,
         resource.RLIMIT_CPU: int(sum(os.times()[:2])) + 1 + SECONDS,
         resource.RLIMIT_CORE: 0,
     }
     for kind, cap in caps.items():
         resource.setrlimit(kind, (cap, resource.getrlimit(kind)[1]))
-    return function(*args, **options)
+    return function(*args)

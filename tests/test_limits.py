@@ -219,7 +219,8 @@ def encode_512_mib():
 
 def test_a_text_too_long_for_one_piece(capped):
     with pytest.raises(SubwordError, match="512 MiB"):
-        capped(encode_512_mib)
+        # The cap counts address space: the text, and room for its ids that is never touched.
+        capped(encode_512_mib, memory=6 << 30)
 
 
 def test_a_word_too_long_to_explain(capped):
