@@ -1,16 +1,14 @@
 """Scores on word similarity and analogy sets. Every score is out of 100."""
 
-import codecs
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from subword._checks import check_bool, check_choice, check_int
-from subword._files import StrPath, file_errors
+from subword._files import StrPath
+from subword.corpus.reader import Corpus
 from subword.errors import InputError, SettingError
 from subword.formats.analogies import Question, holds_analogies, parse_analogies
 from subword.formats.word_pairs import WordPairs, parse_pairs
@@ -206,14 +204,7 @@ def _pairs(text: str, path: StrPath, columns: Sequence[int] | None) -> WordPairs
 
 
 def _read(path: StrPath, encoding: str) -> str:
-    with file_errors("read", path):
-        data = Path(path).read_bytes()
-    try:
-        return re.sub(r"\r\n?", "\n", data.decode(encoding).removeprefix("\ufeff"))
-    except LookupError:
-        raise SettingError(f"{encoding!r} is not a text encoding; try utf-8 or latin-1") from None
-    except UnicodeDecodeError as error:
-        line = codecs.decode(data[: error.start], encoding, "replace").count("\n") + 1
-        raise InputError(
-            f"{os.fspath(path)}, line {line}, is not {encoding}; name its encoding with --encoding"
-        ) from None
+    """As a corpus is read, so that a set may be compressed, or come from a pipe."""
+    if os.path.isdir(path):
+        raise InputError(f"{os.fspath(path)} is a folder; name the files of the sets in it")
+    return "\n".join(Corpus(path, encoding=encoding).texts()).replace("\r", "\n")

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
@@ -91,6 +93,14 @@ def test_columns_can_be_named():
 def test_a_line_at_fault_is_named_and_never_dropped(text, message, write):
     with pytest.raises(SubwordError, match=message):
         evaluate(sample_vectors(), write(text))
+
+
+def test_a_set_may_be_compressed_but_not_a_folder(write, tmp_path):
+    (tmp_path / "set.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    vectors = sample_vectors()
+    assert evaluate(vectors, tmp_path / "set.csv.gz") == evaluate(vectors, write(CLEAN))
+    with pytest.raises(SubwordError, match="is a folder"):
+        evaluate(vectors, tmp_path)
 
 
 @pytest.mark.parametrize(("encoding", "line"), [("latin-1", 2), ("utf-16", 1)])
