@@ -110,6 +110,16 @@ def test_other_files_come_along_but_not_stale_weights(model, tmp_path):
     assert set(contents(model)) - set(contents(tmp_path / "new")) == {"pytorch_model.bin"}
 
 
+@pytest.mark.xfail(strict=True, reason="format_files copies the role into tokenizer_config.json")
+def test_a_role_given_as_an_object_still_opens_in_transformers(model, tmp_path):
+    # As in sentence-transformers/all-mpnet-base-v2.
+    roles = {"mask_token": {"content": "[MASK]", "lstrip": True, "normalized": False}}
+    (model / "special_tokens_map.json").write_text(json.dumps(roles))
+    ids = add_and_save(model, tmp_path / "new", ["abc"])
+    opened = transformers.AutoTokenizer.from_pretrained(tmp_path / "new")
+    assert opened("abc [MASK]").input_ids[1:-1] == [ids["abc"], 4]
+
+
 def cut_short(model):
     path = model / "model.safetensors"
     path.write_bytes(path.read_bytes()[:-9])
