@@ -2,6 +2,8 @@
 
 import hashlib
 import shutil
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +25,13 @@ def jobs() -> list[Job]:
             size=lambda: megabytes(corpus("en")),
             expected=_digest_of_tokens,
         ),
+        Job(
+            "encode-codes",
+            "Encode to `@@ ` text with subword-nmt's codes, English",
+            _code_appliers,
+            size=lambda: megabytes(corpus("en")),
+            expected=_digest_of_pieces,
+        ),
         _start_up("start-help", "`subword --help`", ["-m", "subword", "--help"]),
         _start_up("start-import", "`import subword`", ["-c", "import subword"]),
     ]
@@ -38,12 +47,8 @@ def _start_up(name: str, title: str, arguments: list[str]) -> Job:
 
 
 def _file_encoders() -> list[Contender]:
-    """subword-nmt applies our merges. SentencePiece can't, and has its own of the same number."""
-    import subword
-
+    """SentencePiece can't apply our merges, and has its own of the same number."""
     text, model = corpus("en"), _our_model()
-    codes = cached("en.codes", lambda path: subword.load(model).export(path, format="subword-nmt"))
-    apply_bpe = ["python", "-m", "subword_nmt.apply_bpe", "-c", codes, "-i", text, "-o", OUTPUT]
     ours = {"model": model, "path": text}
     return [
         Contender("subword", encode_with_subword, ours, role="ours", package="subword"),
@@ -62,15 +67,28 @@ def _file_encoders() -> list[Contender]:
             package="sentencepiece",
             max_runs=1,
         ),
+    ]
+
+
+def _code_appliers() -> list[Contender]:
+    import subword
+
+    export = partial(subword.load(_our_model()).export, format="subword-nmt")
+    given = {"model": cached("en.codes", export), "path": corpus("en")}
+    flags = ["--format", "subword-nmt", "--separator", "@@"]
+    return [
+        Contender("subword", encode_with_subword, {**given, "flags": flags}, role="ours"),
         Contender(
-            "subword-nmt",
-            run_command,
-            {"command": [*apply_bpe, "--num-workers", str(THREADS)]},
-            environment=PEERS,
-            package="subword-nmt",
-            max_runs=1,
+            "subword-nmt", apply_bpe, given, environment=PEERS, package="subword-nmt", max_runs=1
         ),
     ]
+
+
+def _digest_of_pieces() -> str:
+    def write(path: Path) -> None:
+        path.write_text(run_once(_code_appliers()[1])["details"]["digest"])
+
+    return cached("encode-codes.digest", write).read_text()
 
 
 def _our_model() -> Path:
@@ -104,9 +122,20 @@ def _digest_of_tokens() -> str:
 # What follows runs in a contender's own process.
 
 
-def encode_with_subword(clock: Clock, model: str, path: str, threads: int = THREADS) -> Details:
-    arguments = ["encode", model, "-i", path, "-o", OUTPUT, "--threads", str(threads)]
-    run_command(clock, ["python", "-m", "subword", *arguments])
+def encode_with_subword(
+    clock: Clock, model: str, path: str, threads: int = THREADS, flags: Sequence[str] = ()
+) -> Details:
+    arguments = ["encode", model, "-i", path, "-o", OUTPUT, "--threads", str(threads), *flags]
+    return _digest_after(clock, "subword", arguments)
+
+
+def apply_bpe(clock: Clock, model: str, path: str) -> Details:
+    arguments = ["-c", model, "-i", path, "-o", OUTPUT, "--num-workers", str(THREADS)]
+    return _digest_after(clock, "subword_nmt.apply_bpe", arguments)
+
+
+def _digest_after(clock: Clock, module: str, arguments: list[str]) -> Details:
+    run_command(clock, ["python", "-m", module, *arguments])
     with open(OUTPUT, "rb") as file:
         return {"digest": hashlib.file_digest(file, "sha256").hexdigest()}
 
