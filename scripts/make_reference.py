@@ -32,7 +32,7 @@ def public_objects(package: str) -> Iterator[tuple[str, Any]]:
             # A private base's members are listed under each public class that has them.
             bases = [base for base in value.__mro__ if base.__module__.startswith("subword.")]
             if value is not Tokenizer and Tokenizer in bases:
-                bases.remove(Tokenizer)
+                bases = [base for base in bases if base not in Tokenizer.__mro__]
             members = {key: item for base in reversed(bases) for key, item in vars(base).items()}
             for key, item in members.items():
                 is_method = inspect.isroutine(item) or isinstance(item, property | cached_property)

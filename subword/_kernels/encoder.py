@@ -10,6 +10,8 @@ from subword._kernels import NOT_COMPILED
 if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
+from functools import wraps
+
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
@@ -56,7 +58,8 @@ class Encoder:
     def __init__(self, rules: Rules, model: Model):
         self.rules, self.model, self.idle = rules, model, []
 
-    def encode(self, text, allow_special: cython.bint, /):
+    @cython.ccall
+    def encode(self, text, allow_special: cython.bint) -> list:
         worker = self.borrow()
         _encode_string(worker, text, allow_special)
         ids = _to_list(worker.ids)
@@ -112,6 +115,20 @@ class Encoder:
         worker.pipeline.word.tracing, worker.pipeline.word.dropout = False, 0
         if max(worker.text.capacity, worker.ids.capacity) <= WORTH_KEEPING:
             self.idle.append(worker)
+
+
+def with_shortcut(method):
+    """For `Tokenizer.encode`: a call that needs no request never enters the interpreter, which
+    would take as long as encoding a word does."""
+
+    def encode(self, text, *, add_special_tokens=False, allow_special=False, dropout=0, seed=None):
+        if dropout or add_special_tokens:
+            specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}
+            return method(self, text, **specials, dropout=dropout, seed=seed)
+        encoder: Encoder = self._encoder
+        return encoder.encode(text, allow_special)
+
+    return wraps(method)(encode)
 
 
 @cython.final

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import secrets
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -12,20 +12,19 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from subword._checks import check_float, check_seed, check_texts
 from subword._documents import format_json
 from subword._files import StrPath, write_text
-from subword._kernels.encoder import Encoder
+from subword._kernels.encoder import Encoder, with_shortcut
 from subword._kernels.model import Model
 from subword._progress import Progress
 from subword._threads import thread_count
 from subword.added_tokens import AddedToken
-from subword.corpus.counting import WordCounts, count_mapping, count_words
 from subword.corpus.encoding import Request, Traced, encode_chunk, encode_texts, trace_texts
-from subword.corpus.reader import Corpus, CorpusLike, as_corpus
-from subword.errors import InputError, SettingError
+from subword.corpus.reader import CorpusLike, as_corpus
+from subword.errors import SettingError
 from subword.ragged import Ragged
 from subword.splitting import Splitting
 from subword.template import Template
 from subword.tokenizers.decoding import Decoder, as_rows
-from subword.tokenizers.options import Options
+from subword.tokenizers.trainable import Trainable
 from subword.tokenizers.trimming import Trimmer
 from subword.vocab import Vocab
 
@@ -38,12 +37,11 @@ if TYPE_CHECKING:
 FORMAT, VERSION = "subword-tokenizer", 1
 
 
-class Tokenizer(ABC):
+class Tokenizer(Trainable):
     """The base of BPE, ByteBPE, WordPiece and CharNGram. Threads may share one."""
 
     #: The name of the class in a saved file.
     _kind: ClassVar[str]
-    _options: ClassVar[type[Options]]
 
     def __init__(
         self,
@@ -61,74 +59,6 @@ class Tokenizer(ABC):
         by_id = {token.id: token for token in (*specials, *added)}
         self._added = tuple(by_id[id] for id in sorted(by_id))
         vocab.to_tokens([*by_id, *self._template.ids])
-
-    # Training
-
-    @classmethod
-    def train(
-        cls,
-        corpus: StrPath | Iterable[StrPath] | Corpus,
-        *,
-        encoding: str = "utf-8",
-        field: str | None = None,
-        threads: int | None = None,
-        progress: Progress = False,
-        max_words: int | None = None,
-        **options: Any,
-    ) -> Self:
-        """Learn from files, folders, globs or URLs. The class's docstring lists `options`.
-
-        `field` names the text in JSON Lines or Parquet. `max_words` caps the distinct words that
-        are held while counting.
-        """
-        counts = count_words(
-            as_corpus(corpus, encoding=encoding, field=field),
-            cls._splitting_for(**options),
-            threads=threads,
-            progress=progress,
-            max_words=max_words,
-        )
-        return cls._train_on_counts(counts, progress=progress, **options)
-
-    @classmethod
-    def train_from_iterator(cls, texts: Iterable[str], **options: Any) -> Self:
-        """Learn from any iterable of str, which is read once. The options are those of `train`."""
-        return cls.train(Corpus.from_texts(texts), **options)
-
-    @classmethod
-    def train_from_counts(
-        cls,
-        counts: Mapping[str, int] | WordCounts,
-        *,
-        threads: int | None = None,
-        progress: Progress = False,
-        **options: Any,
-    ) -> Self:
-        """Learn from `{word: count}`. The keys are normalised and split like any other text."""
-        thread_count(threads)
-        if not isinstance(counts, WordCounts):
-            counts = count_mapping(counts, cls._splitting_for(**options))
-        return cls._train_on_counts(counts, progress=progress, **options)
-
-    @classmethod
-    def _splitting_for(cls, **options: Any) -> Splitting:
-        return cls._options(**options).splitting()
-
-    @classmethod
-    def _train_on_counts(
-        cls, counts: WordCounts, *, progress: Progress = False, **options: Any
-    ) -> Self:
-        settings = cls._options(**options)
-        wanted, found = settings.splitting().to_record(), counts.splitting.to_record()
-        for name in wanted:
-            if wanted[name] != found[name]:
-                raise SettingError(
-                    f"the words were counted with {name}={found[name]!r}, but this "
-                    f"{cls.__name__} needs {name}={wanted[name]!r}; count them again to match"
-                )
-        if not len(counts):
-            raise InputError("the corpus has no words: it is empty or blank; give it some text")
-        return cls._learn(counts, settings, progress)
 
     # Encoding and decoding
 
@@ -156,10 +86,10 @@ class Tokenizer(ABC):
         in the text is plain text unless `allow_special` is set. In the BPEs, `dropout` is the
         chance that a merge is passed over at each step; without `seed`, every call draws afresh.
         """
-        if dropout or add_special_tokens:
-            request = self._request(add_special_tokens, allow_special, dropout, seed)
-            return self._encoder.encode_as(text, request)
-        return self._encoder.encode(text, allow_special)
+        request = self._request(add_special_tokens, allow_special, dropout, seed)
+        return self._encoder.encode_as(text, request)
+
+    encode = with_shortcut(encode)
 
     def tokenize(self, text: str, **options: Any) -> list[str]:
         """The tokens of a text. The options are those of `encode`."""
@@ -385,10 +315,6 @@ class Tokenizer(ABC):
         return f"{type(self).__name__}({self.num_ids:,} ids)"
 
     # What a subclass supplies
-
-    @classmethod
-    @abstractmethod
-    def _learn(cls, counts: WordCounts, options: Any, progress: Progress) -> Self: ...
 
     @abstractmethod
     def _model_settings(self) -> dict[str, Any]:

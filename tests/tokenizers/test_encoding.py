@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import copy
+import inspect
 import multiprocessing
 import pickle
 
@@ -186,3 +187,12 @@ def test_a_child_process_encodes_after_its_parent(method):
     expected = tok.encode_batch(samples, threads=2)
     with multiprocessing.get_context(method).Pool(1) as pool:
         assert pool.apply_async(tok.encode_batch, [samples], {"threads": 2}).get(60) == expected
+
+
+def test_encode_is_an_ordinary_method_to_python():
+    tok = trained("bpe")
+    assert pickle.loads(pickle.dumps(tok.encode))("tall") == tok.encode(text="tall")
+    assert next(iter(inspect.signature(tok.encode).parameters)) == "text"
+    assert tok.encode.__doc__.startswith("The ids of a text.")
+    with pytest.raises(TypeError, match="add_specials"):
+        tok.encode("tall", add_specials=True)
