@@ -48,6 +48,7 @@ fuzz: .venv/test-tools
 	$(PIP) --no-build-isolation --editable .
 	@touch $@
 
+# One oracle, fastText, compiles from source, and debugging symbols would only slow that.
 .venv/test-tools: .venv/built
-	$(PIP) --no-compile --group test
+	CFLAGS=-g0 CXXFLAGS=-g0 $(PIP) --no-compile --group test
 	@touch $@

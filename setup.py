@@ -8,9 +8,11 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = Path("subword/_kernels")
+CORES = min(os.cpu_count() or 1, 16)
 # No -march=native and no -ffast-math: vector instructions are chosen at run time.
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0"]
-if "-fsanitize" in os.environ.get("CFLAGS", ""):
+# A build for debugging keeps its own flags.
+if any(flag in os.environ.get("CFLAGS", "") for flag in ("-O0", "-fsanitize")):
     FLAGS = []
 
 extensions = [
@@ -25,18 +27,21 @@ extensions = [
     if source.stem != "__init__"
 ]
 
-setup(
-    ext_modules=cythonize(
-        extensions,
-        build_dir="build/cython",
-        compiler_directives={
-            "language_level": 3,
-            # Python checks every argument before a kernel sees it.
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+# Where processes are spawned, each of Cython's workers imports this file.
+if __name__ == "__main__":
+    setup(
+        ext_modules=cythonize(
+            extensions,
+            build_dir="build/cython",
+            nthreads=CORES,
+            compiler_directives={
+                "language_level": 3,
+                # Python checks every argument before a kernel sees it.
+                "boundscheck": False,
+                "wraparound": False,
+                "initializedcheck": False,
+                "cdivision": True,
+            },
+        ),
+        options={"build_ext": {"parallel": CORES}},
+    )
