@@ -43,6 +43,8 @@ def check_writable(path: StrPath, *, folder: bool = False) -> None:
     """Fail now, and not after an hour's work, if `path` can't be written."""
     target = _resolve(path)
     with file_errors("write", path):
+        if not folder and os.fspath(path).endswith(("/", os.sep)):
+            raise FileError(f"can't write {os.fspath(path)}: that names a folder; name a file")
         if target.exists() and target.is_dir() != folder:
             found, wanted = ("file", "folder") if folder else ("folder", "file")
             raise FileError(f"can't write {os.fspath(path)}: it is a {found}; name a {wanted}")
@@ -99,6 +101,10 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
                 destination = target / file.relative_to(draft)
                 destination.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(destination)
+        except FileError as error:
+            # The draft is about to go, and its name means nothing to the user.
+            error.args = (str(error).replace(str(draft), os.fspath(path)),)
+            raise
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 

@@ -70,3 +70,15 @@ def test_text_that_is_not_utf8_is_refused_with_its_line(old):
     old.write_bytes(b"\xef\xbb\xbfone\ncaf\xe9\n")
     with pytest.raises(SubwordError, match="line 2"):
         read_text(old)
+
+
+def test_a_failure_inside_a_folder_names_the_folder_and_not_its_draft(tmp_path):
+    with pytest.raises(SubwordError) as caught, atomic_folder(tmp_path / "out") as draft:
+        write_text(draft / "absent" / "a", "new")
+    assert str(tmp_path / "out/absent/a") in str(caught.value) and ".part" not in str(caught.value)
+
+
+def test_a_name_with_a_final_slash_is_no_file(tmp_path):
+    with pytest.raises(SubwordError, match="names a folder"):
+        write_text(f"{tmp_path}/models/", "new")
+    assert os.listdir(tmp_path) == []
