@@ -15,7 +15,10 @@ from subword.errors import InputError, SettingError
 _DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _SIGNATURES = {
     b"\x1f\x8b": "gzip data; decompress it, or end its name in .gz",
-    b"BZh91AY&SY": "bzip2 data; decompress it, or end its name in .bz2",
+    **{
+        b"BZh%d1AY&SY" % level: "bzip2 data; decompress it, or end its name in .bz2"
+        for level in range(1, 10)
+    },
     b"\xfd7zXZ\0": "xz data; decompress it, or end its name in .xz",
     b"\x28\xb5\x2f\xfd": "Zstandard data; decompress it, or end its name in .zst",
     b"PAR1\x15": "Parquet; end its name in .parquet, and give --field",

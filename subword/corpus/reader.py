@@ -18,7 +18,7 @@ from subword._checks import check_int, check_text
 from subword._files import StrPath, file_errors
 from subword.corpus.cutting import FindCut, cut_up, line_cut, line_or_space_cut, safe_cut
 from subword.corpus.decoding import Blocks, as_utf8, check_encoding, check_utf8
-from subword.corpus.records import jsonl_texts, parquet_texts
+from subword.corpus.records import jsonl_texts, parquet_texts, warn_if_records
 from subword.corpus.sources import Source, find_sources
 from subword.errors import InputError, SettingError
 
@@ -77,6 +77,9 @@ class Corpus:
         self.encoding = check_encoding(encoding)
         self.field = None if field is None else check_text("field", field)
         self.sources = find_sources(source, field=field, as_plain_text=as_plain_text)
+        # Of one file only, or a folder would bring a warning for each.
+        first = os.path.abspath(self.sources[0].path)
+        self._may_be_records = None if as_plain_text or field else first
 
     @staticmethod
     def from_texts(texts: Iterable[str]) -> Corpus:
@@ -161,8 +164,12 @@ class Corpus:
         self, source: Source, size: int, find_cut: FindCut, promptly: bool
     ) -> Iterator[Chunk]:
         blocks, name, lines = Blocks(source, size, promptly=promptly), source.name, 0
+        is_doubtful = not source.start and os.path.abspath(source.path) == self._may_be_records
         utf8 = as_utf8(blocks, source, self.encoding)
         for data, continues in cut_up(utf8, size, find_cut, name, promptly=promptly):
+            if is_doubtful:
+                is_doubtful = False
+                warn_if_records(data, source)
             lines += check_utf8(data, source, lines)
             if source.stop is not None:
                 continues = not data.endswith(b"\n")

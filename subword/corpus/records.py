@@ -7,7 +7,7 @@ from typing import Any
 from subword._checks import check_text
 from subword._extras import require
 from subword.corpus.sources import Source
-from subword.errors import InputError
+from subword.errors import InputError, warn
 
 
 def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[bytes]:
@@ -31,6 +31,19 @@ def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[by
         except InputError as fault:
             raise InputError(f"{source.place(number)} {fault}") from None
         yield text
+
+
+def warn_if_records(start: bytes, source: Source) -> None:
+    """For a pipe, or a name such as part-0.gz, which can't show that it holds JSON Lines."""
+    if start.startswith(b'{"'):
+        try:
+            json.loads(start.partition(b"\n")[0])
+        except (ValueError, RecursionError):
+            return
+        warn(
+            f"{source.name} starts with a JSON record, but is read as plain text; to read one "
+            "field of each record, give --field (field= in Python)"
+        )
 
 
 def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:

@@ -11,7 +11,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from subword._files import StrPath, file_errors
-from subword.errors import FileError, InputError, MissingExtraError, MissingFileError, SubwordError
+from subword.errors import (
+    FileError,
+    InputError,
+    MissingExtraError,
+    MissingFileError,
+    SubwordError,
+    warn,
+)
 
 Layout: TypeAlias = Literal["text", "jsonl", "parquet"]
 
@@ -102,7 +109,8 @@ def find_sources(
     """Every file, in the order given, with those of a folder or a glob sorted."""
     if isinstance(names, str | bytes | os.PathLike) or not isinstance(names, Iterable):
         names = [names]
-    sources = [_described(*found) for name in names for found in _expand(_as_str(name))]
+    groups = [[_described(*found) for found in _expand(_as_str(name))] for name in names]
+    sources = [source for group in groups for source in group]
     if not sources:
         raise InputError("the corpus is an empty list; name at least one file")
     if as_plain_text:
@@ -117,6 +125,14 @@ def find_sources(
     if field is not None and not records:
         # No name says which files the field is for, as with standard input: so it is for all.
         return [replace(source, layout="jsonl") for source in sources]
+    for group in groups:
+        # As in a data set's folder, which has a README beside its records.
+        plain = [source.name for source in group if source.layout == "text"]
+        if 0 < len(plain) < len(group):
+            warn(
+                f"{plain[0]} lies among files of records, and is read as plain text; to leave "
+                "such files out, give a glob such as 'FOLDER/**/*.parquet'"
+            )
     return sources
 
 
@@ -194,6 +210,8 @@ def _has_wildcards(name: str) -> bool:
 def _expand_url(url: str) -> list[tuple[str, int | None]]:
     system, path = _file_system(url)
     # The web has no folders, and "?" there starts a query.
+    if url.startswith(_WEB) and "?" not in url and (url.endswith("/") or "*" in url):
+        raise InputError(f"{url} is a folder or a glob, which the web lacks; give each file's URL")
     if url.startswith(_WEB) or "::" in url or system.isfile(path):
         return [(url, system.size(path))]
     if _has_wildcards(path):
@@ -229,4 +247,7 @@ def _remote_errors(name: str) -> Iterator[None]:
             f"can't read {name}: it is not there, or its server can't be reached; check the address"
         ) from error
     except Exception as error:
-        raise FileError(f"can't read {name}: {error or type(error).__name__}") from error
+        reason = str(error) or type(error).__name__
+        if "range requests" in reason:
+            reason = "its server can't send a part of it, as Parquet needs; download it first"
+        raise FileError(f"can't read {name}: {reason}") from error

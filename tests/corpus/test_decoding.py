@@ -96,3 +96,8 @@ def test_damaged_and_misnamed_archives_are_refused(tmp_path, suffix):
         read(tmp_path, NUMBERS, "a" + suffix)
     with pytest.raises(SubwordError, match=f"end its name in {suffix}"):
         read(tmp_path, data, "a.txt")
+
+
+def test_misnamed_bzip2_of_another_level(tmp_path):
+    with pytest.raises(SubwordError, match=r"end its name in \.bz2"):
+        read(tmp_path, bz2.compress(NUMBERS, 1))

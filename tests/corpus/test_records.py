@@ -4,7 +4,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from subword import SubwordError
+from subword import SubwordError, SubwordWarning
 from subword.corpus.reader import Corpus
 
 TEXTS = ["fig yam", "two\nlines\r\n", None, "한글\u2028😀"]
@@ -45,7 +45,7 @@ def test_a_wrong_field_lists_the_right_ones(path):
     [
         ('{"text": "cut', "line 3, is not a JSON object"),
         ('["text"]', "line 3, is not a JSON object"),
-        ("[" * 100_000, "line 3, is not a JSON object"),
+        ("[" * 100_000, "line 3, is nested too deeply"),
         ('{"text": "ab\\ud83d cd"}', "line 3,.*lone surrogate.*position 2"),
     ],
     ids=["cut", "list", "nested", "surrogate"],
@@ -60,3 +60,18 @@ def test_a_damaged_parquet_file(tmp_path):
     (tmp_path / "a.parquet").write_bytes(b"PAR1 and no more")
     with pytest.raises(SubwordError, match=r"a\.parquet"):
         list(Corpus(tmp_path / "a.parquet", field="text").texts())
+
+
+def test_records_under_a_plain_name_are_pointed_out(tmp_path):
+    (tmp_path / "part-0").write_text('{"text": "fig"}\n')
+    with pytest.warns(SubwordWarning, match="part-0 starts with a JSON record.*--field"):
+        assert list(Corpus(tmp_path / "part-0").texts()) == ['{"text": "fig"}']
+    (tmp_path / "part-0").write_text('{"text" is a field}\n')
+    assert list(Corpus(tmp_path / "part-0").texts()) == ['{"text" is a field}']
+
+
+def test_a_readme_among_records_is_pointed_out(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "fig"}\n')
+    (tmp_path / "README.md").write_text("yam\n")
+    with pytest.warns(SubwordWarning, match="README.md lies among files of records"):
+        assert list(Corpus(tmp_path, field="text").texts()) == ["yam", "fig"]

@@ -76,3 +76,18 @@ def test_a_compressed_file_on_the_web(folder, server):
 def test_an_unknown_protocol():
     with pytest.raises(SubwordError, match="nonsense"):
         Corpus("nonsense://a.txt")
+
+
+@pytest.mark.parametrize("name", ["texts/", "texts/*.gz"])
+def test_a_web_folder_is_not_read_as_its_index_page(server, name):
+    with pytest.raises(SubwordError, match="give each file's URL"):
+        Corpus(f"{server}/{name}")
+
+
+def test_parquet_from_a_server_that_sends_only_whole_files(folder, server):
+    pytest.importorskip("aiohttp")
+    parquet = pytest.importorskip("pyarrow.parquet")
+    table = pytest.importorskip("pyarrow").table({"text": [str(n) for n in range(30_000)]})
+    parquet.write_table(table, folder / "a.parquet")
+    with pytest.raises(SubwordError, match="download it first"):
+        texts(f"{server}/a.parquet", field="text")
