@@ -51,6 +51,8 @@ def pack(
     """
     from subword.tools import packing
 
+    if output == "-":
+        raise click.UsageError("Shards are written to a folder; give -o a name.")
     tokenizer = options.load_tokenizer(
         model,
         model_format=model_format,

@@ -1,7 +1,9 @@
 """What must hold for any corpus, model or output path, tried on every command that takes one."""
 
+import errno
 import gzip
 import json
+import os
 import random
 import re
 import shutil
@@ -28,7 +30,7 @@ READERS = {
     "encode": "encode bpe.json -o out -i",
     "pack": "pack bpe.json -o out",
     "stats": "stats bpe.json --html out",
-    "sweep": "sweep --sizes 30,35 --held-out text -o out",
+    "sweep": "sweep --sizes 30,35 -o out",
     "adapt": "adapt wordpiece.json --words 2 -o out",
     "extend": "extend bpe.json --merges 2 -o out",
     "prune": "prune bpe.json --min-count 2 -o out",
@@ -38,6 +40,7 @@ READERS = {
 #: These give a line for a line, so no text and blank lines are theirs to pass on.
 LINE_FOR_LINE = {"encode", "join-phrases"}
 each_reader = pytest.mark.parametrize("name", READERS)
+each_writer = pytest.mark.parametrize("name", [name for name in READERS if " out" in READERS[name]])
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +94,8 @@ def test_a_corpus_however_it_was_saved(name):
         records = "".join(json.dumps({"body": line}) + "\n" for line in LINES).encode()
         assert result(name, records, "--field", "body", file="corpus.jsonl") == clean
         assert result(name, TEXT.rstrip().encode()) == clean
-    if name not in {*LINE_FOR_LINE, "byte-level", "pack"}:
+    # Blank lines are documents to `pack`, and move the start of the tenth that `sweep` holds out.
+    if name not in {*LINE_FOR_LINE, "byte-level", "pack", "sweep"}:
         assert result(name, TEXT.replace("\n", "\n\n").encode()) == clean
 
 
@@ -109,14 +113,32 @@ def test_a_corpus_with_no_words(name, data):
     assert re.search("no words|empty", refusal(name, data))
 
 
-@pytest.mark.parametrize("name", [name for name in READERS if " out" in READERS[name]])
+@each_writer
 def test_a_bad_output_is_found_before_the_corpus_is_read(name):
     Path("corpus.txt").write_bytes(b"caf\xe9")
     command = READERS[name].replace(" out", " absent/out").split()
     assert "can't write absent/out" in failure(*command, "corpus.txt")
 
 
-@pytest.mark.parametrize("name", [name for name in READERS if " out" in READERS[name]])
+@each_writer
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
+def test_a_full_or_read_only_disk_changes_no_file(name, code, monkeypatch):
+    def files():
+        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+    def fail(*_):
+        raise OSError(code, os.strerror(code))
+
+    # A name with no suffix is a folder to these two, so no file can stand in its place.
+    if name not in ("adapt", "pack"):
+        Path("out").write_text("intact")
+    before = files()
+    monkeypatch.setattr("os.fsync" if code == errno.ENOSPC else "pathlib.Path.touch", fail)
+    assert os.strerror(code).lower() in failure(*READERS[name].split(), "text")
+    assert files() == before
+
+
+@each_writer
 def test_the_corpus_is_never_written_over(name):
     assert "text" in failure(*READERS[name].replace(" out", " text").split(), "text")
     assert Path("text").read_bytes() == TEXT.encode()

@@ -3,6 +3,8 @@ import hashlib
 import json
 import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +102,30 @@ def test_it_resumes_to_the_same_bytes(tmp_path, text, bpe, monkeypatch, compress
     assert documents(repacked) == other.encode_batch(LINES).tolist()
 
 
+# Ends with no clean-up, as `kill -9` does, just before its Nth rename.
+KILLED = """
+import itertools, os, pathlib, sys
+from subword import load
+from subword.tools import pack
+
+replace, calls = pathlib.Path.replace, itertools.count(1)
+pathlib.Path.replace = lambda *a: os._exit(9) if next(calls) == int(sys.argv[1]) else replace(*a)
+pack(load("tok.json"), "a.txt", "out", shard_size=2000)
+"""
+
+
+@pytest.mark.parametrize("moment", ["writing", "moving into place"])
+def test_it_resumes_after_a_kill(tmp_path, text, bpe, moment):
+    bpe.save(tmp_path / "tok.json")
+    shards = len(list(pack(bpe, text, tmp_path / "whole", shard_size=2000).shards()))
+    # A shard is written with three renames, and moved with two.
+    rename = 5 if moment == "writing" else 3 * shards + 4
+    assert subprocess.run([sys.executable, "-c", KILLED, str(rename)], cwd=tmp_path).returncode == 9
+    assert (tmp_path / "out/shard-00000.ids.npy").exists() == (moment != "writing")
+    pack(bpe, text, tmp_path / "out", shard_size=2000)
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
 def test_a_failure_leaves_the_old_pack_and_a_success_leaves_none_of_it(tmp_path, text, bpe):
     old = documents(pack(bpe, text, tmp_path / "out", shard_size=300))
     (tmp_path / "bad.txt").write_bytes(b"caf\xe9")
@@ -161,3 +187,7 @@ def test_a_damaged_pack_is_refused(tmp_path, name, damage, message):
     with pytest.raises(SubwordError, match=message):
         documents(PackedCorpus(folder))
         PackedCorpus(folder).load_tokenizer()
+
+
+def test_standard_output_is_no_folder(text):
+    assert "give -o a name" in run("pack", "tok.json", text, "-o", "-", status=2).stderr
