@@ -44,10 +44,11 @@ def parameters(value: Any) -> list[inspect.Parameter] | None:
     """For a tokenizer class, its training options: its constructor is not public."""
     if inspect.isclass(value) and issubclass(value, Tokenizer):
         value = getattr(value, "_options", None)
-    if not callable(value) or (inspect.isclass(value) and issubclass(value, BaseException)):
+    if not callable(value) or (inspect.isclass(value) and issubclass(value, BaseException | dict)):
         return None
     listed = inspect.signature(value).parameters.values()
-    return [each.replace(annotation=each.empty) for each in listed if each.name != "self"]
+    public = [each for each in listed if each.name != "self" and not each.name.startswith("_")]
+    return [each.replace(annotation=each.empty) for each in public]
 
 
 def commands() -> Iterator[tuple[str, click.Command]]:

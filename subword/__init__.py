@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from subword.tokenizers.byte_bpe import ByteBPE
     from subword.tokenizers.charngram import CharNGram
     from subword.tokenizers.loading import load
+    from subword.tokenizers.merge_trainer import MergeStep
+    from subword.tokenizers.model_inputs import ModelInputs
     from subword.tokenizers.wordpiece import WordPiece
     from subword.vectors.training import train_vectors
     from subword.vectors.vectors import Vectors
@@ -22,6 +24,8 @@ __all__ = [
     "BPE",
     "ByteBPE",
     "CharNGram",
+    "MergeStep",
+    "ModelInputs",
     "Ragged",
     "SubwordError",
     "SubwordWarning",
@@ -37,6 +41,8 @@ _HOMES = {
     "BPE": "tokenizers.bpe",
     "ByteBPE": "tokenizers.byte_bpe",
     "CharNGram": "tokenizers.charngram",
+    "MergeStep": "tokenizers.merge_trainer",
+    "ModelInputs": "tokenizers.model_inputs",
     "Ragged": "ragged",
     "Tokenizer": "tokenizers.base",
     "Vectors": "vectors.vectors",

@@ -150,7 +150,8 @@ def format_files(record: Record, source: Path | None = None) -> dict[str, str]:
     config = write_config(record)
     if source is not None:
         inherited = Config.read(source)
-        replaced = ("added_tokens_decoder", "do_lower_case", "strip_accents", OWN_KEY)
+        replaced = {"added_tokens_decoder", "do_lower_case", "strip_accents", OWN_KEY}
+        replaced.update(write_roles(record))
         if inherited.name:
             # The model's own class knows which inputs it takes.
             del config["tokenizer_class"], config["model_input_names"]

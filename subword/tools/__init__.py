@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from subword._lazy import lazy_names
 
 if TYPE_CHECKING:
-    from subword.tools.adapting import Adaptation, adapt
+    from subword.tools.adapting import Adaptation, Choice, Fit, adapt
     from subword.tools.cluster import train_on_cluster
     from subword.tools.converting import convert
-    from subword.tools.explaining import Explanation, explain
+    from subword.tools.explaining import Explanation, Step, explain
     from subword.tools.measuring import Stats, stats
     from subword.tools.model_folder import save_model
     from subword.tools.packed import PackedCorpus
@@ -16,17 +16,21 @@ if TYPE_CHECKING:
     from subword.tools.phrases import Phrases, train_phrases
     from subword.tools.pieces import new_token_pieces
     from subword.tools.stats_page import write_stats_page
-    from subword.tools.sweeping import Sweep, sweep
+    from subword.tools.sweeping import Sweep, SweepRow, sweep
     from subword.tools.translation import Segmenter
 
 __all__ = [
     "Adaptation",
+    "Choice",
     "Explanation",
+    "Fit",
     "PackedCorpus",
     "Phrases",
     "Segmenter",
     "Stats",
+    "Step",
     "Sweep",
+    "SweepRow",
     "adapt",
     "convert",
     "explain",
@@ -42,12 +46,16 @@ __all__ = [
 
 _HOMES = {
     "Adaptation": "adapting",
+    "Choice": "adapting",
     "Explanation": "explaining",
+    "Fit": "adapting",
     "PackedCorpus": "packed",
     "Phrases": "phrases",
     "Segmenter": "translation",
     "Stats": "measuring",
+    "Step": "explaining",
     "Sweep": "sweeping",
+    "SweepRow": "sweeping",
     "adapt": "adapting",
     "convert": "converting",
     "explain": "explaining",

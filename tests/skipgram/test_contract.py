@@ -45,10 +45,7 @@ def batches(request, monkeypatch):
         return data.batches(batch_size, device=device, backend=backend, **options)
 
     make.device = device
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield make
-    torch.set_num_threads(threads)
+    return make
 
 
 def test_a_batch_is_six_contiguous_int64_arrays_on_the_device(batches):

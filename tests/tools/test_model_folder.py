@@ -110,7 +110,6 @@ def test_other_files_come_along_but_not_stale_weights(model, tmp_path):
     assert set(contents(model)) - set(contents(tmp_path / "new")) == {"pytorch_model.bin"}
 
 
-@pytest.mark.xfail(strict=True, reason="format_files copies the role into tokenizer_config.json")
 def test_a_role_given_as_an_object_still_opens_in_transformers(model, tmp_path):
     # As in sentence-transformers/all-mpnet-base-v2.
     roles = {"mask_token": {"content": "[MASK]", "lstrip": True, "normalized": False}}
