@@ -1,7 +1,8 @@
 """Runs the parts of a corpus on a Dask cluster. Workers must see its files at the same paths."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from subword._checks import check_int
@@ -10,7 +11,7 @@ from subword._progress import Progress, stage
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
-from subword.errors import FileError, InputError
+from subword.errors import FileError, InputError, warn
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 
@@ -107,27 +108,44 @@ def _connected(client: Any, corpus: Corpus) -> Iterator[Any]:
     if not corpus.sources or not corpus.is_rereadable:
         raise InputError(f"a cluster's workers can't read {corpus.name}; save it as a file first")
     distributed = _distributed()
-    address = client if isinstance(client, str) else None
-    if address is not None:
+    with ExitStack() as stack:
+        if isinstance(client, str):
+            client = stack.enter_context(_own_client(client))
+        elif not isinstance(client, distributed.Client):
+            kind = type(client).__name__
+            raise TypeError(f"client must be a Dask Client or an address, not {kind}")
         try:
-            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+            if not client.nthreads():
+                warn("the cluster has no workers yet, so the job waits; run `dask worker`")
+            yield client
+        except distributed.KilledWorker as error:
             raise FileError(
-                f"can't reach a Dask scheduler at {address}; check that it is running, and give "
-                "its address as tcp://HOST:PORT"
+                "one part of the corpus killed several workers; give them more memory"
             ) from error
-    elif not isinstance(client, distributed.Client):
-        raise TypeError(f"client must be a Dask Client or an address, not {type(client).__name__}")
+        except (CancelledError, distributed.comm.CommClosedError) as error:
+            raise FileError(
+                "the cluster dropped the job; check its scheduler, and run again"
+            ) from error
+
+
+@contextmanager
+def _own_client(address: str) -> Iterator[Any]:
+    try:
+        client = _distributed().Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FileError(
+            f"can't reach a Dask scheduler at {address}; check that it is running, and give "
+            "its address as tcp://HOST:PORT"
+        ) from error
+
+    # If the scheduler has died, closing logs the traceback of Dask's attempt to reconnect.
+    def has_no_traceback(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(has_no_traceback)
     try:
         yield client
-    except distributed.KilledWorker as error:
-        raise FileError(
-            "one part of the corpus killed several workers; give them more memory"
-        ) from error
-    except CancelledError as error:
-        raise FileError(
-            "the cluster dropped the job; check its scheduler, and run again"
-        ) from error
     finally:
-        if address is not None:
-            client.close()
+        client.close()
+        logger.removeFilter(has_no_traceback)

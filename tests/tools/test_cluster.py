@@ -6,19 +6,26 @@ import socket
 
 import pytest
 
-from subword import BPE, ByteBPE, SubwordError, WordPiece
+from subword import BPE, ByteBPE, SubwordError, SubwordWarning, WordPiece
 from subword.tools import cluster as cluster_module
 from subword.tools import pack, train_on_cluster
 from tests.cli_runner import failure, run
 
 distributed = pytest.importorskip("distributed")
 
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    # A scheduler serves HTTP even with no dashboard, by default on a fixed port.
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    "silence_logs": 50,
+}
+
 
 @pytest.fixture(scope="module")
 def client():
-    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -102,3 +109,17 @@ def test_no_scheduler_at_the_address(corpus, monkeypatch):
     with socket.socket() as closed, pytest.raises(SubwordError, match="can't reach a Dask"):
         closed.bind(("127.0.0.1", 0))
         train_on_cluster(BPE, corpus, client=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+
+
+@pytest.fixture
+def idle():
+    """A scheduler with no workers."""
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        yield cluster
+
+
+# As an error, the warning ends the wait.
+@pytest.mark.filterwarnings("error::subword.errors.SubwordWarning")
+def test_a_cluster_with_no_workers_is_pointed_out(idle, corpus):
+    with pytest.raises(SubwordWarning, match="no workers yet"):
+        train_on_cluster(BPE, corpus, client=idle.scheduler_address)
