@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .add_words import grow_option, is_folder_output, write_model
+from .add_words import grow_option, is_folder_output, stays_our_file, write_model
 from .output import command_line, print_json, print_table, say
 from .targets import refuse_standard_output
 
@@ -19,7 +19,7 @@ _SHOWN = 8
 @click.command()
 @options.model_argument
 @options.corpus_argument
-@options.output_option("The folder to write the adapted model to.", metavar="DIR")
+@options.output_option("The adapted model: a folder, or a file if MODEL is ours.", metavar="DIR")
 @click.option(
     "--words", type=int, metavar="N", help="The most entries to add.  [default: every free slot]"
 )
@@ -61,7 +61,8 @@ def adapt(
         if is_model_folder(model) and is_folder_output(output):
             check_model(model, output)
         else:
-            options.check_output(output, corpus, folder=is_folder_output(output))
+            folder = is_folder_output(output) and not stays_our_file(model, output)
+            options.check_output(output, corpus, folder=folder)
     result = adapting.adapt(tok, corpus, **rest)
     written = None
     if output and not dry_run:

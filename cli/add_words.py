@@ -90,6 +90,10 @@ def is_folder_output(output: str) -> bool:
     return os.path.isdir(output) or not output.endswith((".json", ".txt"))
 
 
+def stays_our_file(model: str, output: str) -> bool:
+    return _is_ours(model) and not os.path.isdir(output) and not output.endswith("vocab.txt")
+
+
 def write_model(tok: "Tokenizer", model: str, output: str, *, inputs: list[str]) -> str:
     """Write `tok` in the form that the names of MODEL and OUT call for, and say what that was."""
     from subword.tools.model_folder import has_weights, is_model_folder, save_model
@@ -97,7 +101,7 @@ def write_model(tok: "Tokenizer", model: str, output: str, *, inputs: list[str])
     if is_model_folder(model) and is_folder_output(output):
         save_model(tok, model, output)
         return f"{output} ({'tokenizer and weights' if has_weights(output) else 'no weights'})"
-    if _is_ours(model) and not os.path.isdir(output) and not output.endswith("vocab.txt"):
+    if stays_our_file(model, output):
         options.check_output(output, inputs)
         tok.save(output)
         return output

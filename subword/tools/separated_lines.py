@@ -9,7 +9,7 @@ import numpy as np
 from subword._kernels import id_lines
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
-from subword.corpus.reader import Chunk, Corpus
+from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
 from subword.ragged import Ragged
 from subword.tokenizers.streaming import encode_rows
 from subword.tools.translation import Segmenter
@@ -35,17 +35,19 @@ class SeparatedLines:
     ) -> Iterator[bytes]:
         seeds = random.Random(self._tokenizer._request(dropout=dropout, seed=seed).seed)
         threads = thread_count(threads)
-        chunks = corpus.chunks(whole_lines=True, promptly=promptly)
+        chunks = corpus.chunks(CHUNK_SIZE, by_line=True, promptly=promptly)
         seeded = ((chunk, seeds.getrandbits(64)) for chunk in chunks)
 
-        def encode(item: tuple[Chunk, int]) -> tuple[int, bytes]:
+        def encode(item: tuple[Chunk, int]) -> tuple[Chunk, bytes]:
             chunk, seed = item
-            return chunk.position, self._encode_chunk(chunk, dropout, seed)
+            return chunk, self._encode_chunk(chunk, dropout, seed)
 
+        margin = None
         with stage(progress, "Encoding", corpus.size) as report:
-            for position, block in ordered_map(encode, seeded, 1 if promptly else threads):
-                yield block
-                report(position)
+            for chunk, block in ordered_map(encode, seeded, 1 if promptly else threads):
+                joined, margin = _join_on(margin, block, chunk.is_open)
+                yield joined
+                report(chunk.position)
 
     def decode(
         self, corpus: Corpus, *, progress: Progress = False, promptly: bool = False
@@ -102,6 +104,22 @@ class SeparatedLines:
                 forms[2 * id + is_last] = f"{self._segmenter._spell([text], is_last)} ".encode()
         starts = np.cumsum([0, *map(len, forms)], dtype=np.int64)
         return np.array(roles, np.uint8), b"".join(forms) + bytes(id_lines.SPARE), starts
+
+
+def _join_on(margin: bytes | None, block: bytes, is_open: bool) -> tuple[bytes, bytes | None]:
+    """Continue a line that was cut, and return what to write and the next `margin`.
+
+    That is the spaces after the last word of an unfinished line. They are held back, to become
+    one space if another word follows.
+    """
+    if is_open:
+        block = block[:-1]
+    if margin is not None:
+        rest = block.lstrip(b" \r")
+        block = margin + block if rest[:1] in (b"", b"\n") else b" " + rest
+    kept = block.rstrip(b" \r") if is_open else block
+    follows_word = not kept.endswith(b"\n") if kept else margin is not None
+    return (kept, block[len(kept) :]) if follows_word else (block, None)
 
 
 def _lines_of(chunk: Chunk) -> list[str]:

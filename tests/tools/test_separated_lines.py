@@ -4,7 +4,7 @@ import pytest
 
 from subword import BPE, load
 from subword.corpus.reader import Corpus
-from subword.tools import Segmenter
+from subword.tools import Segmenter, separated_lines
 from subword.tools.separated_lines import SeparatedLines
 
 LETTERS = [*"aaabbcA_@\t\xa0\x1f¨", " ", " ", " ", "@@"]
@@ -20,7 +20,11 @@ def random_lines(seed, letters):
     "options",
     [{}, {"byte_fallback": True}, {"lowercase": True}, {"normalization": "NFKC"}, "codes"],
 )
-def test_a_corpus_is_written_as_its_lines_are(tmp_path, options, vocabulary):
+@pytest.mark.parametrize("chunk_size", [12, 1 << 20])
+def test_a_corpus_is_written_as_its_lines_are(
+    tmp_path, monkeypatch, options, vocabulary, chunk_size
+):
+    monkeypatch.setattr(separated_lines, "CHUNK_SIZE", chunk_size)
     path = tmp_path / "file"
     if options == "codes":
         path.write_text("#version: 0.2\na b</w>\na a\naa b\n@ @</w>\nA _\nc \t\n\xa0 ¨\n", "utf-8")
@@ -33,6 +37,14 @@ def test_a_corpus_is_written_as_its_lines_are(tmp_path, options, vocabulary):
     path.write_bytes("".join(line + "\n" for line in lines).encode())
     for corpus in (Corpus(path), Corpus.from_texts(lines)):
         assert b"".join(SeparatedLines(segmenter).encode(corpus)) == expected
+
+
+def test_one_long_line_is_written_a_piece_at_a_time(tmp_path):
+    (tmp_path / "text").write_text("taller  fast " * 400_000)
+    tokenizer = BPE.train_from_counts({"fast": 4, "faster": 3, "tall": 5, "taller": 4}, merges=10)
+    blocks = list(SeparatedLines(Segmenter(tokenizer)).encode(Corpus(tmp_path / "text")))
+    assert b"".join(blocks) == b"tall@@ er fast " * 400_000 + b"\n"
+    assert max(map(len, blocks)) < 3_000_000
 
 
 def test_dropout_is_the_same_at_any_thread_count_and_decodes(tmp_path):
