@@ -93,7 +93,7 @@ class Counting:
         )
         if output not in (None, "-"):
             options.check_output(str(output), [source.path for source in corpus.sources])
-        files = [corpus.of_sources([source]) for source in corpus.sources]
+        files = [corpus._of_sources([source]) for source in corpus.sources]
         if self.counts:
             return WordCounts.merge(_read_counts(file, splitting) for file in files)
         _refuse_counts(files[0])

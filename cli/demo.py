@@ -94,7 +94,7 @@ def _beginning(source: "Corpus", path: Path) -> tuple["Corpus", bool]:
     from subword.corpus.reader import Corpus
 
     with open(path, "wb") as file:
-        for chunk in source.chunks(_MAX_BYTES // 60, by_line=True):
+        for chunk in source._chunks(_MAX_BYTES // 60, by_line=True):
             if file.tell() >= _MAX_BYTES:
                 return Corpus(path), False
             file.write(("\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")).encode())

@@ -97,7 +97,7 @@ def count_words(
     with stage(progress, "Counting words", corpus.size) as report:
 
         def chunks() -> Iterator[Chunk]:
-            for chunk in corpus.chunks():
+            for chunk in corpus._chunks():
                 yield chunk
                 report(chunk.position)
 

@@ -17,7 +17,7 @@ def split_into_parts(corpus: Corpus, size: int, *, whole_lines: bool = False) ->
     """Parts of up to `size` stored bytes where files allow, in order: small files are grouped, and
     large ones cut. A file that is compressed, Parquet, on the web or not UTF-8 stays whole.
     """
-    if not corpus.sources or not corpus.is_rereadable:
+    if not corpus.sources or not corpus._is_rereadable:
         return [corpus]
     groups: list[list[Source]] = []
     room = 0
@@ -33,7 +33,7 @@ def split_into_parts(corpus: Corpus, size: int, *, whole_lines: bool = False) ->
                 room = size
             groups[-1].append(piece)
             room -= length
-    return [corpus.of_sources(group) for group in groups]
+    return [corpus._of_sources(group) for group in groups]
 
 
 def _pieces(source: Source, size: int, find_cut: FindCut) -> list[Source]:

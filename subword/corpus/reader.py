@@ -61,8 +61,8 @@ class Corpus:
 
     A text file loses its BOM, and its CRLFs become LFs. Records and texts in memory stay as given.
 
-    >>> [chunk.data for chunk in Corpus.from_texts(["fig yam", "kiwi"]).chunks()]
-    [b'fig yamkiwi']
+    >>> list(Corpus.from_texts(["fig yam", "kiwi"]).texts())
+    ['fig yam', 'kiwi']
     """
 
     def __init__(
@@ -99,10 +99,10 @@ class Corpus:
         return self.sources[0].name + (f" and {others:,} more" if others else "")
 
     @property
-    def is_rereadable(self) -> bool:
+    def _is_rereadable(self) -> bool:
         return not any(source.is_pipe for source in self.sources)
 
-    def chunks(
+    def _chunks(
         self,
         size: int = CHUNK_SIZE,
         whole_lines: bool = False,
@@ -116,29 +116,29 @@ class Corpus:
         may end a chunk. With `promptly` too, a line from a pipe is passed on as soon as it comes.
         """
         find_cut = line_cut if whole_lines else line_or_space_cut if by_line else safe_cut
-        return self._chunks(check_int("size", size, minimum=1), find_cut, promptly)
+        return self._read(check_int("size", size, minimum=1), find_cut, promptly)
 
     def texts(self) -> Iterator[str]:
         """Each record, and each line of a plain file without its line end."""
-        for chunk in self.chunks(whole_lines=True):
+        for chunk in self._chunks(whole_lines=True):
             yield from chunk.texts()
 
     @contextmanager
-    def rereadable(self) -> Iterator[Corpus]:
+    def _rereadable(self) -> Iterator[Corpus]:
         """This corpus, or if it can be read only once, a copy of it in a temporary file."""
-        if self.is_rereadable:
+        if self._is_rereadable:
             yield self
             return
         with tempfile.TemporaryDirectory(prefix="subword-") as folder:
             yield _Spooled(self, os.path.join(folder, "corpus"))
 
-    def of_sources(self, sources: Iterable[Source]) -> Corpus:
+    def _of_sources(self, sources: Iterable[Source]) -> Corpus:
         """Other files, or parts of files, read in the same way."""
         other = copy.copy(self)
         other.sources = list(sources)
         return other
 
-    def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+    def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
         # glibc hands freed memory back to the system until it has seen a larger block come and
         # go. Without this one, every chunk lands on fresh pages, which triples the reader's time.
         bytes(4 * CHUNK_SIZE)
@@ -218,11 +218,11 @@ class _TextsInMemory(Corpus):
         return "the text given"
 
     @property
-    def is_rereadable(self) -> bool:
+    def _is_rereadable(self) -> bool:
         return isinstance(self._texts, list | tuple)
 
-    def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
-        if self._was_read and not self.is_rereadable:
+    def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+        if self._was_read and not self._is_rereadable:
             raise InputError("these texts have been read already; give them as a list")
         self._was_read = True
         return _gathered(self._encoded(), size, find_cut, self.name)
@@ -245,7 +245,7 @@ class _Spooled(Corpus):
         self.encoding, self.field, self.sources = corpus.encoding, corpus.field, []
         self._path, self._name, self._size, self._count = path, corpus.name, 0, 0
         with file_errors("write", path), open(path, "wb") as file:
-            for chunk in corpus.chunks():
+            for chunk in corpus._chunks():
                 pickle.dump(chunk, file)
                 self._size, self._count = chunk.position, self._count + 1
 
@@ -257,7 +257,7 @@ class _Spooled(Corpus):
     def name(self) -> str:
         return self._name
 
-    def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+    def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
         begun: list[bytes] = []
         with file_errors("read", self._path), open(self._path, "rb") as file:
             for chunk in (pickle.load(file) for _ in range(self._count)):

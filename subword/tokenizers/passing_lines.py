@@ -45,7 +45,7 @@ class PassingLines(TokenLines):
             return "".join(text + " " * ends_word for text, ends_word in pieces).removesuffix(" ")
 
         with stage(progress, "Decoding", corpus.size) as report:
-            for chunk in corpus.chunks(whole_lines=True, promptly=promptly):
+            for chunk in corpus._chunks(whole_lines=True, promptly=promptly):
                 yield "".join(decode_line(line) + "\n" for line in chunk.texts()).encode()
                 report(chunk.position)
 

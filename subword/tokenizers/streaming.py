@@ -22,7 +22,7 @@ def chunks_for(
         or splitting.rule == "none"
         or any(token.rstrip or token.text.split() != [token.text] for token in findable)
     )
-    return corpus.chunks(size, whole_lines, by_line=True, promptly=promptly)
+    return corpus._chunks(size, whole_lines, by_line=True, promptly=promptly)
 
 
 def encode_rows(tokenizer: Tokenizer, chunk: Chunk, **options: Any) -> Ragged:

@@ -88,9 +88,9 @@ class TokenLines:
         threads = thread_count(threads)
 
         def items() -> Iterator[tuple[Chunk, str, int]]:
-            files = [corpus.of_sources([source]) for source in corpus.sources]
+            files = [corpus._of_sources([source]) for source in corpus.sources]
             for file in files or [corpus]:
-                for chunk, row in _numbered(file.chunks(whole_lines=True, promptly=promptly)):
+                for chunk, row in _numbered(file._chunks(whole_lines=True, promptly=promptly)):
                     yield chunk, file.name, row
 
         def decode(item: tuple[Chunk, str, int]) -> tuple[int, bytes]:

@@ -105,7 +105,7 @@ def _distributed() -> Any:
 def _connected(client: Any, corpus: Corpus) -> Iterator[Any]:
     from concurrent.futures import CancelledError
 
-    if not corpus.sources or not corpus.is_rereadable:
+    if not corpus.sources or not corpus._is_rereadable:
         raise InputError(f"a cluster's workers can't read {corpus.name}; save it as a file first")
     distributed = _distributed()
     with ExitStack() as stack:

@@ -27,7 +27,7 @@ def split_corpus(corpus: Corpus, held: list[str]) -> Iterator[str]:
 
 def _passages(corpus: Corpus) -> Iterator[str]:
     seen = 0
-    for chunk in corpus.chunks():
+    for chunk in corpus._chunks():
         text = "\n".join(chunk.texts())
         seen += len(text)
         length = min(max(seen // 100, _SHORTEST), _LONGEST)

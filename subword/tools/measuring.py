@@ -137,8 +137,8 @@ def stats(
     check_int("top", top)
     threads = thread_count(threads)
     whole, reports = as_corpus(corpus, encoding=encoding, field=field), []
-    for part in [whole.of_sources([source]) for source in whole.sources] or [whole]:
-        with part.rereadable() as text:
+    for part in [whole._of_sources([source]) for source in whole.sources] or [whole]:
+        with part._rereadable() as text:
             file = _File(text, top, threads, progress)
             first, *others = map(file.measure, models, labels)
         compared = tuple(

@@ -131,7 +131,7 @@ class _Job:
         return stems
 
     def _key(self, part: Corpus) -> str:
-        if not part.sources or not part.is_rereadable:
+        if not part.sources or not part._is_rereadable:
             # Nothing shows that a pipe brings the same text twice.
             return secrets.token_hex(16)
         files = [(source, source.stamp()) for source in part.sources]

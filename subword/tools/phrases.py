@@ -126,7 +126,7 @@ class Phrases:
 
             def texts() -> Iterator[str]:
                 carried = ""
-                for chunk in corpus.chunks(by_line=True):
+                for chunk in corpus._chunks(by_line=True):
                     text = carried + "\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")
                     cut = self._last_break(text) if chunk.is_open else len(text)
                     yield text[:cut]
@@ -214,7 +214,7 @@ def train_phrases(
         _check_count("min_frequency", min_frequency)
     _check_delimiter(delimiter)
     splitting = Splitting(lowercase=check_bool("lowercase", lowercase))
-    with as_corpus(corpus, encoding=encoding, field=field).rereadable() as text:
+    with as_corpus(corpus, encoding=encoding, field=field)._rereadable() as text:
         counts = count_words(text, splitting, threads=threads, progress=progress)
         if not len(counts):
             raise InputError("the corpus has no words: it is empty or blank; give it some text")
@@ -257,7 +257,7 @@ def _number_words(corpus: Corpus, index: WordIndex, threads: int, progress: Prog
 
     values, offsets, total = [], [np.zeros(1, np.int64)], 0
     with stage(progress, "Numbering words", corpus.size) as report:
-        for chunk, lines in ordered_map(number, corpus.chunks(), threads):
+        for chunk, lines in ordered_map(number, corpus._chunks(), threads):
             values.append(lines.values)
             offsets.append(total + (lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]))
             total += len(lines.values)

@@ -35,7 +35,7 @@ class SeparatedLines:
     ) -> Iterator[bytes]:
         seeds = random.Random(self._tokenizer._request(dropout=dropout, seed=seed).seed)
         threads = thread_count(threads)
-        chunks = corpus.chunks(CHUNK_SIZE, by_line=True, promptly=promptly)
+        chunks = corpus._chunks(CHUNK_SIZE, by_line=True, promptly=promptly)
         seeded = ((chunk, seeds.getrandbits(64)) for chunk in chunks)
 
         def encode(item: tuple[Chunk, int]) -> tuple[Chunk, bytes]:
@@ -53,7 +53,7 @@ class SeparatedLines:
         self, corpus: Corpus, *, progress: Progress = False, promptly: bool = False
     ) -> Iterator[bytes]:
         with stage(progress, "Decoding", corpus.size) as report:
-            for chunk in corpus.chunks(whole_lines=True, promptly=promptly):
+            for chunk in corpus._chunks(whole_lines=True, promptly=promptly):
                 yield self._segmenter.restore("\n".join([*_lines_of(chunk), ""])).encode()
                 report(chunk.position)
 

@@ -53,8 +53,8 @@ class WithoutHeldOut(Corpus):
     def size(self) -> int | None:
         return self._corpus.size
 
-    def _chunks(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
-        for chunk in self._corpus._chunks(size, find_cut, promptly):
+    def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
+        for chunk in self._corpus._read(size, find_cut, promptly):
             data, ends = chunk.data, chunk.text_ends
             limit = int(len(data) * TRAINING_SHARE)
             earlier = ends[ends <= limit]

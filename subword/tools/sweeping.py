@@ -110,7 +110,7 @@ def sweep(
     if held_out is None:
         text = WithoutHeldOut(text, held)
     else:
-        for chunk in as_corpus(held_out, encoding=encoding, field=field).chunks():
+        for chunk in as_corpus(held_out, encoding=encoding, field=field)._chunks():
             held.add(chunk)
     counts = count_words(text, splitting, threads=threads, progress=progress)
     held_words, words = held.finish()

@@ -113,7 +113,7 @@ def read_corpus(
     progress: Progress,
 ) -> tuple[Lexicon, IndexedCorpus]:
     """Two passes: one counts the words, and the other turns those that are chosen into ids."""
-    with corpus.rereadable() as text:
+    with corpus._rereadable() as text:
         counts = count_words(
             text, splitting, threads=threads, progress=progress, max_words=settings.max_words
         )

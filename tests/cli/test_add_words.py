@@ -105,3 +105,10 @@ def test_a_dry_run_writes_nothing(model, corpus, tmp_path):
 def test_adapt_finds_a_bad_output_before_it_reads(model, tmp_path):
     assert "no folder" in failure("adapt", model, "absent.txt", "-o", tmp_path / "a/b")
     assert "--dry-run" in run("adapt", model, "absent.txt", status=2).stderr
+
+
+def test_our_own_model_can_be_adapted_to_the_same_place_again(model, corpus, tmp_path):
+    subword.load(model).save(tmp_path / "ours.json")
+    for words in (1, 2):
+        run("adapt", tmp_path / "ours.json", corpus, "-o", tmp_path / "new", "--words", words)
+        assert len(subword.load(tmp_path / "new").added_words) == words

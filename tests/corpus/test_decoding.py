@@ -20,7 +20,7 @@ EDGES = bytes.fromhex("000a7f808f909fa0bfc0c1c2dfe0e1ecedeeeff0f1f3f4f5ff")
 
 def read(tmp_path, data, name="a.txt", size=1 << 20, **options):
     (tmp_path / name).write_bytes(data)
-    return b"".join(chunk.data for chunk in Corpus(tmp_path / name, **options).chunks(size))
+    return b"".join(chunk.data for chunk in Corpus(tmp_path / name, **options)._chunks(size))
 
 
 def plain_count(data):

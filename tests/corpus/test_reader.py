@@ -25,7 +25,7 @@ def write(path, data):
 def test_chunks_of_any_size_join_to_the_plain_reading(tmp_path, text, encoding, size, whole_lines):
     data = (text * 3).encode(encoding)
     corpus = Corpus(write(tmp_path / "a.txt", data), encoding=encoding)
-    chunks = list(corpus.chunks(size, whole_lines))
+    chunks = list(corpus._chunks(size, whole_lines))
     expected = read_plain(data, encoding)
     assert "".join(chunk.data.decode() for chunk in chunks) == expected
     assert list(corpus.texts()) == lines_of(expected)
@@ -38,7 +38,7 @@ def test_chunks_of_any_size_join_to_the_plain_reading(tmp_path, text, encoding, 
 @given(st.lists(TEXTS, max_size=8), st.integers(1, 30))
 def test_texts_in_memory_stay_separate_and_unchanged(texts, size):
     found, begun = [], b""
-    for chunk in Corpus.from_texts(iter(texts)).chunks(size):
+    for chunk in Corpus.from_texts(iter(texts))._chunks(size):
         parts = [chunk.data[start:end] for start, end in pairwise([0, *chunk.text_ends])]
         parts[0] = begun + parts[0]
         begun = parts.pop() if chunk.record_continues else b""
@@ -53,38 +53,38 @@ def test_a_record_longer_than_a_chunk_is_one_text():
 
 def test_chunks_never_span_files_and_positions_reach_the_size(tmp_path):
     corpus = Corpus([write(tmp_path / "b", b"fig"), write(tmp_path / "a", b"yam\n")])
-    assert [(c.data, c.position) for c in corpus.chunks()] == [(b"fig", 3), (b"yam\n", 7)]
+    assert [(c.data, c.position) for c in corpus._chunks()] == [(b"fig", 3), (b"yam\n", 7)]
     assert corpus.size == 7
 
 
 @pytest.mark.parametrize("unit", ["fig yam ", "漢字。\n", " indented line \n", "para graph\n\n"])
 def test_chunks_stay_small_whatever_the_lines(tmp_path, unit):
     path = write(tmp_path / "a.txt", unit.encode() * 20_000)
-    assert max(len(chunk.data) for chunk in Corpus(path).chunks(5000)) < 5100
+    assert max(len(chunk.data) for chunk in Corpus(path)._chunks(5000)) < 5100
 
 
 def test_a_lone_surrogate_is_refused_with_its_position():
     with pytest.raises(SubwordError, match=r"texts\[1\].*position 2"):
-        list(Corpus.from_texts(["ok", "ab\ud83d cd"]).chunks())
+        list(Corpus.from_texts(["ok", "ab\ud83d cd"])._chunks())
 
 
 @pytest.mark.parametrize("texts", ["one string", 7, [b"bytes"], [None]])
 def test_texts_of_the_wrong_type(texts):
     with pytest.raises(TypeError):
-        list(Corpus.from_texts(texts).chunks())
+        list(Corpus.from_texts(texts)._chunks())
 
 
 def test_an_iterator_is_not_silently_empty_the_second_time():
     corpus = Corpus.from_texts(iter(["fig"]))
-    list(corpus.chunks())
+    list(corpus._chunks())
     with pytest.raises(SubwordError, match="read already"):
-        corpus.chunks()
+        corpus._chunks()
 
 
 def test_standard_input_can_be_made_rereadable(monkeypatch):
     line = "fig yam " * 300_000
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"a\r\n{line}\nb".encode())))
-    with Corpus("-").rereadable() as corpus:
+    with Corpus("-")._rereadable() as corpus:
         assert list(corpus.texts()) == list(corpus.texts()) == ["a", line, "b"]
         assert corpus.size == len(line) + 5
 
@@ -100,7 +100,7 @@ def test_a_line_from_a_pipe_is_passed_on_before_the_next_comes(tmp_path):
             pipe.write(b"answered\n" if answered.wait(20) else b"ignored\n")
 
     threading.Thread(target=converse).start()
-    chunks = Corpus(tmp_path / "pipe").chunks(by_line=True, promptly=True)
+    chunks = Corpus(tmp_path / "pipe")._chunks(by_line=True, promptly=True)
     assert next(chunks).data == b"a\n"
     answered.set()
     assert [chunk.data for chunk in chunks] == [b"answered\n"]
