@@ -45,14 +45,15 @@ def theirs(name):
     return tokenizer
 
 
-def assert_same_encoding(tok, oracle, texts, *, decoding=True):
+def assert_same_encoding(tok, oracle, texts, *, offsets=True, decoding=True):
     """`tok` gives the ids, offsets and decoded text of `oracle`, a tokenizers.Tokenizer."""
     options = {"allow_special": True, "add_special_tokens": True}
     expected = oracle.encode_batch(texts)
     rows = tok.encode_batch(texts, **options).tolist()
     for text, row, theirs in zip(texts, rows, expected, strict=True):
         assert row == theirs.ids, ascii(text)
-        assert tok.encode_with_offsets(text, **options) == (row, theirs.offsets), ascii(text)
+        if offsets:
+            assert tok.encode_with_offsets(text, **options) == (row, theirs.offsets), ascii(text)
     if decoding:
         for skip in (False, True):
             decoded = oracle.decode_batch(rows, skip_special_tokens=skip)
