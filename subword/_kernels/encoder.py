@@ -53,6 +53,8 @@ class Encoder:
 
     rules: Rules
     model = cython.declare(Model, visibility="readonly")
+    # The first idle worker is kept apart, since a list that empties and refills reallocates.
+    first_idle: SpanEncoder
     idle: list
 
     def __init__(self, rules: Rules, model: Model):
@@ -104,16 +106,21 @@ class Encoder:
 
     @cython.cfunc
     def borrow(self) -> SpanEncoder:
-        if not self.idle:
-            return SpanEncoder(self.rules, self.model, ENCODING_SLOTS)
-        return self.idle.pop()
+        worker, self.first_idle = self.first_idle, None
+        if worker is not None:
+            return worker
+        return self.idle.pop() if self.idle else SpanEncoder(self.rules, self.model, ENCODING_SLOTS)
 
     @cython.cfunc
     def give_back(self, worker: SpanEncoder):
         """Not called after an error, so a worker left in mid-word is never used again."""
         worker.ids.size = worker.pipeline.word.sources.size = 0
         worker.pipeline.word.tracing, worker.pipeline.word.dropout = False, 0
-        if max(worker.text.capacity, worker.ids.capacity) <= WORTH_KEEPING:
+        if max(worker.text.capacity, worker.ids.capacity) > WORTH_KEEPING:
+            return
+        if self.first_idle is None:
+            self.first_idle = worker
+        else:
             self.idle.append(worker)
 
 

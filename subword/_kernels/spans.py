@@ -18,7 +18,7 @@ from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.subword._kernels import splitter
 from cython.cimports.subword._kernels.buffers import Buffer, reserve
-from cython.cimports.subword._kernels.cache import FEW_IDS, Cache, hash_of, key_of
+from cython.cimports.subword._kernels.cache import FEW_IDS, SHORT_KEY, Cache, hash_of, key_of
 from cython.cimports.subword._kernels.machine import instruction_set, prefetch, trailing_zeros
 from cython.cimports.subword._kernels.model import Model
 from cython.cimports.subword._kernels.pipeline import Pipeline, Rules
@@ -48,6 +48,12 @@ class SpanEncoder:
             memmove(self.text.octets + 1, self.text.octets, self.text.size)
             self.text.octets[0] = 0x20
             self.text.size += 1
+        # A lone word, even with its punctuation, is remembered whole and needs no borders.
+        is_short: cython.bint = self.text.size <= SHORT_KEY
+        if is_short and self.cache.fetch(self.text.octets, self.text.size, self.ids):
+            return 0
+        first = self.ids.size
+        count: Py_ssize_t = 0
         memset(self.classes, 0, cython.sizeof(Classes))
         self.bounds[0] = 0
         start: Py_ssize_t = 0
@@ -57,6 +63,9 @@ class SpanEncoder:
             # The span that is still open goes on into the next window.
             self.bounds[0] = self.bounds[count]
             start += WINDOW
+        if is_short and count > 1:
+            ids: cython.pointer[int32_t] = self.ids.ints + first
+            self.cache.store(self.text.octets, self.text.size, ids, self.ids.size - first)
         return 0
 
 

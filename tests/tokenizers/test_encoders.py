@@ -169,3 +169,11 @@ def test_full_dropout_merges_nothing():
 def test_dropout_that_cannot_be_done_is_refused(name, rate):
     with pytest.raises(SubwordError, match="dropout"):
         trained(name).encode("the", dropout=rate)
+
+
+@each_kind
+def test_a_short_text_is_remembered_whole_and_agrees(name):
+    tok, samples = copy.copy(trained(name)), random_texts(400, 6, seed=5)
+    expected = [expected_ids(name, text) for text in samples]
+    assert [tok.encode(text) for text in samples * 2] == expected * 2
+    assert tok.encode(" ".join(samples)) == expected_ids(name, " ".join(samples))
