@@ -2,10 +2,12 @@
 
 import lzma
 import os
+import random
 import shutil
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
+from string import ascii_lowercase
 
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = ROOT / ".cache"
@@ -38,7 +40,12 @@ def cached(name: str, write: Callable[[Path], object]) -> Path:
 
 
 def corpus(language: str) -> Path:
-    """A corpus as plain text. "mixed" is all of them but English, joined."""
+    """A corpus as plain text. "mixed" is all of them but English, joined.
+
+    "random" is 16 MB of random letters, in words so long that hardly any comes twice.
+    """
+    if language == "random":
+        return cached("random.txt", _write_random_words)
 
     def unpack(path: Path) -> None:
         with open(path, "wb") as target:
@@ -47,6 +54,14 @@ def corpus(language: str) -> Path:
                     shutil.copyfileobj(source, target)
 
     return cached(f"{language}.txt", unpack)
+
+
+def _write_random_words(path: Path) -> None:
+    rng = random.Random(0)
+    with open(path, "w", encoding="ascii", newline="\n") as file:
+        while file.tell() < 16_000_000:
+            words = ("".join(rng.choices(ascii_lowercase, k=rng.randint(6, 14))) for _ in range(30))
+            file.write(" ".join(words) + "\n")
 
 
 def sample(source: Path, every: int) -> Path:

@@ -35,6 +35,8 @@ def jobs() -> list[Job]:
         _batch_job("encode-bert-en", "Encode, BERT uncased, English", BERT, "en"),
         _batch_job("encode-gpt2-mixed", "Encode, GPT-2, mixed", GPT2, "mixed"),
         _batch_job("encode-mbert-mixed", "Encode, multilingual BERT, mixed", MBERT, "mixed"),
+        _batch_job("misses-gpt2", "Encode, GPT-2, words that never repeat", GPT2, "random"),
+        _batch_job("misses-bert", "Encode, BERT uncased, words that never repeat", BERT, "random"),
         _word_job("word-gpt2", "A call for each word, GPT-2", GPT2),
         _word_job("word-bert", "A call for each word, BERT uncased", BERT),
         _sample_job("decode-gpt2", "Decode a batch, GPT-2", decode, GPT2, GPT2_PEERS, 8),
