@@ -118,7 +118,8 @@ def train_gigabpe(clock: Clock, kind: str, path: str, with_digest: bool = False)
         _, merges = gigabpe.train_bpe(
             [path], SIZE, pretokenizer=splitter, min_frequency=2, threads=THREADS
         )
-    return {"digest": _digest(merges)} if with_digest else {}
+    # It gives no id to a byte that it has not seen, and so has room for a few more merges.
+    return {"digest": _digest(merges[: SIZE - 256])} if with_digest else {}
 
 
 def train_sentencepiece(clock: Clock, path: str, prefix: str = "model") -> None:
