@@ -141,6 +141,7 @@ def run_once(contender: Contender) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="subword-benchmark-") as folder:
         asked, answered = Path(folder, ".request.json"), Path(folder, ".result.json")
         asked.write_text(json.dumps(request, default=os.fspath))
+        _wake_memory()
         try:
             done = subprocess.run(
                 [python, "-m", "benchmarks.worker", asked, answered],
@@ -158,6 +159,17 @@ def run_once(contender: Contender) -> dict[str, Any]:
         if done.returncode:
             raise Unavailable(f"exit status {done.returncode}: {last_line(done.stderr)}")
         return json.loads(answered.read_text())
+
+
+def _wake_memory() -> None:
+    """Touch and free a gigabyte, so that every run starts with the same supply of pages.
+
+    A virtual machine may return idle pages to its host, and their next use is then ten times as
+    slow. Without this, a contender would gain from following one that had just freed its memory.
+    """
+    import numpy as np
+
+    np.ones(1 << 30, np.uint8)
 
 
 def _record(result: Result, run: dict[str, Any], expected: str | None) -> None:
