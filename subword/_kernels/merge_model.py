@@ -12,7 +12,7 @@ from cython import Py_ssize_t
 from cython.cimports.libc.stdint import INT32_MAX, int32_t, int64_t, uint8_t
 from cython.cimports.subword._kernels.buffers import Buffer, push, push_long, reserve
 from cython.cimports.subword._kernels.machine import fold
-from cython.cimports.subword._kernels.merge_ranks import NO_MERGE, MergeRanks, rank_of
+from cython.cimports.subword._kernels.merge_ranks import NO_MERGE, MergeRanks, rank_of, result_of
 from cython.cimports.subword._kernels.model import Cut, Model, emit
 from cython.cimports.subword._kernels.pair_table import PairTable, find
 from cython.cimports.subword._kernels.utf8 import write_character
@@ -292,7 +292,7 @@ class MergeOrder(Model):
         """Merge a symbol with the next one, and return the place that this empties."""
         left = symbols + place
         emptied = left.next
-        left.id = self.merges.results.ints[rank]
+        left.id = result_of(self.merges, rank)
         left.end, left.next = symbols[emptied].end, symbols[emptied].next
         symbols[left.next].previous = place
         return emptied

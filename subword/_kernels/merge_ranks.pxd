@@ -11,6 +11,11 @@ cdef class MergeRanks:
     cdef uint64_t mask, multiplier
     cdef int shift
     cdef Buffer results  # by rank, the id that a merge makes
+    cdef int32_t first_result  # or -1, unless those ids count up from it
+
+cdef inline int32_t result_of(MergeRanks table, int32_t rank) noexcept nogil:
+    """Most models number their tokens in merge order, which spares a trip to memory."""
+    return table.results.ints[rank] if table.first_result < 0 else table.first_result + rank
 
 cdef inline uint64_t merge_key(int32_t left, int32_t right) noexcept nogil:
     return <uint64_t>left << 42 | <uint64_t>right << 21

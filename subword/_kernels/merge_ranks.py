@@ -27,13 +27,16 @@ class MergeRanks:
         left, right, self.results = ints_of(lefts), ints_of(rights), ints_of(results)
         # Random, so that no file can be written to make its pairs collide.
         self.multiplier = int.from_bytes(os.urandom(8), "little") | 1
-        bits = max(2, (len(results) * 3 // 4).bit_length())
+        bits = max(2, (len(results) * 5 // 8).bit_length())
         self.mask, self.shift = (1 << bits) - 1, 64 - bits
         self.entries = cython.cast(cython.pointer[uint64_t], allocate_pages(32 * (self.mask + 1)))
         if not self.entries:
             raise MemoryError
         memset(self.entries, 0xFF, 32 * (self.mask + 1))
+        self.first_result = self.results.ints[0] if self.results.size else -1
         for rank in range(self.results.size):
+            if self.results.ints[rank] - rank != self.first_result:
+                self.first_result = -1
             if rank_of(self, left.ints[rank], right.ints[rank]) != NO_MERGE:
                 continue
             key = merge_key(left.ints[rank], right.ints[rank])
