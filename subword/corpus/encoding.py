@@ -53,16 +53,18 @@ def encode_texts(
     encoder: Encoder, texts: Iterable[str], request: Request, threads: int | None
 ) -> Ragged:
     batch = _batch(texts)
-    slices = _slices(batch)
-    if len(slices) == 1:
+    cuts = _cuts(batch)
+    if len(cuts) == 2:
         return Ragged(*encoder.encode_texts(batch, 0, len(batch), request))
     # Pages that are never written cost nothing, and one id a character is rarely exceeded.
     values = np.empty(batch.ends[-1], np.int32)
     offsets = np.zeros(len(batch) + 1, np.int64)
     parts = ordered_map(
-        lambda rows: encoder.encode_texts(batch, *rows, request), slices, thread_count(threads)
+        lambda rows: encoder.encode_texts(batch, *rows, request),
+        pairwise(cuts),
+        thread_count(threads),
     )
-    for (first, last), (ids, bounds) in zip(slices, parts, strict=True):
+    for (first, last), (ids, bounds) in zip(pairwise(cuts), parts, strict=True):
         filled = offsets[first]
         if filled + len(ids) > len(values):
             values.resize((filled + len(ids)) * 9 // 8, refcheck=False)
@@ -76,12 +78,12 @@ def trace_texts(
     encoder: Encoder, texts: Iterable[str], request: Request, threads: int | None
 ) -> Traced:
     batch = _batch(texts)
-    slices = _slices(batch)
+    cuts = _cuts(batch)
     parts = list(
         ordered_map(
             lambda rows: encoder.trace_texts(batch, *rows, request),
-            slices,
-            min(thread_count(threads), len(slices)),
+            pairwise(cuts),
+            min(thread_count(threads), len(cuts) - 1),
         )
     )
     ids = Ragged.concatenate([Ragged(values, offsets) for values, offsets, _ in parts])
@@ -106,9 +108,13 @@ def _batch(texts: Iterable[str]) -> Texts:
     return Texts(tuple(texts))
 
 
-def _slices(batch: Texts) -> list[tuple[int, int]]:
-    """Runs of texts with about the same number of characters."""
+def _cuts(batch: Texts) -> list[int]:
+    """The bounds of runs of texts with about the same number of characters.
+
+    A list of pairs would be enough objects to set off the garbage collector, which would then
+    visit every text while the threads wait.
+    """
     if not len(batch) or batch.ends[-1] <= _SLICE:
-        return [(0, len(batch))]
+        return [0, len(batch)]
     cuts = np.searchsorted(batch.ends, np.arange(_SLICE, batch.ends[-1], _SLICE))
-    return list(pairwise(sorted({0, *cuts.tolist(), len(batch)})))
+    return sorted({0, *cuts.tolist(), len(batch)})
