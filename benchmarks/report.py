@@ -41,10 +41,8 @@ def job_record(job: Job, results: Sequence[Result]) -> Record:
 
 def markdown(records: Sequence[Record]) -> str:
     """A summary with a line for each job, then each job's own table."""
-    summary = _table(
-        ["Job", "Ours", "Fastest peer", "Its result", "Our speed", "Our peak MB", "Its peak MB"],
-        (row for record in records if (row := _summary_row(record))),
-    )
+    headers = ["Job", "subword", "Fastest peer", "Speed", "Peak MB, ours / its", "Against others"]
+    summary = _table(headers, (row for record in records if (row := _summary_row(record))))
     return "\n\n".join([summary, *map(_job_section, records)]) + "\n"
 
 
@@ -89,12 +87,24 @@ def _summary_row(record: Record) -> list[str] | None:
         return None
 
     def result(row: Record) -> str:
-        rate = row["rate"]
-        return f"{_figure(rate)} {record['unit']}/s" if rate else f"{_figure(row['seconds'])} s"
+        rate, unit = row["rate"], f"{record['unit']}/s" if row["rate"] else "s"
+        runs = [rate * row["seconds"] / each if rate else each for each in row["runs"]]
+        spread = f" ({_figure(min(runs))}-{_figure(max(runs))})" if len(runs) > 1 else ""
+        return f"{_figure(rate or row['seconds'])} {unit}{spread}"
 
-    speed = f"{_figure(ours['speed'])}x"
-    peaks = [f"{row['peak_mb']:,.0f}" for row in (ours, peer)]
-    return [record["title"], result(ours), peer["name"], result(peer), speed, *peaks]
+    others = [
+        f"{_figure(ours['speed'] / row['speed'])}x {row['name']}"
+        for row in record["rows"]
+        if row["role"] == "peer" and row is not peer and not row["failure"]
+    ]
+    return [
+        record["title"],
+        result(ours),
+        f"{peer['name']}: {result(peer)}",
+        f"**{_figure(ours['speed'])}x**",
+        f"{ours['peak_mb']:,.0f} / {peer['peak_mb']:,.0f}",
+        ", ".join(others),
+    ]
 
 
 def _job_section(record: Record) -> str:
