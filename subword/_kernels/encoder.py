@@ -246,7 +246,8 @@ class Counter:
 
 @cython.cfunc
 @cython.inline
-def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint):
+@cython.exceptval(-1, check=False)
+def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint) -> cython.int:
     text = cython.declare(Text)
     worker.text.size = 0
     if not PyUnicode_Check(string):
@@ -255,11 +256,11 @@ def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint):
     if not append_utf8(worker.text, cython.address(text)):
         check_text("text", string)
     kinds: cython.int = ORDINARY | SPECIAL * allow_special
+    tracing = worker.pipeline.word.tracing
     if worker.text.size < WORTH_RELEASING:
-        worker.encode(kinds)
-    else:
-        with cython.nogil:
-            worker.encode(kinds)
+        return worker.locate(kinds) if tracing else worker.encode(kinds)
+    with cython.nogil:
+        return worker.locate(kinds) if tracing else worker.encode(kinds)
 
 
 @cython.cfunc

@@ -37,11 +37,16 @@ class WordPieces(Model):
 
     def __init__(self, ids: dict, prefix, unk_id, max_length):
         self.trie, self.unk_id, self.max_length = PairTable(2 * len(ids)), unk_id, max_length
-        for token, id in ids.items():
-            if token:
-                self.trie.add_path(WORD_START, str(token)).second = id
-            if token.startswith(prefix) and token != prefix:
-                self.trie.add_path(INSIDE_WORD, str(token).removeprefix(prefix)).second = id
+        start: str = str(prefix)
+        tokens: list = [str(token) for token in ids if token]
+        numbers: list = [id for token, id in ids.items() if token]
+        self.trie.add_paths(WORD_START, tokens, numbers)
+        token: str
+        later = [
+            row for row, token in enumerate(tokens) if token.startswith(start) and token != start
+        ]
+        rests = [tokens[row][len(start) :] for row in later]
+        self.trie.add_paths(INSIDE_WORD, rests, [numbers[row] for row in later])
 
     @cython.cfunc
     @cython.nogil

@@ -18,7 +18,15 @@ def pair_up(merges: list, spaced: cython.bint) -> list:
     pairs = []
     for merge in merges:
         if spaced and type(merge) is str:
-            merge = cython.cast(str, merge).split(" ")
+            text: str = merge
+            space = text.find(" ")
+            if not 0 < space < len(text) - 1 or text.find(" ", space + 1) >= 0:
+                break
+            halves: object = text[:space], text[space + 1 :]
+            # Two strings make no cycle, and the collector would visit every pair several times.
+            PyObject_GC_UnTrack(halves)
+            pairs.append(halves)
+            continue
         if type(merge) is not tuple and type(merge) is not list:
             break
         pair: tuple = tuple(merge)

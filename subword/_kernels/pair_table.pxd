@@ -14,14 +14,18 @@ cdef class PairTable:
     cdef int resize(self, Py_ssize_t size) except -1
     cdef Entry* put(self, int32_t left, int32_t right, int32_t first, int32_t second) except *
     cdef Entry* add_path(self, int32_t root, str text) except *
+    cdef int add_paths(self, int32_t root, list texts, list ids) except -1
     cdef Entry* add_edge(self, int32_t node, int32_t symbol) except *
 
 cdef inline uint64_t pair_key(int32_t left, int32_t right) noexcept nogil:
     return (<uint64_t><uint32_t>left + 1) << 32 | <uint32_t>right
 
+cdef inline uint64_t first_place(PairTable table, uint64_t key) noexcept nogil:
+    return (key ^ key >> 29) * table.multiplier >> table.shift
+
 cdef inline Entry* entry_for(PairTable table, uint64_t key) noexcept nogil:
     """The entry with this key, or the empty one where it belongs."""
-    cdef uint64_t place = (key ^ key >> 29) * table.multiplier >> table.shift
+    cdef uint64_t place = first_place(table, key)
     while table.entries[place].key != key and table.entries[place].key:
         place = (place + 1) & table.mask
     return table.entries + place

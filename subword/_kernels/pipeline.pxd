@@ -25,3 +25,5 @@ cdef class Pipeline:
 
     cdef int encode_text(self, const uint8_t* text, Py_ssize_t length, int kinds) except -1 nogil
     cdef int encode_span(self, const uint8_t* text, Py_ssize_t length) except -1 nogil
+
+cdef int check_length(Py_ssize_t length) except -1 nogil

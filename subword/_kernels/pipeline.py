@@ -73,7 +73,7 @@ class Pipeline:
         """A whole text, in which added tokens of these kinds are found."""
         match = cython.declare(Match)
         self.word_number = 0
-        _check_length(length)
+        check_length(length)
         self.raw.read_utf8(text, length)
         start: Py_ssize_t = 0
         while self.rules.raw_tokens.find(self.raw.codes, start, kinds, cython.address(match)):
@@ -89,7 +89,7 @@ class Pipeline:
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
     ) -> cython.int:
         """A part of a text that needs only normalising and splitting."""
-        _check_length(length)
+        check_length(length)
         self.stretch.read_utf8(text, length)
         self.rules.normalizer.apply(self.stretch)
         return _encode_words(self, self.stretch, 0, self.stretch.codes.size, True)
@@ -176,7 +176,7 @@ def _encode_piece(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cyt
 def _encode_words(
     pipeline: Pipeline, text: Letters, start: Py_ssize_t, end: Py_ssize_t, is_span: cython.bint
 ) -> cython.int:
-    _check_length(end)
+    check_length(end)
     cursor = cython.declare(Cursor)
     cursor.codes, cursor.flags = text.codes.ints, pipeline.rules.normalizer.flags
     cursor.end, cursor.stop = start, end
@@ -266,10 +266,9 @@ def _emit_match(pipeline: Pipeline, text: Letters, match: Match) -> cython.int:
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(-1, check=False)
-def _check_length(length: Py_ssize_t) -> cython.int:
+def check_length(length: Py_ssize_t) -> cython.int:
     return _refuse_length() if length > MAX_CHARACTERS else 0
 
 

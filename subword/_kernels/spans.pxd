@@ -18,7 +18,7 @@ cdef enum Borders:
 
 cdef class SpanEncoder:
     cdef Pipeline pipeline
-    cdef Cache cache
+    cdef Cache cache, located
     cdef Buffer text, ids
     cdef Borders borders
     cdef int isa
@@ -29,3 +29,4 @@ cdef class SpanEncoder:
     cdef uint64_t hashes[WINDOW + 1]
 
     cdef int encode(self, int kinds) except -1 nogil
+    cdef int locate(self, int kinds) except -1 nogil

@@ -17,11 +17,11 @@ from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.subword._kernels import splitter
-from cython.cimports.subword._kernels.buffers import Buffer, reserve
+from cython.cimports.subword._kernels.buffers import Buffer, push, reserve
 from cython.cimports.subword._kernels.cache import FEW_IDS, SHORT_KEY, Cache, hash_of, key_of
 from cython.cimports.subword._kernels.machine import instruction_set, prefetch, trailing_zeros
 from cython.cimports.subword._kernels.model import Model
-from cython.cimports.subword._kernels.pipeline import Pipeline, Rules
+from cython.cimports.subword._kernels.pipeline import Pipeline, Rules, check_length
 
 
 @cython.final
@@ -31,6 +31,7 @@ class SpanEncoder:
 
     def __init__(self, rules: Rules, model: Model, max_slots: Py_ssize_t):
         self.pipeline, self.cache = Pipeline(rules, model), Cache(max_slots)
+        self.located = Cache(max_slots >> 2)
         self.text, self.ids = Buffer(1), self.pipeline.word.ids
         self.borders, self.isa = _choose_borders(rules), instruction_set()
         # Where blanks only separate, " word" and "word" can share a slot.
@@ -41,7 +42,7 @@ class SpanEncoder:
     @cython.exceptval(-1, check=False)
     def encode(self, kinds: cython.int) -> cython.int:
         """`kinds` are the kinds of added token to look for."""
-        if _needs_pipeline(self, kinds):
+        if self.pipeline.word.tracing or self.pipeline.word.dropout or _needs_pipeline(self, kinds):
             return self.pipeline.encode_text(self.text.octets, self.text.size, kinds)
         if self.pipeline.rules.prefix_space and self.text.size and self.text.octets[0] != 0x20:
             reserve(self.text, 1)
@@ -66,6 +67,33 @@ class SpanEncoder:
         if is_short and count > 1:
             ids: cython.pointer[int32_t] = self.ids.ints + first
             self.cache.store(self.text.octets, self.text.size, ids, self.ids.size - first)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def locate(self, kinds: cython.int) -> cython.int:
+        """As `encode` does while tracing, except that the sources have no word numbers."""
+        if self.pipeline.rules.prefix_space or _needs_pipeline(self, kinds):
+            return self.pipeline.encode_text(self.text.octets, self.text.size, kinds)
+        check_length(self.text.size)
+        memset(self.classes, 0, cython.sizeof(Classes))
+        self.bounds[0] = 0
+        start: Py_ssize_t = 0
+        characters: Py_ssize_t = 0
+        while start < self.text.size:
+            count = _find_borders(self, start)
+            for span in range(count):
+                text = self.text.octets + self.bounds[span]
+                key = key_of(self.located, text, self.bounds[span + 1] - self.bounds[span])
+                prefetch(self.located.slots + (hash_of(self.located, key) & self.located.mask))
+            for span in range(count):
+                text = self.text.octets + self.bounds[span]
+                characters += _locate_span(
+                    self, text, self.bounds[span + 1] - self.bounds[span], characters
+                )
+            self.bounds[0] = self.bounds[count]
+            start += WINDOW
         return 0
 
 
@@ -93,11 +121,9 @@ def _choose_borders(rules: Rules) -> Borders:
 @cython.nogil
 @cython.exceptval(check=False)
 def _needs_pipeline(encoder: SpanEncoder, kinds: cython.int) -> cython.bint:
-    """Spans can't serve where an added token may lie across them, or where ids are not enough."""
+    """Spans can't serve where an added token may lie across them."""
     text, length = encoder.text.octets, encoder.text.size
     if encoder.borders == NO_BORDERS:
-        return True
-    if encoder.pipeline.word.tracing or encoder.pipeline.word.dropout:
         return True
     if encoder.pipeline.rules.normalized_tokens.kinds & kinds and (
         encoder.pipeline.rules.normalizer.touched
@@ -235,3 +261,32 @@ def _encode_slowly(
         ids: cython.pointer[int32_t] = encoder.ids.ints + first
         encoder.cache.store(span, length, ids, encoder.ids.size - first)
     return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _locate_span(
+    encoder: SpanEncoder, span: cython.pointer[uint8_t], length: Py_ssize_t, origin: int32_t
+) -> Py_ssize_t:
+    """Returns the span's characters. The cache has a start, an end and an id for each token."""
+    first_id, first = encoder.ids.size, encoder.pipeline.word.sources.size
+    known: cython.bint = encoder.located.fetch(span, length, encoder.pipeline.word.sources)
+    if not known:
+        encoder.pipeline.encode_text(span, length, 0)
+    sources = encoder.pipeline.word.sources.ints + first
+    count: Py_ssize_t = encoder.pipeline.word.sources.size - first
+    if not known:
+        for token in range(count // 3):
+            sources[3 * token + 2] = encoder.ids.ints[first_id + token]
+        encoder.located.store(span, length, sources, count)
+        encoder.ids.size = first_id
+    for place in range(0, count, 3):
+        sources[place] += origin
+        sources[place + 1] += origin
+        push(encoder.ids, sources[place + 2])
+    characters: Py_ssize_t = 0
+    for place in range(length):
+        characters += span[place] & 0xC0 != 0x80
+    return characters

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from subword.tools.translation import Segmenter
 
 
 class SeparatedLines:
-    """Most lines go from ids to text in compiled code. The segmenter does those that ids can't
-    describe, such as a line with an unknown character."""
+    """Most lines go from ids to text in compiled code. The segmenter does what ids can't
+    describe, such as a word with an unknown character."""
 
     def __init__(self, segmenter: Segmenter) -> None:
         self._segmenter = segmenter
@@ -76,11 +77,25 @@ class SeparatedLines:
             before, _, after = segmenter._strip(texts[row])
             lines[row] = before.encode() + lines[row] + after.encode()
         if unspelled:
-            text = "\n".join(texts[row] for row in unspelled)
-            redone = segmenter.segment(text, dropout=dropout, seed=seed).encode().split(b"\n")
+            redone = self._word_by_word([texts[row] for row in unspelled], dropout, seed)
             for row, line in zip(unspelled, redone, strict=True):
                 lines[row] = line
         return b"\n".join(lines)
+
+    def _word_by_word(self, texts: list[str], dropout: float, seed: int) -> Iterator[bytes]:
+        """With a row for each word, so that the segmenter gets only the words that need it."""
+        stripped = list(map(self._segmenter._strip, texts))
+        words = " ".join(inside for _, inside, _ in stripped).split(" ")
+        rows = self._tokenizer.encode_batch(words, threads=1, dropout=dropout, seed=seed)
+        block, unspelled = self._write(rows)
+        written = block.split(b"\n")
+        redone = self._segmenter._write([words[row] for row in unspelled], dropout, seed)
+        for row, word in zip(unspelled, redone, strict=True):
+            written[row] = word.encode()
+        waiting = iter(written)
+        for before, inside, after in stripped:
+            line = b" ".join(filter(None, islice(waiting, inside.count(" ") + 1)))
+            yield before.encode() + line + after.encode()
 
     def _write(self, rows: Ragged) -> tuple[bytes, list[int]]:
         """The lines, and the numbers of those that hold an id with no text of its own."""

@@ -43,7 +43,8 @@ def test_speed_is_relative_to_the_peer_with_the_best_rate(tmp_path):
     assert [row["speed"] for row in record["rows"]] == pytest.approx([4, 2.2, 1, 0.44, 440])
     assert [row["details"]["threads"] for row in record["rows"][:2]] == [2, 1]
     assert record["serial_share"] == pytest.approx(0.1)
-    assert "| A job | 90.9 MB/s | whole | 22.7 MB/s | 4.00x |" in markdown([record])
+    assert "| A job | 90.9 MB/s | whole: 22.7 MB/s | **4.00x** |" in markdown([record])
+    assert "| 9.09x part |" in markdown([record])
     draw({"machine": "any", "jobs": [record]}, tmp_path / "chart.svg", ["*"])
     assert "4.0x whole" in (tmp_path / "chart.svg").read_text()
 

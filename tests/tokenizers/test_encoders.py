@@ -172,6 +172,15 @@ def test_dropout_that_cannot_be_done_is_refused(name, rate):
 
 
 @each_kind
+def test_offsets_by_spans_are_the_exact_pipelines(name):
+    tok = copy.copy(trained(name))
+    for text in random_texts(10, 3000, seed=6) + random_texts(500, 30, seed=7):
+        ids, spans, _ = tok._trace([text])
+        expected = ids.values.tolist(), list(map(tuple, spans.tolist()))
+        assert tok.encode_with_offsets(text) == expected, ascii(text)
+
+
+@each_kind
 def test_a_short_text_is_remembered_whole_and_agrees(name):
     tok, samples = copy.copy(trained(name)), random_texts(400, 6, seed=5)
     expected = [expected_ids(name, text) for text in samples]
