@@ -9,6 +9,8 @@ from benchmarks.corpora import CACHE, ROOT
 from benchmarks.report import Record, lead_rows
 
 AHEAD, BEHIND = "#2a6f97", "#c8553d"
+#: These compare one of our calls with another.
+NOT_RACES = ("workshop", "gpu")
 
 
 def draw(results: Record, path: Path, patterns: list[str]) -> None:
@@ -19,7 +21,9 @@ def draw(results: Record, path: Path, patterns: list[str]) -> None:
     titles, speeds, notes = [], [], []
     for record in results["jobs"]:
         ours, peer = lead_rows(record)
-        if ours and peer and any(fnmatchcase(record["name"], pattern) for pattern in patterns):
+        if record["suite"] in NOT_RACES or not (ours and peer):
+            continue
+        if any(fnmatchcase(record["name"], pattern) for pattern in patterns):
             titles.append(record["title"].replace("`", ""))
             speeds.append(ours["speed"])
             notes.append(f"{ours['speed']:.{1 if ours['speed'] >= 1 else 2}f}x {peer['name']}")
