@@ -31,7 +31,7 @@ def draw(results: Record, path: Path, patterns: list[str]) -> None:
         raise SystemExit("no job there has times for both subword and a peer")
 
     figure = Figure(figsize=(9, 1.1 + 0.28 * len(speeds)), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlim=(min(1, *speeds) / 1.2, max(1, *speeds) * 8))
+    axes = figure.add_subplot(xscale="log", xlim=(min(1, *speeds) / 1.2, max(1, *speeds) * 30))
     colours = [AHEAD if speed >= 1 else BEHIND for speed in speeds]
     axes.barh(titles, [speed - 1 for speed in speeds], left=1, height=0.65, color=colours)
     for row, (speed, note) in enumerate(zip(speeds, notes, strict=True)):
