@@ -26,7 +26,7 @@ lint: .venv/test-tools
 test-gpu: .venv/test-tools
 	$(BIN)/pytest tests/skipgram tests/torch
 
-test-install: .venv/test-tools
+test-install: .venv/made
 	$(BIN)/python scripts/try_install.py $(FROM)
 
 bench: .venv/test-tools
@@ -40,7 +40,7 @@ fuzz: .venv/test-tools
 
 .venv/made:
 	$(PYTHON) -m venv .venv
-	$(PIP) "pip>=25.1" "setuptools>=77" "Cython>=3.1"
+	$(PIP) "pip>=25.1" "setuptools>=77" "Cython>=3.1" build
 	@touch $@
 
 .venv/built: .venv/made pyproject.toml setup.py $(KERNELS)

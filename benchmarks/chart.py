@@ -21,7 +21,7 @@ def draw(results: Record, path: Path, patterns: list[str]) -> None:
     titles, speeds, notes = [], [], []
     for record in results["jobs"]:
         ours, peer = lead_rows(record)
-        if record["suite"] in NOT_RACES or not (ours and peer):
+        if record.get("suite") in NOT_RACES or not (ours and peer):
             continue
         if any(fnmatchcase(record["name"], pattern) for pattern in patterns):
             titles.append(record["title"].replace("`", ""))
