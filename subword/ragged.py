@@ -14,6 +14,11 @@ from subword._checks import check_int
 from subword.errors import InputError
 
 
+def aligned(array: np.ndarray) -> np.ndarray:
+    """Kernels need it. An array over a network buffer, as Dask unpickles, may start anywhere."""
+    return array if array.flags.aligned else array.copy()
+
+
 class Ragged:
     """Row `i` is `values[offsets[i]:offsets[i + 1]]`.
 
@@ -25,8 +30,8 @@ class Ragged:
     __slots__ = ("offsets", "values")
 
     def __init__(self, values: ArrayLike, offsets: ArrayLike) -> None:
-        self.values: np.ndarray = np.asarray(values)
-        self.offsets: np.ndarray = np.ascontiguousarray(offsets, dtype=np.int64)
+        self.values: np.ndarray = aligned(np.asarray(values))
+        self.offsets: np.ndarray = aligned(np.ascontiguousarray(offsets, dtype=np.int64))
         bounds = self.offsets
         if (
             bounds.ndim != 1
@@ -35,6 +40,9 @@ class Ragged:
             or (bounds[1:] < bounds[:-1]).any()
         ):
             raise InputError("offsets must rise from 0 to the number of values")
+
+    def __reduce__(self) -> tuple[type[Ragged], tuple[np.ndarray, np.ndarray]]:
+        return Ragged, (self.values, self.offsets)
 
     @classmethod
     def from_lists(cls, rows: Iterable[Sequence[int]]) -> Ragged:

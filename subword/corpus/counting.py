@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from subword._kernels.word_table import WordTable, split_utf8
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
 from subword.errors import InputError, warn
-from subword.ragged import Ragged
+from subword.ragged import Ragged, aligned
 from subword.splitting import Splitting
 
 if TYPE_CHECKING:
@@ -34,6 +34,9 @@ class WordCounts:
     utf8: Ragged
     counts: np.ndarray
     splitting: Splitting
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, counts=aligned(state["counts"]))
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -84,3 +84,12 @@ def test_a_word_index_numbers_known_words(text):
         for line in text.split("\n")
     ]
     assert WordIndex(known, Splitting()).encode_lines(text.encode() + b"\n").tolist() == expected
+
+
+def test_counts_that_arrive_at_odd_addresses_are_aligned_for_the_kernels():
+    counts, buffers = WordCounts.from_mapping({"fig": 2, "yam": 5}, Splitting()), []
+    pickled = pickle.dumps(counts, 5, buffer_callback=buffers.append)
+    shifted = [memoryview(bytearray(b"x" + buffer.raw()))[1:] for buffer in buffers]
+    arrived = pickle.loads(pickled, buffers=shifted)
+    assert arrived.counts.flags.aligned and arrived.utf8.offsets.flags.aligned
+    assert WordCounts.merge([arrived, counts]).to_dict() == {"fig": 4, "yam": 10}
