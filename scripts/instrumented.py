@@ -9,6 +9,7 @@ It needs GCC on Linux. The build goes to .cache/instrumented, and leaves the usu
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,7 +25,16 @@ def build() -> None:
     subprocess.run(command, cwd=ROOT, env=os.environ | flags, check=True)
 
 
-def environment() -> dict[str, str]:
+def link_libfuzzer() -> str:
+    """Loaded first, or AddressSanitizer's empty coverage hooks would take the place of its own."""
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "atheris"], check=True)
+    archive = Path(sysconfig.get_path("platlib"), "libclang_rt.fuzzer_no_main.a")
+    whole = ["-Wl,--whole-archive", archive, "-Wl,--no-whole-archive"]
+    subprocess.run(["g++", "-shared", "-pthread", *whole, "-o", BUILD / "fuzzer.so"], check=True)
+    return str(BUILD / "fuzzer.so")
+
+
+def environment(first: list[str]) -> dict[str, str]:
     # Python itself is not instrumented, so the runtime has to be loaded before it. It looks for
     # C++'s exception functions at once, which the oracles use later.
     libraries = [
@@ -32,8 +42,8 @@ def environment() -> dict[str, str]:
         for name in ("libasan.so", "libstdc++.so")
     ]
     return os.environ | {
-        "LD_PRELOAD": " ".join(libraries),
-        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+        "LD_PRELOAD": " ".join(first + libraries),
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1:verify_asan_link_order=0",
         "PYTHONMALLOC": "malloc",
         "PYTHONPATH": f"{BUILD / 'lib'}:{ROOT}",
         "PYTHONSAFEPATH": "1",
@@ -42,14 +52,15 @@ def environment() -> dict[str, str]:
 
 def main(job: str, *arguments: str) -> int:
     build()
+    first = []
     if job == "sanitize":
         # Captured at Python's level, a sanitizer's report still reaches the terminal.
         command = ["-m", "pytest", "-o", "pythonpath=", "--capture=sys", *arguments]
     else:
-        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "atheris"], check=True)
+        first = [link_libfuzzer()]
         limits = [f"-max_total_time={FUZZ_SECONDS}", "-timeout=20", f"-artifact_prefix={BUILD}/"]
         command = ["-m", "tests.fuzzing", BUILD / "corpus", *limits, *arguments]
-    return subprocess.call([sys.executable, *command], cwd=ROOT, env=environment())
+    return subprocess.call([sys.executable, *command], cwd=ROOT, env=environment(first))
 
 
 if __name__ == "__main__":

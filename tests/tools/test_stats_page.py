@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -72,9 +73,10 @@ def test_a_browser_shows_the_same(path, tmp_path):
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
     picture = tmp_path / "page.png"
     outputs = ["--dump-dom", f"--screenshot={picture}", f"--user-data-dir={tmp_path / 'profile'}"]
-    shown = subprocess.run(
-        [browser, *flags, *outputs, path.as_uri()], capture_output=True, check=True, timeout=120
-    )
+    # Chromium hangs under the sanitizer that `make sanitize` preloads.
+    plain = os.environ | {"LD_PRELOAD": ""}
+    command = [browser, *flags, *outputs, path.as_uri()]
+    shown = subprocess.run(command, env=plain, capture_output=True, check=True, timeout=120)
     check(Page(shown.stdout.decode()))
     # A blank page packs into about 3 kB.
     assert picture.stat().st_size > 10_000

@@ -97,7 +97,9 @@ def test_two_ranks_under_torchrun_get_disjoint_shards_of_equal_length(tmp_path):
         env={
             **os.environ,
             "GLOO_SOCKET_IFNAME": "lo",
-            "PYTHONPATH": str(Path(__file__).parents[2]),
+            "PYTHONPATH": os.pathsep.join(
+                [os.getenv("PYTHONPATH", "."), str(Path(__file__).parents[2])]
+            ),
         },
         capture_output=True,
         text=True,
