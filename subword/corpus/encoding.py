@@ -111,8 +111,8 @@ def _batch(texts: Iterable[str]) -> Texts:
 def _cuts(batch: Texts) -> list[int]:
     """The bounds of runs of texts with about the same number of characters.
 
-    A list of pairs would be enough objects to set off the garbage collector, which would then
-    visit every text while the threads wait.
+    Not a list of pairs: each would make it likelier that the garbage collector runs, and visits
+    every text while the threads wait.
     """
     if not len(batch) or batch.ends[-1] <= _SLICE:
         return [0, len(batch)]

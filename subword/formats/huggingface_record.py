@@ -72,8 +72,6 @@ def reading(source: StrPath) -> Iterator[None]:
             f"{os.fspath(source)} has {error}, which subword does not implement; open it with "
             "Hugging Face's own libraries"
         ) from None
-    except RecursionError:
-        raise FormatError(f"{os.fspath(source)} is nested too deeply to be a model file") from None
 
 
 def options_of(step: Json, what: str, **defaults: Any) -> Json:
