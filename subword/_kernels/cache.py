@@ -1,5 +1,9 @@
 # cython: infer_types=True
-"""One thread's bounded memory of the ids that pieces of text gave. When full, it starts afresh."""
+"""A bounded memory of the ids that pieces of text gave. When full, it starts afresh.
+
+A Cache is one thread's way into a table. A full table is replaced, and lives on until the last
+thread has left it.
+"""
 
 import cython
 
@@ -11,31 +15,48 @@ if not cython.compiled:
 import os
 
 from cython import Py_ssize_t
-from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
-from cython.cimports.libc.string import memcmp, memcpy, memset
-from cython.cimports.subword._kernels.buffers import Buffer, out_of_memory, reserve
-from cython.cimports.subword._kernels.machine import allocate_pages, free_pages
+from cython.cimports.libc.stdint import int32_t, uint8_t, uint64_t
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.subword._kernels.buffers import Buffer
+from cython.cimports.subword._kernels.cache_table import FEW_IDS, CacheTable, probe, tag_of
+from cython.cimports.subword._kernels.machine import claim, take
 
 # A tokenizer that sees a few sentences should not pay for a table fit for a corpus.
-FIRST_SLOTS = cython.declare(Py_ssize_t, 1 << 10)
-GROWTH = cython.declare(Py_ssize_t, 4)
-OVERFLOW_BYTES_PER_SLOT = cython.declare(Py_ssize_t, 16)
+FIRST_SLOTS = cython.declare(Py_ssize_t, 1 << 9)
+# Threads take room by the portion, so that they seldom write to the same counter.
+PORTION = cython.declare(uint64_t, 128)
 
 
 @cython.final
 @cython.cclass
 class Cache:
-    def __cinit__(self, max_slots: Py_ssize_t):
+    def __cinit__(self, max_slots: Py_ssize_t, latest=None):
+        """`max_slots` is a power of two from FIRST_SLOTS up, or 0 to remember nothing."""
+        self.max_slots, self.latest = max_slots, latest or [CacheTable(FIRST_SLOTS)]
         # Random, so that no text can be written to make its words collide.
-        self.seed_low = int.from_bytes(os.urandom(8), "little")
-        self.seed_high = int.from_bytes(os.urandom(8), "little")
-        self.max_slots, self.overflow = max_slots, Buffer(1)
+        self.seed.low = int.from_bytes(os.urandom(8), "little")
+        self.seed.high = int.from_bytes(os.urandom(8), "little")
         for length in range(SHORT_KEY + 1):
             memset(self.kept_bytes + length, 0xFF, length)
-        _resize(self, FIRST_SLOTS)
+        self.catch_up()
 
-    def __dealloc__(self):
-        free_pages(self.slots, (self.mask + 1) * cython.sizeof(Slot))
+    @cython.cfunc
+    def share(self) -> Cache:
+        """The same memory, for another thread."""
+        other = Cache(self.max_slots, self.latest)
+        other.seed = self.seed
+        return other
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def catch_up(self) -> cython.int:
+        """Move to the newest table."""
+        table: CacheTable = self.latest[0]
+        if table is not self.table:
+            self.slots, self.entries, self.mask = table.slots, table.entries, table.mask
+            self.table, self.free_slots, self.next_unit, self.last_unit = table, 0, 0, 0
+            self.moves += 1
+        return 0
 
     @cython.cfunc
     @cython.nogil
@@ -44,20 +65,12 @@ class Cache:
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t, ids: Buffer
     ) -> cython.int:
         """Append the text's ids and return 1, or return 0 if they are not known."""
-        if length > LONGEST_KEY:
+        key = cython.declare(Key)
+        place = hash_key(self, text, length, cython.address(key))
+        entry = _find(self, key, cython.address(place), text, length)
+        if not entry:
             return 0
-        slot = _slot_for(self, key_of(self, text, length), text, length)
-        if not slot.key.high:
-            return 0
-        reserve(ids, slot.count)
-        if slot.count <= FEW_IDS:
-            memcpy(ids.ints + ids.size, slot.ids, 4 * FEW_IDS)
-        else:
-            # Copies of a fixed size need no call, and both buffers have slack for the last.
-            target, source = ids.ints + ids.size, self.overflow.octets + slot.ids[0]
-            for done in range(0, slot.count, 16):
-                memcpy(target + done, source + 4 * done, 64)
-        ids.size += slot.count
+        copy_ids(entry, ids)
         return 1
 
     @cython.cfunc
@@ -70,20 +83,32 @@ class Cache:
         ids: cython.pointer[cython.const[int32_t]],
         count: Py_ssize_t,
     ) -> cython.int:
-        """Remember the ids of a text that `fetch` did not know. This may move the slots."""
-        if length > LONGEST_KEY:
+        """Remember a text's ids, unless it is known or too long. This may change the table."""
+        beyond: Py_ssize_t = 4 * (count - FEW_IDS) + length * (length > SHORT_KEY)
+        units: uint64_t = 1 + (beyond + 31) // 32
+        if length > LONGEST_KEY or units >= PORTION or not self.max_slots:
             return 0
-        _make_room(self)
-        key = key_of(self, text, length)
-        slot = _slot_for(self, key, text, length)
+        while not _has_room(self, units):
+            _leave_full_table(self)
+        key = cython.declare(Key)
+        place = hash_key(self, text, length, cython.address(key))
+        tag = tag_of(place)
+        if _find(self, key, cython.address(place), text, length):
+            return 0
+        # An entry of several units starts a cache line, so that it lies in as few as it can.
+        self.next_unit += self.next_unit & (units > 1)
+        entry = self.entries + self.next_unit
+        entry.key, entry.count = key, count
+        memcpy(ids_of(entry), ids, 4 * FEW_IDS)
+        for unit in range(FEW_IDS, count, 8):
+            memcpy(ids_of(entry) + unit, ids + unit, 32)
         if length > SHORT_KEY:
-            key.high |= _spill(self.overflow, text, length) + length
-        if count <= FEW_IDS:
-            memcpy(slot.ids, ids, 4 * FEW_IDS)
-        else:
-            slot.ids[0] = _spill(self.overflow, ids, 4 * count)
-        slot.key, slot.count = key, count
-        self.size += 1
+            entry.key.high += 1
+            memcpy(ids_of(entry) + count, text, length)
+        # If another thread is first to the slot, this text is stored when it next comes.
+        if claim(self.slots + (place & self.mask), tag | self.next_unit):
+            self.next_unit += units
+            self.free_slots -= 1
         return 0
 
 
@@ -91,67 +116,46 @@ class Cache:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _slot_for(
-    cache: Cache, key: Key, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
-) -> cython.pointer[Slot]:
-    """The text's slot, or the empty one where it belongs."""
-    place = hash_of(cache, key) & cache.mask
-    while cache.slots[place].key.high:
-        found = cache.slots[place].key
-        if found.low == key.low:
-            if length <= SHORT_KEY:
-                if found.high == key.high:
-                    break
-            elif found.high >> 56 == key.high >> 56 and not memcmp(
-                cache.overflow.octets + cython.cast(uint32_t, found.high) - length, text, length
-            ):
-                break
-        place = (place + 1) & cache.mask
-    return cache.slots + place
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
-def _spill(overflow: Buffer, data: cython.p_const_void, length: Py_ssize_t) -> Py_ssize_t:
-    reserve(overflow, length)
-    memcpy(overflow.octets + overflow.size, data, length)
-    overflow.size += length
-    return overflow.size - length
+def _find(
+    cache: Cache,
+    key: Key,
+    place: cython.pointer[uint64_t],
+    text: cython.pointer[cython.const[uint8_t]],
+    length: Py_ssize_t,
+) -> cython.pointer[Entry]:
+    """The text's entry. If it has none, `place` goes from its hash to where it belongs."""
+    while True:
+        unit = probe(cache.slots, cache.mask, place)
+        if not unit:
+            return cython.NULL
+        if holds(cache.entries + unit, key, text, length):
+            return cache.entries + unit
+        place[0] += 1
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
-def _make_room(cache: Cache) -> cython.int:
-    slots: Py_ssize_t = cache.mask + 1
-    if slots < cache.max_slots and 5 * cache.size >= 2 * slots:
-        _resize(cache, min(GROWTH * slots, cache.max_slots))
-    elif (
-        4 * cache.size >= 3 * slots
-        or cache.overflow.size > OVERFLOW_BYTES_PER_SLOT * cache.max_slots
-    ):
-        memset(cache.slots, 0, slots * cython.sizeof(Slot))
-        cache.size = cache.overflow.size = 0
-    return 0
+@cython.exceptval(check=False)
+def _has_room(cache: Cache, units: uint64_t) -> cython.bint:
+    """Take a new portion of slots or of units, where this thread's own has run out."""
+    if not cache.free_slots:
+        first = take(cython.address(cache.table.slots_taken), PORTION)
+        if first + PORTION > cache.table.slot_limit:
+            return False
+        cache.free_slots = PORTION
+    if cache.next_unit + units >= cache.last_unit:
+        first = take(cython.address(cache.table.units_taken), PORTION)
+        if first + PORTION > cache.table.unit_limit:
+            return False
+        cache.next_unit, cache.last_unit = first, first + PORTION
+    return True
 
 
 @cython.cfunc
-@cython.nogil
+@cython.with_gil
 @cython.exceptval(-1, check=False)
-def _resize(cache: Cache, capacity: Py_ssize_t) -> cython.int:
-    slots = cython.cast(cython.pointer[Slot], allocate_pages(capacity * cython.sizeof(Slot)))
-    if not slots:
-        out_of_memory()
-    old = cache.slots
-    old_capacity: Py_ssize_t = cache.mask + 1 if old else 0
-    cache.slots, cache.mask = slots, capacity - 1
-    for source in range(old_capacity):
-        if old[source].key.high:
-            place = hash_of(cache, old[source].key) & cache.mask
-            while slots[place].key.high:
-                place = (place + 1) & cache.mask
-            slots[place] = old[source]
-    free_pages(old, old_capacity * cython.sizeof(Slot))
-    return 0
+def _leave_full_table(cache: Cache) -> cython.int:
+    if cache.table is cache.latest[0]:
+        cache.latest[0] = CacheTable(cache.max_slots)
+    return cache.catch_up()

@@ -16,10 +16,11 @@ import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
 from cython.cimports.cpython.ref import Py_INCREF
-from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libc.stdint import INT64_MAX, int64_t, uint64_t
 from cython.cimports.libc.string import memchr
 from cython.cimports.subword._kernels.added_tokens import ORDINARY, SPECIAL
 from cython.cimports.subword._kernels.buffers import Buffer, ints_of, push_long
+from cython.cimports.subword._kernels.cache import Cache
 from cython.cimports.subword._kernels.machine import fold, prefetch
 from cython.cimports.subword._kernels.model import Model, emit
 from cython.cimports.subword._kernels.pipeline import Rules
@@ -36,10 +37,12 @@ from cython.cimports.subword._kernels.word_table import WordTable
 from subword._checks import check_text
 from subword._kernels.word_models import WordCollector
 
-# 32 MiB a thread at most, which holds the distinct words of some 100 MB of text.
-ENCODING_SLOTS = cython.declare(Py_ssize_t, 1 << 20)
+# For 1.3 million distinct words, in 104 MiB at most.
+ENCODING_SLOTS = cython.declare(Py_ssize_t, 1 << 21)
 # The counter's own table has every word, so a miss costs it little.
-COUNTING_SLOTS = cython.declare(Py_ssize_t, 1 << 19)
+COUNTING_SLOTS = cython.declare(Py_ssize_t, 1 << 20)
+# Short rows are gathered until they have this many bytes.
+WORTH_ENCODING = cython.declare(Py_ssize_t, 8192)
 # Below this many bytes, handing over the GIL would cost more than the work.
 WORTH_RELEASING = cython.declare(Py_ssize_t, 4096)
 # A worker whose buffers grew for a larger text than this is let go, and its memory with it.
@@ -49,16 +52,17 @@ WORTH_KEEPING = cython.declare(Py_ssize_t, 16 << 20)
 @cython.final
 @cython.cclass
 class Encoder:
-    """Threads may share one: each call borrows a worker, with its cache, for as long as it runs."""
+    """Threads may share one: each call borrows a worker, and all workers share a cache."""
 
     rules: Rules
+    cache: Cache
     model = cython.declare(Model, visibility="readonly")
     # The first idle worker is kept apart, since a list that empties and refills reallocates.
     first_idle: SpanEncoder
     idle: list
 
-    def __init__(self, rules: Rules, model: Model):
-        self.rules, self.model, self.idle = rules, model, []
+    def __init__(self, rules: Rules, model: Model, cache_slots: Py_ssize_t = ENCODING_SLOTS):
+        self.rules, self.model, self.cache, self.idle = rules, model, Cache(cache_slots), []
 
     @cython.ccall
     def encode(self, text, allow_special: cython.bint) -> list:
@@ -100,28 +104,37 @@ class Encoder:
 
     @cython.cfunc
     def finish(self, rows: Rows) -> tuple:
+        with cython.nogil:
+            rows.worker.finish(rows.offsets.longs, rows.offsets.size)
         arrays = rows.worker.ids.to_array(np.int32), rows.offsets.to_array(np.int64)
         self.give_back(rows.worker)
         return arrays
 
     @cython.cfunc
     def borrow(self) -> SpanEncoder:
-        worker, self.first_idle = self.first_idle, None
+        worker: SpanEncoder = self.first_idle
+        self.first_idle = None
         if worker is not None:
             return worker
-        return self.idle.pop() if self.idle else SpanEncoder(self.rules, self.model, ENCODING_SLOTS)
+        if not self.idle:
+            return SpanEncoder(self.rules, self.model, self.cache.share())
+        return self.idle.pop()
 
     @cython.cfunc
     def give_back(self, worker: SpanEncoder):
         """Not called after an error, so a worker left in mid-word is never used again."""
         worker.ids.size = worker.pipeline.word.sources.size = 0
         worker.pipeline.word.tracing, worker.pipeline.word.dropout = False, 0
-        if max(worker.text.capacity, worker.ids.capacity) > WORTH_KEEPING:
-            return
-        if self.first_idle is None:
-            self.first_idle = worker
-        else:
-            self.idle.append(worker)
+        if max(worker.text.capacity, worker.ids.capacity) <= WORTH_KEEPING:
+            if self.first_idle is None:
+                self.first_idle = worker
+            else:
+                self.idle.append(worker)
+        if worker.cache.table is not self.cache.table:
+            # Nothing that is idle should keep a full table alive.
+            self.cache.catch_up()
+            for worker in filter(None, [self.first_idle, *self.idle]):
+                worker.cache.catch_up()
 
 
 def with_shortcut(method):
@@ -148,6 +161,8 @@ class Rows:
     before: Buffer
     after: Buffer
     kinds: cython.int
+    gathers: cython.bint
+    gathered: Py_ssize_t
     seed: uint64_t
     next_row: uint64_t
 
@@ -160,6 +175,13 @@ class Rows:
             self.kinds |= SPECIAL if request.allow_special else 0
             self.seed, self.next_row = request.seed, request.first_row + first_row
             worker.pipeline.word.tracing, worker.pipeline.word.dropout = tracing, request.dropout
+        self.gathers = not (
+            tracing
+            or worker.pipeline.word.dropout
+            or worker.pipeline.rules.prefix_space
+            or self.before.size + self.after.size
+        )
+        worker.text.size = 0
 
     @cython.cfunc
     def add_texts(self, texts: Texts, first: Py_ssize_t, last: Py_ssize_t):
@@ -169,7 +191,8 @@ class Rows:
             while row < last and self.add(views + row):
                 row += 1
                 if row + 1 < last:
-                    prefetch(views[row + 1].data)
+                    _prefetch_text(views + row + 1)
+            self.flush()
         if row < last:
             check_text(f"texts[{row}]" if len(texts) > 1 else "text", texts.strings[row])
 
@@ -195,15 +218,26 @@ class Rows:
                     start = min(start + text.length + 1, end)
                     if start == end:
                         break
+            self.flush()
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def add(self, text: cython.pointer[Text]) -> cython.int:
         """Returns 0, having added nothing, for a text with a lone surrogate."""
-        self.worker.text.size = 0
+        start = self.worker.text.size
         if not append_utf8(self.worker.text, text):
             return 0
+        if self.gathers and self.worker.takes(start, self.kinds):
+            push_long(self.offsets, self.worker.text.size)
+            self.gathered += 1
+            if self.worker.text.size >= WORTH_ENCODING:
+                self.flush()
+            return 1
+        if self.gathered:
+            self.worker.text.size = start
+            self.flush()
+            append_utf8(self.worker.text, text)
         self.worker.pipeline.word.random_state = _mix(_mix(self.seed) + self.next_row)
         self.next_row += 1
         for place in range(self.before.size):
@@ -212,7 +246,19 @@ class Rows:
         for place in range(self.after.size):
             emit(self.worker.pipeline.word, self.after.ints[place], 0, 0)
         push_long(self.offsets, self.worker.ids.size)
+        self.worker.text.size = 0
         return 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def flush(self) -> cython.int:
+        """Encode the rows that were gathered, whose offsets are until now places in the text."""
+        push_long(self.offsets, INT64_MAX)
+        self.offsets.size = self.offsets.size - 1
+        self.worker.encode_several(self.offsets.longs + self.offsets.size - self.gathered)
+        self.worker.text.size = self.gathered = 0
+        return 0
 
 
 @cython.final
@@ -225,7 +271,7 @@ class Counter:
 
     def __init__(self, rules: Rules):
         self.table = WordTable()
-        self.worker = SpanEncoder(rules, WordCollector(self.table), COUNTING_SLOTS)
+        self.worker = SpanEncoder(rules, WordCollector(self.table), Cache(COUNTING_SLOTS))
 
     def count(self, data: bytes, ends: list, weight: int64_t):
         """Count the texts that end at `ends`. Returns the range of the rows that were new."""
@@ -246,6 +292,15 @@ class Counter:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _prefetch_text(text: cython.pointer[Text]) -> cython.void:
+    for line in range(8):
+        prefetch(cython.cast(cython.p_char, text.data) + 64 * line)
+
+
+@cython.cfunc
+@cython.inline
 @cython.exceptval(-1, check=False)
 def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint) -> cython.int:
     text = cython.declare(Text)
@@ -256,11 +311,22 @@ def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint) -> c
     if not append_utf8(worker.text, cython.address(text)):
         check_text("text", string)
     kinds: cython.int = ORDINARY | SPECIAL * allow_special
-    tracing = worker.pipeline.word.tracing
     if worker.text.size < WORTH_RELEASING:
-        return worker.locate(kinds) if tracing else worker.encode(kinds)
+        return _encode_alone(worker, kinds)
     with cython.nogil:
-        return worker.locate(kinds) if tracing else worker.encode(kinds)
+        return _encode_alone(worker, kinds)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _encode_alone(worker: SpanEncoder, kinds: cython.int) -> cython.int:
+    if worker.pipeline.word.tracing:
+        return worker.locate(kinds)
+    worker.encode(kinds)
+    end: int64_t = worker.ids.size
+    return worker.finish(cython.address(end), 1)
 
 
 @cython.cfunc

@@ -1,4 +1,4 @@
-/* What Cython can't say: compiler builtins, huge pages and the choice of instruction set. */
+/* What Cython can't say: builtins, atomics, huge pages and the choice of instruction set. */
 #ifndef SUBWORD_MACHINE_H
 #define SUBWORD_MACHINE_H
 
@@ -46,6 +46,39 @@ static inline int sw_trailing_zeros(uint64_t bits) {
     return (int)index;
 }
 #endif
+
+/* For numbers that threads share. `claim` replaces a 32-bit zero, and says whether it did; what was
+   written before it is seen after `observe`. `take` adds to 64 bits, and returns what was there. */
+#ifdef __GNUC__
+#define sw_observe(number) __atomic_load_n(number, __ATOMIC_ACQUIRE)
+#define sw_claim(number, value) __sync_bool_compare_and_swap(number, 0, value)
+#define sw_take(number, amount) __atomic_fetch_add(number, amount, __ATOMIC_RELAXED)
+#else
+#ifdef _M_ARM64
+#define sw_observe(number) __ldar32((volatile unsigned __int32 *)(number))
+#else
+#define sw_observe(number) (*(volatile uint32_t *)(number))
+#endif
+#define sw_claim(number, value) (!_InterlockedCompareExchange((volatile long *)(number), value, 0))
+#define sw_take(number, amount) _InterlockedExchangeAdd64((volatile __int64 *)(number), amount)
+#endif
+
+/* The least of 32 numbers that are at least 2^23 and under 2^31 - 2^23. Those order as the floats
+   with the same bits do, and SSE2 has a minimum only for floats. */
+static inline int32_t sw_least_of_32(const int32_t *numbers) {
+#if defined(__SSE2__) || defined(_M_X64)
+    const float *f = (const float *)numbers;
+#define SW_LEAST(at) _mm_min_ps(_mm_loadu_ps(f + at), _mm_loadu_ps(f + at + 4))
+    __m128 least =
+        _mm_min_ps(_mm_min_ps(SW_LEAST(0), SW_LEAST(8)), _mm_min_ps(SW_LEAST(16), SW_LEAST(24)));
+    least = _mm_min_ps(least, _mm_movehl_ps(least, least));
+    return _mm_cvtsi128_si32(_mm_castps_si128(_mm_min_ss(least, _mm_shuffle_ps(least, least, 1))));
+#else
+    int32_t least = numbers[0];
+    for (int i = 1; i < 32; i++) least = numbers[i] < least ? numbers[i] : least;
+    return least;
+#endif
+}
 
 static inline uint64_t sw_load64(const void *address) {
     uint64_t value;

@@ -10,14 +10,14 @@ if not cython.compiled:
 
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t
-from cython.cimports.subword._kernels.merge_model import (
+from cython.cimports.subword._kernels.model import Cut, Model, emit
+from cython.cimports.subword._kernels.pair_table import PairTable, find
+from cython.cimports.subword._kernels.symbols import (
     Alphabet,
     add_symbol,
     emit_symbols,
     emit_whole,
 )
-from cython.cimports.subword._kernels.model import Cut, Model, emit
-from cython.cimports.subword._kernels.pair_table import PairTable, find
 from cython.cimports.subword._kernels.word_table import WordTable
 
 WORD_START = cython.declare(int32_t, 0)

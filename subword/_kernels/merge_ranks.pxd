@@ -18,14 +18,15 @@ cdef inline int32_t result_of(MergeRanks table, int32_t rank) noexcept nogil:
     return table.results.ints[rank] if table.first_result < 0 else table.first_result + rank
 
 cdef inline uint64_t merge_key(int32_t left, int32_t right) noexcept nogil:
+    """A negative id sets the top bit, which no entry in use has."""
     return <uint64_t>left << 42 | <uint64_t>right << 21
 
-cdef inline uint64_t first_bucket(MergeRanks table, uint64_t key) noexcept nogil:
+cdef inline uint64_t bucket_of(MergeRanks table, uint64_t key) noexcept nogil:
     return (key >> 21 ^ key >> 37) * table.multiplier >> table.shift
 
-cdef inline int32_t rank_of(MergeRanks table, int32_t left, int32_t right) noexcept nogil:
+cdef inline int32_t rank_in(MergeRanks table, uint64_t bucket, uint64_t key) noexcept nogil:
     """Whether a pair has a merge can't be predicted, so this finds out without a branch."""
-    cdef uint64_t key = merge_key(left, right), bucket = first_bucket(table, key), found
+    cdef uint64_t found
     cdef const uint64_t* four
     while True:
         four = table.entries + 4 * bucket
@@ -35,3 +36,7 @@ cdef inline int32_t rank_of(MergeRanks table, int32_t left, int32_t right) noexc
         if four[3] >> 63 or found < NO_MERGE:
             return min(found, <uint64_t>NO_MERGE)
         bucket = (bucket + 1) & table.mask
+
+cdef inline int32_t rank_of(MergeRanks table, int32_t left, int32_t right) noexcept nogil:
+    cdef uint64_t key = merge_key(left, right)
+    return rank_in(table, bucket_of(table, key), key)

@@ -40,7 +40,7 @@ class MergeRanks:
             if rank_of(self, left.ints[rank], right.ints[rank]) != NO_MERGE:
                 continue
             key = merge_key(left.ints[rank], right.ints[rank])
-            place: uint64_t = 4 * first_bucket(self, key)
+            place: uint64_t = 4 * bucket_of(self, key)
             while not self.entries[place] >> 63:
                 place = (place + 1) & (4 * self.mask + 3)
             self.entries[place] = key | rank

@@ -1,7 +1,10 @@
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from subword._kernels.buffers cimport Buffer, push
 from subword._kernels.cache cimport Cache
+from subword._kernels.cache_table cimport LONGEST_KEY
+from subword._kernels.merge_lanes cimport Lanes
+from subword._kernels.notes cimport Notes
 
 cdef class Cut:
     # The word, both as code points and as UTF-8.
@@ -13,6 +16,11 @@ cdef class Cut:
     cdef bint tracing
     cdef double dropout
     cdef uint64_t random_state
+    # The words that the model has put off, and where the last of them ends in `ids`, or 0. Until
+    # that is set to 0 again, `ids` may hold gaps.
+    cdef Lanes waiting
+    cdef Py_ssize_t gaps_end
+    cdef Notes notes
     # For the model's own use.
     cdef Buffer symbols, ints, longs, other_longs, wrapped
     cdef Cache parts
@@ -21,6 +29,15 @@ cdef class Model:
     cdef readonly bint drops_out
 
     cdef int cut(self, Cut word) except -1 nogil
+    cdef int finish(self, Cut word) except -1 nogil
+
+cdef inline int remember(
+    Cut word, Cache cache, const uint8_t* text, Py_ssize_t length, Py_ssize_t first
+) except -1 nogil:
+    """Have a cache keep the ids from `first` on as a text's, as soon as they are finished."""
+    if word.gaps_end <= first:
+        return cache.store(text, length, word.ids.ints + first, word.ids.size - first)
+    return word.notes.add(cache, text, length, first, word.ids.size) if length <= LONGEST_KEY else 0
 
 cdef inline int emit(Cut word, int32_t id, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
     """Add a token that covers the word's characters from `start` to `end`."""

@@ -10,6 +10,8 @@ if not cython.compiled:
 
 from cython.cimports.subword._kernels.buffers import Buffer
 from cython.cimports.subword._kernels.cache import Cache
+from cython.cimports.subword._kernels.merge_lanes import Lanes
+from cython.cimports.subword._kernels.notes import Notes
 
 
 @cython.final
@@ -21,6 +23,7 @@ class Cut:
         self.utf8, self.ids, self.sources = Buffer(1), Buffer(4), Buffer(4)
         self.symbols, self.ints, self.wrapped = Buffer(20), Buffer(4), Buffer(1)
         self.longs, self.other_longs = Buffer(8), Buffer(8)
+        self.waiting, self.notes = Lanes(), Notes()
         self.parts = Cache(1 << 16)
 
 
@@ -32,6 +35,13 @@ class Model:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def cut(self, word: Cut) -> cython.int:
-        """`emit` each token of a word, which is never empty."""
+        """`emit` each token of a word, which is never empty, or put that off until `finish`."""
         with cython.gil:
             raise NotImplementedError
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def finish(self, word: Cut) -> cython.int:
+        """Finish the words that are waiting, and store the notes. No id changes its place."""
+        return 0

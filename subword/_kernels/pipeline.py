@@ -17,7 +17,7 @@ from cython.cimports.libc.string import memmove
 from cython.cimports.subword._kernels.added_tokens import Match, TokenFinder
 from cython.cimports.subword._kernels.buffers import Buffer, push, push_long, reserve
 from cython.cimports.subword._kernels.cache import Cache
-from cython.cimports.subword._kernels.model import Cut, Model, emit
+from cython.cimports.subword._kernels.model import Cut, Model, emit, remember
 from cython.cimports.subword._kernels.normalizer import Letters, Normalizer
 from cython.cimports.subword._kernels.splitter import Cursor, next_word
 from cython.cimports.subword._kernels.texts import PyUnicode_FromKindAndData
@@ -184,8 +184,8 @@ def _encode_words(
         _set_word(pipeline.word, cursor.codes + cursor.start, cursor.end - cursor.start)
         if pipeline.word.tracing:
             _trace_word(pipeline, text.origins.ints + cursor.start)
-        elif pipeline.word.dropout or (is_span and pipeline.word.length == end):
-            # A span that is one word is about to be cached as a span.
+        elif pipeline.word.dropout or is_span:
+            # The span will be cached whole, and a second cache costs about as much as the model.
             pipeline.model.cut(pipeline.word)
         else:
             _cut_cached(pipeline, pipeline.word)
@@ -217,9 +217,7 @@ def _cut_cached(pipeline: Pipeline, word: Cut) -> cython.int:
     first = word.ids.size
     if not pipeline.words.fetch(word.utf8.octets, word.utf8.size, word.ids):
         pipeline.model.cut(word)
-        pipeline.words.store(
-            word.utf8.octets, word.utf8.size, word.ids.ints + first, word.ids.size - first
-        )
+        remember(word, pipeline.words, word.utf8.octets, word.utf8.size, first)
     return 0
 
 

@@ -1,7 +1,8 @@
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from subword._kernels.buffers cimport Buffer
-from subword._kernels.cache cimport Cache, Key
+from subword._kernels.cache cimport Cache
+from subword._kernels.cache_table cimport Entry, Key
 from subword._kernels.pipeline cimport Pipeline
 
 cdef extern from "byte_classes.h" nogil:
@@ -12,6 +13,7 @@ cdef extern from "byte_classes.h" nogil:
 
 cdef enum:
     WINDOW = 1024  # bytes: a few hundred spans, whose slots fit in the first-level cache together
+    WINDOW_BLOCKS = 16
 
 cdef enum Borders:
     NO_BORDERS, BLANKS, BLANKS_AND_PUNCTUATION, GPT2_BORDERS, BYTE_LEVEL_BORDERS
@@ -22,11 +24,16 @@ cdef class SpanEncoder:
     cdef Buffer text, ids
     cdef Borders borders
     cdef int isa
+    cdef int64_t* ends  # of the texts that are still to come
     cdef uint8_t is_blank[256]
-    cdef Classes classes[(WINDOW >> 6) + 1]
+    cdef Classes classes[WINDOW_BLOCKS + 1]
     cdef int64_t bounds[WINDOW + 24]
     cdef Key keys[WINDOW + 1]
     cdef uint64_t hashes[WINDOW + 1]
+    cdef Entry* entries[WINDOW + 1]
 
     cdef int encode(self, int kinds) except -1 nogil
+    cdef bint takes(self, Py_ssize_t start, int kinds) noexcept nogil
+    cdef int encode_several(self, int64_t* ends) except -1 nogil
+    cdef int finish(self, int64_t* ends, Py_ssize_t rows) except -1 nogil
     cdef int locate(self, int kinds) except -1 nogil

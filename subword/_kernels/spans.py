@@ -14,24 +14,28 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 from cython import Py_ssize_t
-from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
+from cython.cimports.libc.stdint import INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.subword._kernels import splitter
 from cython.cimports.subword._kernels.buffers import Buffer, push, reserve
-from cython.cimports.subword._kernels.cache import FEW_IDS, SHORT_KEY, Cache, hash_of, key_of
+from cython.cimports.subword._kernels.cache import Cache, copy_ids, hash_key, holds
+from cython.cimports.subword._kernels.cache_table import FEW_IDS, SHORT_KEY, probe
+from cython.cimports.subword._kernels.gaps import close_gaps
 from cython.cimports.subword._kernels.machine import instruction_set, prefetch, trailing_zeros
-from cython.cimports.subword._kernels.model import Model
+from cython.cimports.subword._kernels.model import Model, remember
 from cython.cimports.subword._kernels.pipeline import Pipeline, Rules, check_length
+
+LOCATED_SLOTS = cython.declare(Py_ssize_t, 1 << 18)
 
 
 @cython.final
 @cython.cclass
 class SpanEncoder:
-    """One thread's encoder. `encode` appends the ids of `text` to `ids`."""
+    """One thread's encoder. `encode` appends to `ids` what `finish` makes the ids of `text`."""
 
-    def __init__(self, rules: Rules, model: Model, max_slots: Py_ssize_t):
-        self.pipeline, self.cache = Pipeline(rules, model), Cache(max_slots)
-        self.located = Cache(max_slots >> 2)
+    def __init__(self, rules: Rules, model: Model, cache: Cache):
+        self.pipeline, self.cache = Pipeline(rules, model), cache
+        self.located = Cache(LOCATED_SLOTS)
         self.text, self.ids = Buffer(1), self.pipeline.word.ids
         self.borders, self.isa = _choose_borders(rules), instruction_set()
         # Where blanks only separate, " word" and "word" can share a slot.
@@ -42,7 +46,7 @@ class SpanEncoder:
     @cython.exceptval(-1, check=False)
     def encode(self, kinds: cython.int) -> cython.int:
         """`kinds` are the kinds of added token to look for."""
-        if self.pipeline.word.tracing or self.pipeline.word.dropout or _needs_pipeline(self, kinds):
+        if self.pipeline.word.tracing or self.pipeline.word.dropout or not self.takes(0, kinds):
             return self.pipeline.encode_text(self.text.octets, self.text.size, kinds)
         if self.pipeline.rules.prefix_space and self.text.size and self.text.octets[0] != 0x20:
             reserve(self.text, 1)
@@ -54,19 +58,68 @@ class SpanEncoder:
         if is_short and self.cache.fetch(self.text.octets, self.text.size, self.ids):
             return 0
         first = self.ids.size
-        count: Py_ssize_t = 0
+        ends = cython.declare(int64_t[2])
+        ends[0], ends[1] = self.text.size, INT64_MAX
+        if self.encode_several(ends) > 1 and is_short:
+            remember(self.pipeline.word, self.cache, self.text.octets, self.text.size, first)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def takes(self, start: Py_ssize_t, kinds: cython.int) -> cython.bint:
+        """Whether spans can serve for the text from `start`: no added token may lie across them."""
+        text, length = self.text.octets + start, self.text.size - start
+        if self.borders == NO_BORDERS:
+            return False
+        if self.pipeline.rules.normalized_tokens.kinds & kinds and (
+            self.pipeline.rules.normalizer.touched
+            or self.pipeline.rules.normalized_tokens.may_occur(text, length, kinds)
+        ):
+            return False
+        return not self.pipeline.rules.raw_tokens.kinds & kinds or not (
+            self.pipeline.rules.raw_tokens.may_occur(text, length, kinds)
+        )
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def encode_several(self, ends: cython.pointer[int64_t]) -> cython.int:
+        """For texts that it `takes`, which lie end to end so that short ones fill a window too.
+
+        `ends`, up to INT64_MAX, are where they end in `text`, and become where they end in `ids`.
+        Returns the number of spans in the last window.
+        """
+        self.ends = ends
+        while self.ends[0] == 0:
+            self.ends[0] = self.ids.size
+            self.ends += 1
         memset(self.classes, 0, cython.sizeof(Classes))
+        count: Py_ssize_t = 0
         self.bounds[0] = 0
         start: Py_ssize_t = 0
         while start < self.text.size:
-            count = _find_borders(self, start)
+            count = _find_borders(self, start, self.ends)
             _look_up(self, count)
             # The span that is still open goes on into the next window.
             self.bounds[0] = self.bounds[count]
             start += WINDOW
-        if is_short and count > 1:
-            ids: cython.pointer[int32_t] = self.ids.ints + first
-            self.cache.store(self.text.octets, self.text.size, ids, self.ids.size - first)
+        return count
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def finish(self, ends: cython.pointer[int64_t], rows: Py_ssize_t) -> cython.int:
+        """Finish the words that were put off, close their gaps, and move the rows' ends to suit."""
+        if not self.pipeline.word.gaps_end:
+            return 0
+        self.pipeline.model.finish(self.pipeline.word)
+        start: Py_ssize_t = 0
+        kept: Py_ssize_t = 0
+        for row in range(rows):
+            kept += close_gaps(self.ids.ints + start, ends[row] - start, self.ids.ints + kept)
+            start, ends[row] = ends[row], kept
+        self.ids.size, self.pipeline.word.gaps_end = kept, 0
         return 0
 
     @cython.cfunc
@@ -74,19 +127,21 @@ class SpanEncoder:
     @cython.exceptval(-1, check=False)
     def locate(self, kinds: cython.int) -> cython.int:
         """As `encode` does while tracing, except that the sources have no word numbers."""
-        if self.pipeline.rules.prefix_space or _needs_pipeline(self, kinds):
+        if self.pipeline.rules.prefix_space or not self.takes(0, kinds):
             return self.pipeline.encode_text(self.text.octets, self.text.size, kinds)
         check_length(self.text.size)
         memset(self.classes, 0, cython.sizeof(Classes))
         self.bounds[0] = 0
         start: Py_ssize_t = 0
         characters: Py_ssize_t = 0
+        no_end: int64_t = INT64_MAX
         while start < self.text.size:
-            count = _find_borders(self, start)
+            count = _find_borders(self, start, cython.address(no_end))
             for span in range(count):
                 text = self.text.octets + self.bounds[span]
-                key = key_of(self.located, text, self.bounds[span + 1] - self.bounds[span])
-                prefetch(self.located.slots + (hash_of(self.located, key) & self.located.mask))
+                length: Py_ssize_t = self.bounds[span + 1] - self.bounds[span]
+                hashed = hash_key(self.located, text, length, self.keys)
+                prefetch(self.located.slots + (hashed & self.located.mask))
             for span in range(count):
                 text = self.text.octets + self.bounds[span]
                 characters += _locate_span(
@@ -120,35 +175,25 @@ def _choose_borders(rules: Rules) -> Borders:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _needs_pipeline(encoder: SpanEncoder, kinds: cython.int) -> cython.bint:
-    """Spans can't serve where an added token may lie across them."""
-    text, length = encoder.text.octets, encoder.text.size
-    if encoder.borders == NO_BORDERS:
-        return True
-    if encoder.pipeline.rules.normalized_tokens.kinds & kinds and (
-        encoder.pipeline.rules.normalizer.touched
-        or encoder.pipeline.rules.normalized_tokens.may_occur(text, length, kinds)
-    ):
-        return True
-    return encoder.pipeline.rules.raw_tokens.kinds & kinds and (
-        encoder.pipeline.rules.raw_tokens.may_occur(text, length, kinds)
-    )
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _find_borders(encoder: SpanEncoder, start: Py_ssize_t) -> Py_ssize_t:
+def _find_borders(
+    encoder: SpanEncoder, start: Py_ssize_t, text_ends: cython.pointer[int64_t]
+) -> Py_ssize_t:
     """Put the end of each span that ends in this window after `bounds[0]`, and count them."""
     length: Py_ssize_t = min(encoder.text.size - start, WINDOW)
     blocks = (length + 63) // 64
     classify(encoder.text.octets + start, blocks, encoder.classes + 1, encoder.isa)
+    between_texts = cython.declare(uint64_t[WINDOW_BLOCKS])
+    memset(between_texts, 0, 8 * WINDOW_BLOCKS)
+    while text_ends[0] < start + length:
+        place: uint64_t = text_ends[0] - start
+        between_texts[place // 64] |= cython.cast(uint64_t, 1) << place % 64
+        text_ends += 1
     ends = encoder.bounds + 1
     count: Py_ssize_t = 0
     for block in range(blocks):
         base = start + 64 * block
         bits = _borders(encoder.classes + block + 1, encoder.classes + block, encoder.borders)
+        bits |= between_texts[block]
         if base == 0:
             bits &= ~cython.cast(uint64_t, 1)
         if encoder.text.size - base < 64:
@@ -218,48 +263,58 @@ def _after(mask: uint64_t, mask_before: uint64_t, distance: cython.int) -> uint6
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
-    """First ask for all the slots, then read them, so that their trips to memory overlap."""
+    """Ask for all the slots, then all the entries, so that their trips to memory overlap."""
     text, bounds, keys, hashes = encoder.text.octets, encoder.bounds, encoder.keys, encoder.hashes
-    slots, mask = encoder.cache.slots, encoder.cache.mask
+    slots, mask, table = encoder.cache.slots, encoder.cache.mask, encoder.cache.entries
     for span in range(count):
         start: int64_t = bounds[span] + encoder.is_blank[text[bounds[span]]]
-        key = keys[span] = key_of(encoder.cache, text + start, bounds[span + 1] - start)
-        hashed = hashes[span] = hash_of(encoder.cache, key)
+        hashed = hash_key(encoder.cache, text + start, bounds[span + 1] - start, keys + span)
         prefetch(slots + (hashed & mask))
-    reserve(encoder.ids, FEW_IDS * count)
-    out = encoder.ids.ints + encoder.ids.size
+        hashes[span] = hashed
+    entries = encoder.entries
     for span in range(count):
-        slot = slots + (hashes[span] & mask)
-        differs = (slot.key.low ^ keys[span].low) | (slot.key.high ^ keys[span].high)
-        if not differs and slot.count <= FEW_IDS:
-            memcpy(out, slot.ids, 16)
-            out += slot.count
-            continue
-        # Where one span has many ids, as in most scripts but Latin, the next ones will too.
-        slot = slots + (hashes[min(span + 3, count - 1)] & mask)
-        prefetch(encoder.cache.overflow.octets + (slot.ids[0] if slot.count > FEW_IDS else 0))
-        encoder.ids.size = out - encoder.ids.ints
-        start = bounds[span] + encoder.is_blank[text[bounds[span]]]
-        _encode_slowly(encoder, text + start, bounds[span + 1] - start)
-        reserve(encoder.ids, FEW_IDS * count)
-        out = encoder.ids.ints + encoder.ids.size
-        slots, mask = encoder.cache.slots, encoder.cache.mask
+        hashed = hashes[span]
+        entry = entries[span] = table + probe(slots, mask, cython.address(hashed))
+        prefetch(entry)
+        prefetch(entry + 2 * (keys[span].high >> 56 > SHORT_KEY + 1))
+    reserve(encoder.ids, FEW_IDS * count)
+    out, text_end = encoder.ids.ints + encoder.ids.size, encoder.ends[0]
+    for span in range(count):
+        entry = entries[span]
+        differs = (entry.key.low ^ keys[span].low) | (entry.key.high ^ keys[span].high)
+        if not differs and entry.count <= FEW_IDS:
+            memcpy(out, entry.ids, 4 * FEW_IDS)
+            out += entry.count
+        else:
+            encoder.ids.size = out - encoder.ids.ints
+            _encode_slowly(encoder, span, count)
+            reserve(encoder.ids, FEW_IDS * count)
+            out = encoder.ids.ints + encoder.ids.size
+        while bounds[span + 1] == text_end:
+            encoder.ends[0] = out - encoder.ids.ints
+            encoder.ends += 1
+            text_end = encoder.ends[0]
     encoder.ids.size = out - encoder.ids.ints
     return 0
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(-1, check=False)
-def _encode_slowly(
-    encoder: SpanEncoder, span: cython.pointer[uint8_t], length: Py_ssize_t
-) -> cython.int:
-    """For a span that is long, has many ids, is not in its first slot, or is new."""
-    first = encoder.ids.size
-    if not encoder.cache.fetch(span, length, encoder.ids):
-        encoder.pipeline.encode_span(span, length)
-        ids: cython.pointer[int32_t] = encoder.ids.ints + first
-        encoder.cache.store(span, length, ids, encoder.ids.size - first)
+def _encode_slowly(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) -> cython.int:
+    """For a span that is long, has many ids, or was new when this window began."""
+    start = encoder.bounds[span] + encoder.is_blank[encoder.text.octets[encoder.bounds[span]]]
+    text, length = encoder.text.octets + start, encoder.bounds[span + 1] - start
+    if holds(encoder.entries[span], encoder.keys[span], text, length):
+        return copy_ids(encoder.entries[span], encoder.ids)
+    first, moves = encoder.ids.size, encoder.cache.moves
+    if not encoder.cache.fetch(text, length, encoder.ids):
+        encoder.pipeline.encode_span(text, length)
+        remember(encoder.pipeline.word, encoder.cache, text, length, first)
+    if encoder.cache.moves != moves:
+        for later in range(span, count):
+            encoder.entries[later] = encoder.cache.entries
     return 0
 
 

@@ -23,7 +23,7 @@ Unit = cython.fused_type(uint8_t, uint16_t, uint32_t)
 @cython.final
 @cython.cclass
 class Texts:
-    """A batch of strings. `ends` is the running total of their lengths."""
+    """A batch of strings. `ends` is the running total of the bytes in which Python keeps them."""
 
     def __init__(self, strings: tuple):
         count = len(strings)
@@ -41,7 +41,7 @@ class Texts:
             if not PyUnicode_Check(string):
                 raise TypeError(f"texts[{row}] must be a str, not {type(string).__name__}")
             view_of(string, views + row)
-            total += views[row].length
+            total += views[row].length * max(views[row].width, 1)
             ends[row] = total
 
     def __len__(self):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,8 +19,8 @@ from subword.ragged import Ragged
 if TYPE_CHECKING:
     from subword.corpus.reader import Chunk
 
-#: Characters in one call of the kernel: long enough to hide Python's share, and short enough for
-#: Ctrl-C and for threads to finish together.
+#: Bytes of strings in one call of the kernel: long enough to hide Python's share, and short
+#: enough for Ctrl-C and for threads to finish together.
 _SLICE = 1 << 18
 
 
@@ -56,21 +58,31 @@ def encode_texts(
     cuts = _cuts(batch)
     if len(cuts) == 2:
         return Ragged(*encoder.encode_texts(batch, 0, len(batch), request))
-    # Pages that are never written cost nothing, and one id a character is rarely exceeded.
+    # Pages that are never written cost nothing, and one id a byte is rarely exceeded.
     values = np.empty(batch.ends[-1], np.int32)
     offsets = np.zeros(len(batch) + 1, np.int64)
-    parts = ordered_map(
-        lambda rows: encoder.encode_texts(batch, *rows, request),
-        pairwise(cuts),
-        thread_count(threads),
-    )
+    # Ids whose place is known. The threads copy them, or this one would hold them all up.
+    placed: deque[tuple[int, np.ndarray]] = deque()
+    beyond: list[tuple[int, np.ndarray]] = []
+
+    def copy_placed() -> None:
+        with suppress(IndexError):
+            while True:
+                start, ids = placed.popleft()
+                values[start : start + len(ids)] = ids
+
+    def encode(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        copy_placed()
+        return encoder.encode_texts(batch, *rows, request)
+
+    parts = ordered_map(encode, pairwise(cuts), thread_count(threads))
     for (first, last), (ids, bounds) in zip(pairwise(cuts), parts, strict=True):
-        filled = offsets[first]
-        if filled + len(ids) > len(values):
-            values.resize((filled + len(ids)) * 9 // 8, refcheck=False)
-        values[filled : filled + len(ids)] = ids
-        offsets[first : last + 1] = bounds + filled
+        start = offsets[first]
+        offsets[first : last + 1] = bounds + start
+        (placed if offsets[last] <= len(values) else beyond).append((start, ids))
     values.resize(offsets[-1], refcheck=False)
+    placed += beyond
+    copy_placed()
     return Ragged(values, offsets)
 
 
@@ -109,7 +121,7 @@ def _batch(texts: Iterable[str]) -> Texts:
 
 
 def _cuts(batch: Texts) -> list[int]:
-    """The bounds of runs of texts with about the same number of characters.
+    """The bounds of runs of texts with about the same size.
 
     Not a list of pairs: each would make it likelier that the garbage collector runs, and visits
     every text while the threads wait.

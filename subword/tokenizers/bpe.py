@@ -8,9 +8,10 @@ from typing import Any, Self
 
 from subword._checks import check_bool, check_choice
 from subword._kernels.match_models import LongestMatch
-from subword._kernels.merge_model import Alphabet, MergeOrder
+from subword._kernels.merge_model import MergeOrder
 from subword._kernels.merge_ranks import MergeRanks
 from subword._kernels.model import Model
+from subword._kernels.symbols import Alphabet
 from subword._kernels.word_table import WordTable
 from subword._progress import Progress
 from subword.added_tokens import AddedToken

@@ -80,7 +80,7 @@ def test_a_full_cache_starts_afresh_and_changes_no_id():
 
 
 LETTERS = str.maketrans("0123456789", "ghijklmnop")
-BLOCKS = range(0, 900_000, 1000)
+BLOCKS = range(0, 1_400_000, 1000)
 
 
 @each_kind
@@ -102,7 +102,7 @@ def test_lines_of_utf8_are_encoded_one_by_one(name):
 @pytest.mark.parametrize("name", ["bpe", "gpt2"])
 def test_long_words_take_the_heap_and_agree(name):
     chooser = random.Random(0)
-    for length in (63, 64, 65, 300):
+    for length in (31, 32, 33, 62, 63, 64, 65, 300):
         word = "".join(chooser.choices(["a", "b", "c", "abc", "the", "s"], k=length))[:length]
         assert trained(name).encode(word) == expected_ids(name, word)
 

@@ -5,10 +5,6 @@ from subword._kernels.model cimport Cut
 from subword._kernels.pair_table cimport PairTable
 from subword._kernels.word_table cimport WordTable
 
-cdef enum:
-    # Up to this many symbols, looking through all the pairs at each step beats keeping a heap.
-    SHORT_WORD = 64
-
 cdef struct Symbol:
     int32_t id
     int32_t start, end  # in the word's characters
