@@ -1,5 +1,6 @@
 # cython: infer_types=True
-"""The passes over a model's merges that loading makes. A large model has 200,000 of them."""
+"""A model's merges on their way from a file to ids. A large model has 200,000 of them, and making
+Python strings of their halves would take longer than all the rest of loading."""
 
 import cython
 
@@ -8,58 +9,135 @@ from subword._kernels import NOT_COMPILED
 if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
+import os
+
 import numpy as np
-from cython.cimports.libc.stdint import int32_t
-from cython.cimports.subword._kernels.buffers import address
+from cython import Py_ssize_t
+from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
+from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
+from cython.cimports.libc.string import memchr, memmove
+from cython.cimports.subword._kernels.buffers import Buffer, address, push_long
+from cython.cimports.subword._kernels.texts import PyUnicode_Check, Text, append_utf8, view_of
+from cython.cimports.subword._kernels.word_table import WordTable, hash_bytes
 
 
-def pair_up(merges: list, spaced: cython.bint) -> list:
-    """Each merge as a tuple, up to the first that is not two tokens. `spaced` allows "a b"."""
-    pairs = []
-    for merge in merges:
-        if spaced and type(merge) is str:
-            text: str = merge
-            space = text.find(" ")
-            if not 0 < space < len(text) - 1 or text.find(" ", space + 1) >= 0:
+@cython.final
+@cython.cclass
+class MergeList:
+    """A sequence of pairs of tokens, kept as UTF-8 with nothing between them."""
+
+    text: Buffer
+    bounds: Buffer
+
+    def __init__(self, merges: list, spaced: cython.bint):
+        """Takes merges up to the first that is not two tokens. `spaced` allows "a b"."""
+        self.text, self.bounds = Buffer(1), Buffer(8)
+        push_long(self.bounds, 0)
+        for merge in merges:
+            is_spaced: cython.bint = spaced and type(merge) is str
+            middle: Py_ssize_t = self.add_spaced(merge) if is_spaced else self.add_pair(merge)
+            if not self.bounds.longs[self.bounds.size - 1] < middle < self.text.size:
                 break
-            halves: object = text[:space], text[space + 1 :]
-            # Two strings make no cycle, and the collector would visit every pair several times.
-            PyObject_GC_UnTrack(halves)
-            pairs.append(halves)
-            continue
-        if type(merge) is not tuple and type(merge) is not list:
-            break
-        pair: tuple = tuple(merge)
-        if len(pair) != 2 or not _is_token(pair[0]) or not _is_token(pair[1]):
-            break
-        pairs.append(pair)
-    return pairs
+            push_long(self.bounds, middle)
+            push_long(self.bounds, self.text.size)
+
+    def __len__(self):
+        return self.bounds.size // 2
+
+    def __getitem__(self, rank: Py_ssize_t):
+        if not 0 <= rank < self.bounds.size // 2:
+            raise IndexError(rank)
+        return self.half(2 * rank), self.half(2 * rank + 1)
+
+    def may_repeat(self) -> bool:
+        """False only if no pair comes twice."""
+        hashes = np.empty(len(self), np.uint64)
+        hashed = cython.cast(cython.pointer[uint64_t], address(hashes, 8))
+        seed: uint64_t = int.from_bytes(os.urandom(8), "little")
+        for rank in range(self.bounds.size // 2):
+            at = self.bounds.longs + 2 * rank
+            hashed[rank] = hash_bytes(self.text.octets + at[0], at[2] - at[0], seed) + at[1] - at[0]
+        hashes.sort()
+        return not np.diff(hashes).all()
+
+    def find_ids(self, tokens: tuple):
+        """Three rows: the ids of each left token, each right token and the two joined, or -1."""
+        table, spelled = WordTable(len(tokens)), Buffer(1)
+        for id in range(len(tokens)):
+            spelled.size = 0
+            if _append(spelled, tokens[id]):
+                row = table.intern(spelled.octets, spelled.size)
+                table.values.longs[row] = id
+        count: Py_ssize_t = self.bounds.size // 2
+        rows = np.empty((3, count), np.int32)
+        found = cython.cast(cython.pointer[int32_t], address(rows, 4))
+        for rank in range(count):
+            at = self.bounds.longs + 2 * rank
+            found[rank] = _id_of(table, self.text.octets, at[0], at[1])
+            found[count + rank] = _id_of(table, self.text.octets, at[1], at[2])
+            found[2 * count + rank] = _id_of(table, self.text.octets, at[0], at[2])
+        return rows
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def add_spaced(self, merge) -> Py_ssize_t:
+        """Returns where the halves meet, or 0 unless there is just one space."""
+        start = self.text.size
+        _append(self.text, merge)
+        first, end = self.text.octets + start, self.text.octets + self.text.size
+        space = cython.cast(cython.pointer[uint8_t], memchr(first, 0x20, end - first))
+        if not space or memchr(space + 1, 0x20, end - space - 1):
+            return 0
+        memmove(space, space + 1, end - space - 1)
+        self.text.size = self.text.size - 1
+        return space - self.text.octets
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def add_pair(self, merge) -> Py_ssize_t:
+        if (type(merge) is not tuple and type(merge) is not list) or len(merge) != 2:
+            return 0
+        _append(self.text, merge[0])
+        middle = self.text.size
+        _append(self.text, merge[1])
+        return middle
+
+    @cython.cfunc
+    def half(self, number: Py_ssize_t):
+        at = self.bounds.longs + number
+        start = cython.cast(cython.p_char, self.text.octets + at[0])
+        return PyUnicode_DecodeUTF8(start, at[1] - at[0], cython.NULL)
 
 
-def find_merge_ids(pairs: tuple, ids: dict, join):
-    """Three rows: the ids of each merge's left token, right token and result."""
-    count = len(pairs)
-    rows = np.empty((3, count), np.int32)
-    found = cython.cast(cython.pointer[int32_t], address(rows, 4))
-    for place in range(count):
-        left, right = pairs[place]
-        found[place], found[count + place] = ids[left], ids[right]
-        found[2 * count + place] = ids[join(left, right)]
+def edge_characters(tokens: tuple):
+    """Two rows: the code points with which each token starts and ends, or 0 if it has none."""
+    count = len(tokens)
+    rows = np.zeros((2, count), np.int32)
+    edges = cython.cast(cython.pointer[int32_t], address(rows, 4))
+    for id in range(count):
+        if tokens[id]:
+            token = cython.cast(str, tokens[id])
+            edges[id], edges[count + id] = ord(token[0]), ord(token[len(token) - 1])
     return rows
-
-
-def meeting_characters(pairs: tuple) -> list:
-    """The distinct strings of two characters that lie across the seam of a merge."""
-    seams = set()
-    left: str
-    right: str
-    for left, right in pairs:
-        last: cython.longlong = ord(left[len(left) - 1])
-        seams.add(last << 21 | ord(right[0]))
-    return [chr(seam >> 21) + chr(seam & 0x1FFFFF) for seam in seams]
 
 
 @cython.cfunc
 @cython.inline
-def _is_token(token) -> cython.bint:
-    return type(token) is str and len(token) > 0
+@cython.exceptval(-1, check=False)
+def _append(target: Buffer, token) -> cython.int:
+    """Returns 0, having added nothing, for what is not text."""
+    if not PyUnicode_Check(token):
+        return 0
+    text = cython.declare(Text)
+    view_of(token, cython.address(text))
+    return append_utf8(target, cython.address(text))
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _id_of(
+    table: WordTable, text: cython.pointer[uint8_t], start: int64_t, end: int64_t
+) -> int32_t:
+    row = table.find(text + start, end - start)
+    return table.values.longs[row] if row >= 0 else -1

@@ -44,13 +44,13 @@ class MergeOrder(Model):
         alphabet: Alphabet,
         whole_words: WordTable,
         ignore_merges,
-        joinable=None,
+        joinable: bytes = b"",
     ):
-        """`joinable` lists the pairs of bytes that meet in some merge, if every byte has an id."""
-        self.has_seams = joinable is not None
-        for left, right in joinable or ():
-            self.joinable[left][right] = True
+        """If every byte has an id, `joinable` says of 256 by 256 bytes whether a merge has them
+        on the two sides of its seam."""
+        self.has_seams = len(joinable) == 256 * 256
         for pair in range(256 * 256 * self.has_seams):
+            self.joinable[pair >> 8][pair & 0xFF] = joinable[pair]
             first, second = alphabet.byte_ids[pair >> 8], alphabet.byte_ids[pair & 0xFF]
             self.byte_ranks[pair >> 8][pair & 0xFF] = rank_of(merges, first, second)
         self.merges, self.alphabet, self.whole_words = merges, alphabet, whole_words

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from subword._kernels.merge_lists import pair_up
+from subword._kernels.merge_lists import MergeList
 from subword.added_tokens import AddedToken
 from subword.formats.huggingface_decoder import read_decoder, write_decoder
 from subword.formats.huggingface_record import (
@@ -152,14 +152,14 @@ def with_added_tokens(
     return replace(record, tokens=tokens, added=tuple(by_id.values()))
 
 
-def read_merges(merges: list[Any]) -> list[tuple[str, ...]]:
+def read_merges(merges: list[Any]) -> Sequence[Sequence[str]]:
     """Pairs from either spelling: "a b", or ["a", "b"]."""
-    pairs = pair_up(merges, True)
+    pairs = MergeList(merges, True)
     if (place := len(pairs)) < len(merges):
         raise ValueError(f"merge number {place + 1}, {merges[place]!r:.60}, is not two tokens")
-    if len(set(pairs)) < len(pairs):
+    if pairs.may_repeat():
         # In Hugging Face, a pair that is repeated has the priority of its last place.
-        pairs = list(dict.fromkeys(reversed(pairs)))[::-1]
+        return list(dict.fromkeys(reversed(pairs)))[::-1]
     return pairs
 
 

@@ -143,7 +143,7 @@ class BPE(MergingTokenizer):
 
     @property
     def _join(self) -> Callable[[str, str], str]:
-        return self._spelling.join
+        return super()._join if self._spelling.concatenates else self._spelling.join
 
     def _model_settings(self) -> dict[str, Any]:
         return {

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from subword._kernels import alphabet as kernel
-from subword._kernels.merge_lists import meeting_characters
+from subword._kernels.merge_lists import edge_characters
 from subword._kernels.merge_model import MergeOrder
 from subword._kernels.merge_ranks import MergeRanks
 from subword._kernels.model import Model
@@ -113,12 +113,20 @@ class ByteBPE(MergingTokenizer):
             spelled = enumerate(self._token_bytes())
             whole = {piece: id for id, piece in spelled if piece and id not in apart}
         words = WordTable.of(list(whole), whole.values())
-        joinable = None if -1 in ids else self._joinable_bytes()
+        joinable = b"" if -1 in ids else self._joinable_bytes()
         ranks = MergeRanks(*self._merge_ids)
         return MergeOrder(ranks, alphabet, words, self._ignore_merges, joinable)
 
-    def _joinable_bytes(self) -> list[bytes]:
-        return list(filter(None, map(unspell_bytes, meeting_characters(self._merges))))
+    def _joinable_bytes(self) -> bytes:
+        """By one byte and then another, whether they meet in some merge."""
+        # A character that spells no byte counts as byte 256.
+        codes = list(map(ord, BYTE_CHARACTERS.values()))
+        byte_of = np.full(max(codes) + 2, 256)
+        byte_of[codes] = list(BYTE_CHARACTERS)
+        firsts, lasts = byte_of.take(edge_characters(self._vocab._tokens), mode="clip")
+        joinable = np.zeros((257, 257), bool)
+        joinable[lasts[self._merge_ids[0]], firsts[self._merge_ids[1]]] = True
+        return joinable[:256, :256].tobytes()
 
     def _token_bytes(self) -> list[bytes | None]:
         """By id, the bytes that a token stands for. An added token is plain text, not spelled."""

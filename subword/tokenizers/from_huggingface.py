@@ -67,7 +67,7 @@ def _build(record: Record, source: Path) -> Tokenizer:
 
 def _byte_bpe(record: Record, model: MergeModel) -> ByteBPE:
     named = dict(record.template.roles).get("unk")
-    if named is not None and set(record.tokens).issuperset(BYTE_CHARACTERS.values()):
+    if named is not None and not set(BYTE_CHARACTERS.values()).difference(record.tokens):
         # With every byte known, the token that is called unknown is never produced.
         record = replace(record, unk_token=named)
     return ByteBPE(_vocab(record), model.merges, **_switches(model), **_shared(record))

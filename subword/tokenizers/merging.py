@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from subword._checks import check_bool
-from subword._kernels.merge_lists import find_merge_ids, pair_up
+from subword._kernels.merge_lists import MergeList
 from subword._kernels.merge_ranks import LIMIT
 from subword.errors import InputError
 from subword.tokenizers.base import Tokenizer
@@ -34,30 +35,37 @@ class MergingTokenizer(Tokenizer):
         `drop_unknown`: with no unknown token, such a character is left out, and is no error.
         """
         super().__init__(vocab, **shared)
-        self._merges = as_pairs(merges)
+        pairs = as_pairs(merges)
         self._ignore_merges = check_bool("ignore_merges", ignore_merges)
         self._fuse_unknown = check_bool("fuse_unknown", fuse_unknown)
         self._drop_unknown = check_bool("drop_unknown", drop_unknown)
-        if max(self.num_ids, len(self._merges)) > LIMIT:
+        if max(self.num_ids, len(pairs)) > LIMIT:
             raise InputError(f"a BPE can have at most {LIMIT:,} ids and as many merges")
-        self._merge_ids = self._find_merge_ids()
+        self._merge_ids = self._find_merge_ids(pairs)
 
     @property
     def merges(self) -> list[tuple[str, str]]:
         """The pairs that are joined, in order of priority."""
         return list(self._merges)
 
+    @cached_property
+    def _merges(self) -> tuple[tuple[str, str], ...]:
+        tokens: Any = self._vocab._tokens
+        return tuple((tokens[left], tokens[right]) for left, right, _ in self._merge_ids.T.tolist())
+
     @property
     def _join(self) -> Callable[[str, str], str]:
         return operator.add
 
-    def _find_merge_ids(self) -> np.ndarray:
-        try:
-            return find_merge_ids(self._merges, self._vocab._ids, self._join)
-        except KeyError as error:
-            raise InputError(
-                f"a merge needs the token {error}, which is not in the vocabulary"
-            ) from None
+    def _find_merge_ids(self, pairs: MergeList) -> np.ndarray:
+        ids = pairs.find_ids(self._vocab._tokens)
+        if self._join is not operator.add:
+            ids[2] = [self._vocab._ids.get(self._join(*pair), -1) for pair in pairs]
+        if (ids < 0).any():
+            rank, part = np.argwhere(ids.T < 0)[0]
+            token = (*pairs[rank], self._join(*pairs[rank]))[part]
+            raise InputError(f"a merge needs the token {token!r}, which is not in the vocabulary")
+        return ids
 
     def _unknown_policy(self) -> dict[str, Any]:
         return {
@@ -75,9 +83,11 @@ class MergingTokenizer(Tokenizer):
         }
 
 
-def as_pairs(merges: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
+def as_pairs(merges: Iterable[Sequence[str]]) -> MergeList:
+    if isinstance(merges, MergeList):
+        return merges
     listed = list(merges)
-    pairs = pair_up(listed, False)
+    pairs = MergeList(listed, False)
     if len(pairs) < len(listed):
         raise TypeError("merges must be a list of pairs of tokens, such as [('a', 'b')]")
-    return tuple(pairs)
+    return pairs

@@ -72,8 +72,12 @@ class Spelling:
         *parts, last = self._escape.split(token)
         return "".join(parts) + last.removesuffix(self.marker), last.endswith(self.marker)
 
+    @property
+    def concatenates(self) -> bool:
+        return self.marker is None or len(self.marker) == 1 or not self.escaped
+
     def join(self, left: str, right: str) -> str:
-        if self.marker is None or len(self.marker) == 1 or not self.escaped:
+        if self.concatenates:
             return left + right
         # The two halves of a longer marker may meet, and then need an escape.
         text, ends_word = self.read(right)

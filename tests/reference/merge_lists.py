@@ -2,6 +2,8 @@
 
 from itertools import takewhile
 
+from subword.tokenizers.spelling import unspell_bytes
+
 
 def pair_up(merges, spaced):
     def is_pair(merge):
@@ -12,13 +14,14 @@ def pair_up(merges, spaced):
     return [tuple(merge) for merge in takewhile(is_pair, split)]
 
 
-def find_merge_ids(pairs, ids):
+def find_ids(pairs, tokens):
+    ids = {token: id for id, token in enumerate(tokens)}
     return [
-        [ids[left] for left, _ in pairs],
-        [ids[right] for _, right in pairs],
-        [ids[left + right] for left, right in pairs],
+        [ids.get(left, -1) for left, _ in pairs],
+        [ids.get(right, -1) for _, right in pairs],
+        [ids.get(left + right, -1) for left, right in pairs],
     ]
 
 
-def meeting_characters(pairs):
-    return {left[-1] + right[0] for left, right in pairs}
+def meeting_bytes(pairs):
+    return {unspell_bytes(left[-1] + right[0]) for left, right in pairs} - {None}
