@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from subword._checks import check_int, check_texts
 from subword._documents import check_header, format_json, inconsistencies, read_json
 from subword._files import StrPath, write_text
+from subword._kernels.token_lists import number_tokens
 from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
 
 FORMAT, VERSION = "subword-vocab", 1
@@ -51,9 +52,11 @@ class Vocab:
             raise TypeError("tokens must be a list of str, not str")
         self._tokens = tuple(tokens)
         check_int("the size of a vocabulary", len(self._tokens), maximum=MAX_SIZE)
-        self._ids: dict[Any, int] = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
+        self._ids: dict[Any, int]
+        self._ids, are_text = number_tokens(self._tokens)
         self._gaps = 0 if self._ids.pop(None, None) is None else self._tokens.count(None)
-        check_texts("tokens", self._ids)
+        if not are_text:
+            check_texts("tokens", self._ids)
         self._counts = _checked_counts(counts, len(self._tokens))
         named = [token for token in (pad_token, unk_token) if token is not None]
         self._special_tokens = tuple(

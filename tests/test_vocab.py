@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from subword import SubwordError, Vocab
+from subword._kernels import token_lists
+from tests.reference import token_lists as reference
 
 
 @pytest.fixture
@@ -61,3 +65,16 @@ def test_a_word_vocabulary_counts_its_rare_words_as_unknown():
 def test_inconsistent_parts_are_refused(options):
     with pytest.raises(SubwordError):
         Vocab(["a"], **options)
+
+
+@given(
+    tokens=st.lists(st.text("aé語😀\ud7ff\ud800\udfff\ue000", max_size=2) | st.none() | st.just(1))
+)
+def test_tokens_are_numbered_as_by_the_twin(tokens):
+    assert token_lists.number_tokens(tuple(tokens)) == reference.number_tokens(tokens)
+
+
+@given(ids=st.lists(st.sampled_from([0, 1, 2, 2**70, -1, 1.0, True, "0"]), max_size=3))
+def test_ids_count_up_as_for_the_twin(ids):
+    by_token = dict(zip("abc", ids, strict=False))
+    assert token_lists.counts_up(by_token) == reference.counts_up(by_token)

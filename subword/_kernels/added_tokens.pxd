@@ -1,14 +1,14 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 
 from subword._kernels.buffers cimport Buffer
-from subword._kernels.pair_table cimport PairTable
+from subword._kernels.trie cimport Trie
 
 cdef struct Match:
     Py_ssize_t start, end
     int32_t id
 
 cdef class TokenFinder:
-    cdef PairTable trie
+    cdef Trie trie
     cdef Buffer ids, options
     cdef const uint16_t* flags
     cdef int kinds  # ORDINARY, SPECIAL or both: what it holds

@@ -9,13 +9,12 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 from cython import Py_ssize_t
-from cython.cimports.libc.stdint import int32_t, uint8_t
+from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.libc.string import memchr
 from cython.cimports.subword._kernels import characters as kind
-from cython.cimports.subword._kernels import pair_table
 from cython.cimports.subword._kernels.buffers import Buffer, push
 from cython.cimports.subword._kernels.normalizer import character_flags
-from cython.cimports.subword._kernels.pair_table import PairTable
+from cython.cimports.subword._kernels.trie import Trie, Walk, step
 
 
 @cython.final
@@ -23,15 +22,14 @@ from cython.cimports.subword._kernels.pair_table import PairTable
 class TokenFinder:
     def __init__(self, tokens: list):
         """`tokens` has the spelling to look for, and the AddedToken, of each."""
-        self.trie, self.ids, self.options = PairTable(), Buffer(4), Buffer(4)
+        tokens = [(spelling, token) for spelling, token in tokens if spelling]
+        self.trie = Trie([spelling for spelling, _ in tokens], list(range(len(tokens))), [])
+        self.ids, self.options = Buffer(4), Buffer(4)
         self.flags = character_flags()
         first_bytes = set()
         for spelling, token in tokens:
-            if not spelling:
-                continue
             own_kind: cython.int = SPECIAL if token.special else ORDINARY
             self.kinds |= own_kind
-            self.trie.add_path(0, str(spelling)).second = self.ids.size
             push(self.ids, token.id)
             push(
                 self.options,
@@ -110,19 +108,18 @@ def _longest_at(
     match: cython.pointer[Match],
 ) -> Py_ssize_t:
     longest: Py_ssize_t = -1
-    node: int32_t = 0
+    walk: Walk = finder.trie.root
     for place in range(start, text.size):
-        edge = pair_table.find(finder.trie, node, text.ints[place])
-        if not edge:
+        if not step(finder.trie, cython.address(walk), text.ints[place]):
             break
-        node = edge.first
-        if edge.second < 0 or not finder.options.ints[edge.second] & kinds:
+        row = walk.node.id
+        if row < 0 or not finder.options.ints[row] & kinds:
             continue
-        if not finder.options.ints[edge.second] & BETWEEN_SPACES or (
+        if not finder.options.ints[row] & BETWEEN_SPACES or (
             (start == 0 or _has(finder, text, start - 1, kind.WHITESPACE))
             and (place + 1 == text.size or _has(finder, text, place + 1, kind.WHITESPACE))
         ):
-            longest, match.start, match.end = edge.second, start, place + 1
+            longest, match.start, match.end = row, start, place + 1
     return longest
 
 

@@ -80,6 +80,12 @@ static inline int32_t sw_least_of_32(const int32_t *numbers) {
 #endif
 }
 
+static inline uint64_t sw_load32(const void *address) {
+    uint32_t value;
+    memcpy(&value, address, 4);
+    return value;
+}
+
 static inline uint64_t sw_load64(const void *address) {
     uint64_t value;
     memcpy(&value, address, 8);

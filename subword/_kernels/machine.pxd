@@ -13,6 +13,7 @@ cdef extern from "machine.h" nogil:
     bint claim "sw_claim"(uint32_t* number, uint32_t value)
     uint64_t take "sw_take"(uint64_t* number, uint64_t amount)
     int32_t least_of_32 "sw_least_of_32"(const int32_t* numbers)
+    uint64_t load32 "sw_load32"(const void* address)
     uint64_t load64 "sw_load64"(const void* address)
     uint64_t fold "sw_fold"(uint64_t a, uint64_t b)
     void* allocate_pages "sw_allocate_pages"(size_t size)

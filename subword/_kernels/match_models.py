@@ -11,19 +11,14 @@ if not cython.compiled:
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t
 from cython.cimports.subword._kernels.model import Cut, Model, emit
-from cython.cimports.subword._kernels.pair_table import PairTable, find
 from cython.cimports.subword._kernels.symbols import (
     Alphabet,
     add_symbol,
     emit_symbols,
     emit_whole,
 )
+from cython.cimports.subword._kernels.trie import END_OF_WORD, Trie, Walk, step
 from cython.cimports.subword._kernels.word_table import WordTable
-
-WORD_START = cython.declare(int32_t, 0)
-INSIDE_WORD = cython.declare(int32_t, 1)
-# One past the last code point, so that no character is mistaken for it.
-END_OF_WORD = cython.declare(int32_t, 0x110000)
 
 Piece = cython.struct(id=int32_t, end=Py_ssize_t)
 
@@ -31,22 +26,16 @@ Piece = cython.struct(id=int32_t, end=Py_ssize_t)
 @cython.final
 @cython.cclass
 class WordPieces(Model):
-    trie: PairTable
+    trie: Trie
+    inside_word: Walk
     unk_id: int32_t
     max_length: Py_ssize_t
 
     def __init__(self, ids: dict, prefix, unk_id, max_length):
-        self.trie, self.unk_id, self.max_length = PairTable(2 * len(ids)), unk_id, max_length
-        start: str = str(prefix)
-        tokens: list = [str(token) for token in ids if token]
-        numbers: list = [id for token, id in ids.items() if token]
-        self.trie.add_paths(WORD_START, tokens, numbers)
-        token: str
-        later = [
-            row for row, token in enumerate(tokens) if token.startswith(start) and token != start
-        ]
-        rests = [tokens[row][len(start) :] for row in later]
-        self.trie.add_paths(INSIDE_WORD, rests, [numbers[row] for row in later])
+        # The pieces that go on a word are those below the prefix, so the trie needs its path.
+        self.trie = Trie([prefix, *ids], [-1, *ids.values()], [])
+        self.inside_word = self.trie.add_path(str(prefix), False)
+        self.unk_id, self.max_length = unk_id, max_length
 
     @cython.cfunc
     @cython.nogil
@@ -57,7 +46,8 @@ class WordPieces(Model):
         ids, sources = word.ids.size, word.sources.size
         start: Py_ssize_t = 0
         while start < word.length:
-            piece = _longest(self.trie, INSIDE_WORD if start else WORD_START, word, start, False)
+            walk: Walk = self.inside_word if start else self.trie.root
+            piece = _longest(self.trie, walk, word, start, False)
             if piece.id < 0:
                 word.ids.size, word.sources.size = ids, sources
                 return emit(word, self.unk_id, 0, word.length)
@@ -71,18 +61,15 @@ class WordPieces(Model):
 class LongestMatch(Model):
     """The textbook's way to apply a BPE vocabulary."""
 
-    trie: PairTable
+    trie: Trie
     alphabet: Alphabet
     whole_words: WordTable
 
     def __init__(self, pieces: list, alphabet: Alphabet, whole_words: WordTable):
-        self.trie, self.alphabet, self.whole_words = PairTable(), alphabet, whole_words
-        for id, text, ends_word in pieces:
-            if ends_word:
-                node = self.trie.add_path(WORD_START, str(text)).first if text else WORD_START
-                self.trie.add_edge(node, END_OF_WORD).second = id
-            elif text:
-                self.trie.add_path(WORD_START, str(text)).second = id
+        """`pieces` has the id, the text and whether it ends a word, of each."""
+        ids, texts, ends_words = ([piece[part] for piece in pieces] for part in range(3))
+        self.trie = Trie(texts, ids, ends_words)
+        self.alphabet, self.whole_words = alphabet, whole_words
 
     @cython.cfunc
     @cython.nogil
@@ -93,7 +80,7 @@ class LongestMatch(Model):
         word.symbols.size = 0
         start: Py_ssize_t = 0
         while start <= word.length:
-            piece = _longest(self.trie, WORD_START, word, start, True)
+            piece = _longest(self.trie, self.trie.root, word, start, True)
             if piece.id >= 0:
                 add_symbol(word, piece.id, start, min(piece.end, word.length))
             elif start < word.length:
@@ -106,17 +93,14 @@ class LongestMatch(Model):
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _longest(
-    trie: PairTable, node: int32_t, word: Cut, start: Py_ssize_t, marked: cython.bint
-) -> Piece:
+def _longest(trie: Trie, walk: Walk, word: Cut, start: Py_ssize_t, marked: cython.bint) -> Piece:
     """With no match, the id is -1 and the end is one character on."""
     piece = cython.declare(Piece)
     piece.id, piece.end = -1, start + 1
     for place in range(start, word.length + marked):
-        edge = find(trie, node, word.codes[place] if place < word.length else END_OF_WORD)
-        if not edge:
+        character: int32_t = word.codes[place] if place < word.length else END_OF_WORD
+        if not step(trie, cython.address(walk), character):
             break
-        node = edge.first
-        if edge.second >= 0:
-            piece.id, piece.end = edge.second, place + 1
+        if walk.node.id >= 0:
+            piece.id, piece.end = walk.node.id, place + 1
     return piece

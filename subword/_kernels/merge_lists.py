@@ -109,18 +109,6 @@ class MergeList:
         return PyUnicode_DecodeUTF8(start, at[1] - at[0], cython.NULL)
 
 
-def edge_characters(tokens: tuple):
-    """Two rows: the code points with which each token starts and ends, or 0 if it has none."""
-    count = len(tokens)
-    rows = np.zeros((2, count), np.int32)
-    edges = cython.cast(cython.pointer[int32_t], address(rows, 4))
-    for id in range(count):
-        if tokens[id]:
-            token = cython.cast(str, tokens[id])
-            edges[id], edges[count + id] = ord(token[0]), ord(token[len(token) - 1])
-    return rows
-
-
 @cython.cfunc
 @cython.inline
 @cython.exceptval(-1, check=False)

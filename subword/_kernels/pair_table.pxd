@@ -13,9 +13,6 @@ cdef class PairTable:
 
     cdef int resize(self, Py_ssize_t size) except -1
     cdef Entry* put(self, int32_t left, int32_t right, int32_t first, int32_t second) except *
-    cdef Entry* add_path(self, int32_t root, str text) except *
-    cdef int add_paths(self, int32_t root, list texts, list ids) except -1
-    cdef Entry* add_edge(self, int32_t node, int32_t symbol) except *
 
 cdef inline uint64_t pair_key(int32_t left, int32_t right) noexcept nogil:
     return (<uint64_t><uint32_t>left + 1) << 32 | <uint32_t>right

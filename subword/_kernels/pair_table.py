@@ -1,8 +1,5 @@
 # cython: infer_types=True
-"""A flat hash table from two numbers to two numbers.
-
-It holds Unicode's mappings, and tries (node, character -> child, id or -1).
-"""
+"""A flat hash table from two numbers to two numbers, for Unicode's mappings and alphabets."""
 
 import cython
 
@@ -16,10 +13,7 @@ import os
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint64_t
 from cython.cimports.subword._kernels.buffers import ints_of
-from cython.cimports.subword._kernels.machine import allocate_pages, free_pages, prefetch
-
-# Node numbers below this are left for the roots of tries.
-FIRST_NODE = cython.declare(int32_t, 2)
+from cython.cimports.subword._kernels.machine import allocate_pages, free_pages
 
 
 @cython.final
@@ -77,47 +71,3 @@ class PairTable:
             entry.key, entry.first, entry.second = key, first, second
             self.size += 1
         return entry
-
-    @cython.cfunc
-    @cython.exceptval(check=True)
-    def add_edge(self, node: int32_t, symbol: int32_t) -> cython.pointer[Entry]:
-        return self.put(node, symbol, FIRST_NODE + self.size, -1)
-
-    @cython.cfunc
-    @cython.exceptval(check=True)
-    def add_path(self, root: int32_t, text: str) -> cython.pointer[Entry]:
-        """The last edge of a text that is not empty."""
-        character: cython.Py_UCS4
-        entry = cython.declare(cython.pointer[Entry], cython.NULL)
-        for character in text:
-            entry = self.add_edge(entry.first if entry else root, character)
-        return entry
-
-    @cython.cfunc
-    @cython.exceptval(-1, check=False)
-    def add_paths(self, root: int32_t, texts: list, ids: list) -> cython.int:
-        """No text is empty. They advance together, so that their trips to memory overlap."""
-        nodes = cython.declare(int32_t[64])
-        rows = cython.declare(Py_ssize_t[64])
-        text: str
-        taken: Py_ssize_t = 0
-        while taken < len(texts):
-            active: Py_ssize_t = min(len(texts) - taken, 64)
-            for lane in range(active):
-                nodes[lane], rows[lane] = root, taken + lane
-            taken += active
-            depth: Py_ssize_t = 0
-            while active:
-                kept: Py_ssize_t = 0
-                for lane in range(active):
-                    text = texts[rows[lane]]
-                    entry = self.add_edge(nodes[lane], ord(text[depth]))
-                    if depth + 1 == len(text):
-                        entry.second = ids[rows[lane]]
-                        continue
-                    nodes[kept], rows[kept] = entry.first, rows[lane]
-                    key = pair_key(entry.first, ord(text[depth + 1]))
-                    prefetch(self.entries + first_place(self, key))
-                    kept += 1
-                active, depth = kept, depth + 1
-        return 0

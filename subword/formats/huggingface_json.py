@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from subword._kernels.merge_lists import MergeList
+from subword._kernels.token_lists import counts_up
 from subword.added_tokens import AddedToken
 from subword.formats.huggingface_decoder import read_decoder, write_decoder
 from subword.formats.huggingface_record import (
@@ -93,13 +94,13 @@ def write_document(record: Record) -> Json:
 
 def tokens_by_id(ids: Mapping[str, Any]) -> list[str | None]:
     """`{token: id}` as a list, with None for each id that is skipped."""
+    if type(ids) is dict and ids and counts_up(ids):
+        return list(ids)
     numbers = list(ids.values())
     if not numbers:
         raise ValueError("its vocabulary is empty")
     if set(map(type, numbers)) != {int} or min(numbers) < 0:
         raise ValueError("its ids are not all whole numbers from 0 up")
-    if numbers == list(range(len(numbers))):
-        return list(ids)
     if max(numbers) >= len(numbers) + MAX_GAPS:
         raise ValueError(f"it has the id {max(numbers):,} but only {len(numbers):,} tokens")
     tokens: list[str | None] = [None] * (max(numbers) + 1)

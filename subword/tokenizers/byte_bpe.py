@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from subword._kernels import alphabet as kernel
-from subword._kernels.merge_lists import edge_characters
 from subword._kernels.merge_model import MergeOrder
 from subword._kernels.merge_ranks import MergeRanks
 from subword._kernels.model import Model
 from subword._kernels.symbols import Alphabet
+from subword._kernels.token_lists import edge_characters
 from subword._kernels.word_table import WordTable
 from subword._progress import Progress
 from subword.corpus.counting import WordCounts
