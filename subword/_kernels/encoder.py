@@ -280,7 +280,9 @@ class Counter:
         Rows(self.worker, None, 0, False).add_utf8(data, ends, False)
         counts, rows = self.table.values.longs, self.worker.ids.ints
         with cython.nogil:
-            for place in range(self.worker.ids.size):
+            size = self.worker.ids.size
+            for place in range(size):
+                prefetch(counts + rows[min(place + 24, size - 1)])
                 counts[rows[place]] += weight
         return known, self.table.values.size
 

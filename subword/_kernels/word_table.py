@@ -53,13 +53,14 @@ class WordTable:
             table.values.longs[row] = value
         return table
 
-    def add_all(self, text, offsets, counts, first: Py_ssize_t, last: Py_ssize_t):
-        """Add the counts of some rows of another table's arrays."""
+    def add_all(self, text, offsets, counts):
+        """Add the counts of another table's arrays."""
+        last: Py_ssize_t = len(counts)
         words = cython.cast(cython.pointer[uint8_t], address(text, 1))
         bounds = cython.cast(cython.pointer[int64_t], address(offsets, 8))
         amounts = cython.cast(cython.pointer[int64_t], address(counts, 8))
         with cython.nogil:
-            for row in range(first, last):
+            for row in range(last):
                 if row + 12 < last:
                     start, end = bounds[row + 12], bounds[row + 13]
                     ahead = hash_bytes(words + start, end - start, self.seed)

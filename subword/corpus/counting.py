@@ -5,12 +5,13 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from subword._checks import check_int, check_texts
+from subword._kernels.count_parts import counted_words, gather_counts
 from subword._kernels.encoder import Counter
 from subword._kernels.word_table import WordTable, split_utf8
 from subword._progress import Progress, stage
@@ -75,9 +76,8 @@ class WordCounts:
         values, offsets, counts = table.to_arrays()
         return cls(Ragged(values, offsets), counts, splitting)
 
-    def _add_to(self, table: WordTable, first: int = 0, last: int | None = None) -> None:
-        last = len(self) if last is None else last
-        table.add_all(self.utf8.values, self.utf8.offsets, self.counts, first, last)
+    def _add_to(self, table: WordTable) -> None:
+        table.add_all(self.utf8.values, self.utf8.offsets, self.counts)
 
 
 def count_words(
@@ -130,19 +130,20 @@ def _count_all(chunks: Iterable[Chunk], splitting: Splitting, threads: int) -> W
         start, end = counters[thread].count(chunk.data, chunk.text_ends.tolist(), 1)
         return thread, start, end
 
-    def finish(thread: int) -> WordCounts:
-        return WordCounts._from_table(counters.pop(thread).finish(), splitting)
+    def finish(thread: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return counters.pop(thread).finish().to_arrays()
 
     new_words = list(ordered_map(count, chunks, threads))
     used = list(counters)
-    parts = dict(zip(used, ordered_map(finish, used, min(threads, len(used) or 1)), strict=True))
+    parts = dict(zip(used, ordered_map(finish, used, len(used) or 1), strict=True))
     if len(parts) == 1:
-        return parts[used[0]]
-    table = WordTable()
-    for thread, first, last in new_words:
-        parts[thread]._add_to(table, first, last)
-    parts.clear()
-    return WordCounts._from_table(table, splitting)
+        text, offsets, counts = parts[used[0]]
+    else:
+        runs = [(*parts[thread], first, last) for thread, first, last in new_words]
+        gather = partial(gather_counts, runs, shares=len(used))
+        list(ordered_map(gather, range(len(used)), len(used) or 1))
+        text, offsets, counts = counted_words(runs)
+    return WordCounts(Ragged(text, offsets), counts, splitting)
 
 
 def _count_capped(
