@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 #: Bytes of strings in one call of the kernel: long enough to hide Python's share, and short
 #: enough for Ctrl-C and for threads to finish together.
-_SLICE = 1 << 18
+_SLICE = 1 << 19
 
 
 @dataclass(frozen=True)
