@@ -2,8 +2,8 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from subword._kernels.buffers cimport Buffer, reserve
-from subword._kernels.cache_table cimport LONGEST_KEY, SHORT_KEY, CacheTable, Entry, Key
-from subword._kernels.machine cimport fold, load64
+from subword._kernels.cache_table cimport LONGEST_KEY, SHORT_KEY, CacheTable, Entry, Key, hash_short
+from subword._kernels.machine cimport load64
 from subword._kernels.word_table cimport hash_bytes
 
 cdef class Cache:
@@ -34,7 +34,7 @@ cdef inline uint64_t hash_key(
         high = key.high = (
             load64(text + 8) & cache.kept_bytes[length].high | <uint64_t>(length + 1) << 56
         )
-        return fold(low ^ cache.seed.low, high ^ cache.seed.high)
+        return hash_short(low, high, cache.seed)
     length = min(length, <Py_ssize_t>LONGEST_KEY)
     key.low = hash_bytes(text, length, cache.seed.low)
     key.high = <uint64_t>(length + 1) << 56

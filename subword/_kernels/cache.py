@@ -1,5 +1,5 @@
 # cython: infer_types=True
-"""A bounded memory of the ids that pieces of text gave. When full, it starts afresh.
+"""A bounded memory of the ids that pieces of text gave. It grows, and when full starts afresh.
 
 A Cache is one thread's way into a table. A full table is replaced, and lives on until the last
 thread has left it.
@@ -23,6 +23,7 @@ from cython.cimports.subword._kernels.machine import claim, take
 
 # A tokenizer that sees a few sentences should not pay for a table fit for a corpus.
 FIRST_SLOTS = cython.declare(Py_ssize_t, 1 << 9)
+GROWTH = cython.declare(Py_ssize_t, 8)
 # Threads take room by the portion, so that they seldom write to the same counter.
 PORTION = cython.declare(uint64_t, 128)
 
@@ -157,5 +158,9 @@ def _has_room(cache: Cache, units: uint64_t) -> cython.bint:
 @cython.exceptval(-1, check=False)
 def _leave_full_table(cache: Cache) -> cython.int:
     if cache.table is cache.latest[0]:
-        cache.latest[0] = CacheTable(cache.max_slots)
+        capacity: Py_ssize_t = cache.mask + 1
+        table = CacheTable(min(GROWTH * capacity, cache.max_slots))
+        if capacity < cache.max_slots:
+            table.copy_from(cache.table, cache.seed)
+        cache.latest[0] = table
     return cache.catch_up()

@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from subword._kernels.machine cimport observe
+from subword._kernels.machine cimport fold, observe
 
 cdef enum:
     SHORT_KEY = 15  # bytes that a key holds itself
@@ -24,6 +24,11 @@ cdef class CacheTable:
     cdef uint32_t* slots
     cdef Entry* entries
     cdef uint64_t mask, slots_taken, slot_limit, units_taken, unit_limit
+
+    cdef void copy_from(self, CacheTable smaller, Key seed) noexcept nogil
+
+cdef inline uint64_t hash_short(uint64_t low, uint64_t high, Key seed) noexcept nogil:
+    return fold(low ^ seed.low, high ^ seed.high)
 
 cdef inline uint32_t tag_of(uint64_t hashed) noexcept nogil:
     return hashed >> 32 >> UNIT_BITS << UNIT_BITS

@@ -16,7 +16,14 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 from cython.cimports.libc.stdint import uint32_t, uint64_t
-from cython.cimports.subword._kernels.machine import allocate_pages, free_pages
+from cython.cimports.libc.string import memcpy
+from cython.cimports.subword._kernels.machine import (
+    allocate_pages,
+    free_pages,
+    observe,
+    prefetch,
+    take,
+)
 
 # Ids are copied out in blocks, which may reach this far past the last entry.
 SLACK = cython.declare(uint64_t, 2)
@@ -41,3 +48,25 @@ class CacheTable:
     def __dealloc__(self):
         free_pages(self.slots, 4 * (self.mask + 1))
         free_pages(self.entries, (self.unit_limit + SLACK) * cython.sizeof(Entry))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def copy_from(self, smaller: CacheTable, seed: Key) -> cython.void:
+        """Fill a new table. Others may still be writing to the smaller one."""
+        unit_mask: uint32_t = (1 << UNIT_BITS) - 1
+        for source in range(smaller.mask + 1):
+            ahead = observe(smaller.slots + ((source + 16) & smaller.mask))
+            prefetch(smaller.entries + (ahead & unit_mask))
+            slot = observe(smaller.slots + source)
+            if slot:
+                key = smaller.entries[slot & unit_mask].key
+                is_short: cython.bint = key.high >> 56 <= SHORT_KEY + 1
+                place = hash_short(key.low, key.high, seed) if is_short else key.low
+                while self.slots[place & self.mask]:
+                    place += 1
+                self.slots[place & self.mask] = slot
+                self.slots_taken += 1
+        # After the slots, so that all the entries that they lead to are finished.
+        self.units_taken = min(take(cython.address(smaller.units_taken), 0), smaller.unit_limit)
+        memcpy(self.entries, smaller.entries, self.units_taken * cython.sizeof(Entry))

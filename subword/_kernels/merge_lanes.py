@@ -22,6 +22,7 @@ from cython.cimports.subword._kernels.merge_ranks import (
     bucket_of,
     merge_key,
     rank_in,
+    rank_of,
     result_of,
 )
 
@@ -65,14 +66,11 @@ class Lanes:
         for word in range(count):
             lane = active[word] = self.lanes + word
             lane.ids = ids + lane.first
-        while count:
+        while count > 1:
             unfinished: Py_ssize_t = 0
             for word in range(count):
                 lane = active[unfinished] = active[word]
-                lane.least = least_of_32(lane.keys)
-                if lane.count > 32:
-                    lane.least = min(lane.least, least_of_32(lane.keys + 32))
-                unfinished += lane.least < key_of(NO_MERGE, 0)
+                unfinished += _has_merge(lane)
             count = unfinished
             for word in range(count):
                 lane = active[word]
@@ -82,6 +80,33 @@ class Lanes:
             for number in range(2 * count):
                 rank = rank_in(merges, asked[number].bucket, asked[number].pair)
                 asked[number].key[0] = key_of(rank, asked[number].place)
+        if count:
+            _merge_alone(merges, active[0])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _merge_alone(merges: MergeRanks, lane: cython.pointer[Lane]) -> cython.void:
+    """With no word to take turns with, the shortest way is the quickest."""
+    while _has_merge(lane):
+        place = _join(merges, lane)
+        before: Py_ssize_t = lane.previous[place]
+        id, following = lane.ids[place], lane.ids[lane.next[place]]
+        lane.keys[before] = key_of(rank_of(merges, lane.ids[before], id), before)
+        lane.keys[place] = key_of(rank_of(merges, id, following), place)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _has_merge(lane: cython.pointer[Lane]) -> cython.bint:
+    lane.least = least_of_32(lane.keys)
+    if lane.count > 32:
+        lane.least = min(lane.least, least_of_32(lane.keys + 32))
+    return lane.least < key_of(NO_MERGE, 0)
 
 
 @cython.cfunc

@@ -137,11 +137,7 @@ class SpanEncoder:
         no_end: int64_t = INT64_MAX
         while start < self.text.size:
             count = _find_borders(self, start, cython.address(no_end))
-            for span in range(count):
-                text = self.text.octets + self.bounds[span]
-                length: Py_ssize_t = self.bounds[span + 1] - self.bounds[span]
-                hashed = hash_key(self.located, text, length, self.keys)
-                prefetch(self.located.slots + (hashed & self.located.mask))
+            _find_entries(self, self.located, count, False)
             for span in range(count):
                 text = self.text.octets + self.bounds[span]
                 characters += _locate_span(
@@ -261,22 +257,36 @@ def _after(mask: uint64_t, mask_before: uint64_t, distance: cython.int) -> uint6
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
-def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
-    """Ask for all the slots, then all the entries, so that their trips to memory overlap."""
+@cython.exceptval(check=False)
+def _find_entries(
+    encoder: SpanEncoder, cache: Cache, count: Py_ssize_t, skips_blanks: cython.bint
+) -> cython.void:
+    """Ask for all the slots, then all the entries, so that their trips to memory overlap.
+
+    A span's entry is only the likeliest, or the blank one.
+    """
     text, bounds, keys, hashes = encoder.text.octets, encoder.bounds, encoder.keys, encoder.hashes
-    slots, mask, table = encoder.cache.slots, encoder.cache.mask, encoder.cache.entries
+    slots, mask, table = cache.slots, cache.mask, cache.entries
     for span in range(count):
-        start: int64_t = bounds[span] + encoder.is_blank[text[bounds[span]]]
-        hashed = hash_key(encoder.cache, text + start, bounds[span + 1] - start, keys + span)
+        start: int64_t = bounds[span] + (skips_blanks & encoder.is_blank[text[bounds[span]]])
+        hashed = hash_key(cache, text + start, bounds[span + 1] - start, keys + span)
         prefetch(slots + (hashed & mask))
         hashes[span] = hashed
-    entries = encoder.entries
     for span in range(count):
         hashed = hashes[span]
-        entry = entries[span] = table + probe(slots, mask, cython.address(hashed))
+        entry = encoder.entries[span] = table + probe(slots, mask, cython.address(hashed))
         prefetch(entry)
+        # A long text lies in the next cache line.
         prefetch(entry + 2 * (keys[span].high >> 56 > SHORT_KEY + 1))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
+    _find_entries(encoder, encoder.cache, count, True)
+    bounds, keys, entries = encoder.bounds, encoder.keys, encoder.entries
     reserve(encoder.ids, FEW_IDS * count)
     out, text_end = encoder.ids.ints + encoder.ids.size, encoder.ends[0]
     for span in range(count):
