@@ -1,32 +1,19 @@
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
+from subword._kernels.borders cimport WINDOW, BorderFinder
 from subword._kernels.buffers cimport Buffer
 from subword._kernels.cache cimport Cache
 from subword._kernels.cache_table cimport Entry, Key
 from subword._kernels.pipeline cimport Pipeline
 
-cdef extern from "byte_classes.h" nogil:
-    ctypedef struct Classes "sw_classes":
-        uint64_t space, newline, low, letter, digit, apostrophe, high, wide_lead
-
-    void classify "sw_classify"(const uint8_t* text, size_t blocks, Classes* classes, int isa)
-
-cdef enum:
-    WINDOW = 1024  # bytes: a few hundred spans, whose slots fit in the first-level cache together
-    WINDOW_BLOCKS = 16
-
-cdef enum Borders:
-    NO_BORDERS, BLANKS, BLANKS_AND_PUNCTUATION, GPT2_BORDERS, BYTE_LEVEL_BORDERS
-
 cdef class SpanEncoder:
     cdef Pipeline pipeline
     cdef Cache cache, located
     cdef Buffer text, ids
-    cdef Borders borders
-    cdef int isa
+    cdef BorderFinder borders
+    cdef Py_ssize_t credit, misses
     cdef int64_t* ends  # of the texts that are still to come
     cdef uint8_t is_blank[256]
-    cdef Classes classes[WINDOW_BLOCKS + 1]
     cdef int64_t bounds[WINDOW + 24]
     cdef Key keys[WINDOW + 1]
     cdef uint64_t hashes[WINDOW + 1]

@@ -1,9 +1,8 @@
 # cython: infer_types=True
 """The fast encode loop: cut a text into spans, and take each span's ids from a cache.
 
-A span is a stretch of bytes that the exact pipeline would encode the same way on its own. Its
-borders are found from ASCII alone, 64 bytes at a time, and only where a word must end whatever
-the other characters are. Most spans are one word; the pipeline splits up those that are not.
+A span is a stretch of bytes that the exact pipeline would encode the same way on its own. Most
+spans are one word; the pipeline splits up those that are not.
 """
 
 import cython
@@ -14,18 +13,28 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 from cython import Py_ssize_t
-from cython.cimports.libc.stdint import INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
-from cython.cimports.libc.string import memcpy, memmove, memset
-from cython.cimports.subword._kernels import splitter
+from cython.cimports.libc.stdint import INT64_MAX, int32_t, int64_t, uint8_t
+from cython.cimports.libc.string import memcpy, memmove
+from cython.cimports.subword._kernels.borders import (
+    BLANKS_AND_PUNCTUATION,
+    NO_BORDERS,
+    WINDOW,
+    BorderFinder,
+)
 from cython.cimports.subword._kernels.buffers import Buffer, push, reserve
 from cython.cimports.subword._kernels.cache import Cache, copy_ids, hash_key, holds
 from cython.cimports.subword._kernels.cache_table import FEW_IDS, SHORT_KEY, probe
 from cython.cimports.subword._kernels.gaps import close_gaps
-from cython.cimports.subword._kernels.machine import instruction_set, prefetch, trailing_zeros
+from cython.cimports.subword._kernels.machine import prefetch
 from cython.cimports.subword._kernels.model import Model, remember
 from cython.cimports.subword._kernels.pipeline import Pipeline, Rules, check_length
 
 LOCATED_SLOTS = cython.declare(Py_ssize_t, 1 << 18)
+# Storing spans that never come again costs a third more than having no cache. So each span earns
+# credit and each miss spends a little more, and in debt only one miss in sixteen is stored.
+SPAN_EARNS = cython.declare(Py_ssize_t, 4)
+MISS_SPENDS = cython.declare(Py_ssize_t, 5)
+MOST_CREDIT = cython.declare(Py_ssize_t, 1 << 14)
 
 
 @cython.final
@@ -37,9 +46,10 @@ class SpanEncoder:
         self.pipeline, self.cache = Pipeline(rules, model), cache
         self.located = Cache(LOCATED_SLOTS)
         self.text, self.ids = Buffer(1), self.pipeline.word.ids
-        self.borders, self.isa = _choose_borders(rules), instruction_set()
+        self.borders = BorderFinder(rules)
+        self.credit = MOST_CREDIT
         # Where blanks only separate, " word" and "word" can share a slot.
-        self.is_blank[0x20] = self.is_blank[0x0A] = self.borders <= BLANKS_AND_PUNCTUATION
+        self.is_blank[0x20] = self.is_blank[0x0A] = self.borders.kind <= BLANKS_AND_PUNCTUATION
 
     @cython.cfunc
     @cython.nogil
@@ -56,6 +66,7 @@ class SpanEncoder:
         # A lone word, even with its punctuation, is remembered whole and needs no borders.
         is_short: cython.bint = self.text.size <= SHORT_KEY
         if is_short and self.cache.fetch(self.text.octets, self.text.size, self.ids):
+            self.credit += SPAN_EARNS
             return 0
         first = self.ids.size
         ends = cython.declare(int64_t[2])
@@ -70,7 +81,7 @@ class SpanEncoder:
     def takes(self, start: Py_ssize_t, kinds: cython.int) -> cython.bint:
         """Whether spans can serve for the text from `start`: no added token may lie across them."""
         text, length = self.text.octets + start, self.text.size - start
-        if self.borders == NO_BORDERS:
+        if self.borders.kind == NO_BORDERS:
             return False
         if self.pipeline.rules.normalized_tokens.kinds & kinds and (
             self.pipeline.rules.normalizer.touched
@@ -94,12 +105,12 @@ class SpanEncoder:
         while self.ends[0] == 0:
             self.ends[0] = self.ids.size
             self.ends += 1
-        memset(self.classes, 0, cython.sizeof(Classes))
         count: Py_ssize_t = 0
         self.bounds[0] = 0
         start: Py_ssize_t = 0
         while start < self.text.size:
-            count = _find_borders(self, start, self.ends)
+            count = self.borders.find(self.text, start, self.ends, self.bounds + 1)
+            self.credit = max(-MOST_CREDIT, min(self.credit + SPAN_EARNS * count, MOST_CREDIT))
             _look_up(self, count)
             # The span that is still open goes on into the next window.
             self.bounds[0] = self.bounds[count]
@@ -130,13 +141,12 @@ class SpanEncoder:
         if self.pipeline.rules.prefix_space or not self.takes(0, kinds):
             return self.pipeline.encode_text(self.text.octets, self.text.size, kinds)
         check_length(self.text.size)
-        memset(self.classes, 0, cython.sizeof(Classes))
         self.bounds[0] = 0
         start: Py_ssize_t = 0
         characters: Py_ssize_t = 0
         no_end: int64_t = INT64_MAX
         while start < self.text.size:
-            count = _find_borders(self, start, cython.address(no_end))
+            count = self.borders.find(self.text, start, cython.address(no_end), self.bounds + 1)
             _find_entries(self, self.located, count, False)
             for span in range(count):
                 text = self.text.octets + self.bounds[span]
@@ -146,112 +156,6 @@ class SpanEncoder:
             self.bounds[0] = self.bounds[count]
             start += WINDOW
         return 0
-
-
-@cython.cfunc
-def _choose_borders(rules: Rules) -> Borders:
-    changes_text = rules.normalizer.touched != 0
-    if rules.has_patterns or rules.rule == splitter.UNSPLIT:
-        return NO_BORDERS
-    if rules.rule <= splitter.BERT:
-        if rules.prefix_space:
-            return NO_BORDERS
-        # Composing joins "=" and a stroke into one character, so "=" can't be cut off early.
-        exact = rules.rule == splitter.BERT and not rules.normalizer.composes
-        return BLANKS_AND_PUNCTUATION if exact else BLANKS
-    # These rules keep whitespace, so it matters what the normaliser puts next to it.
-    if rules.normalizer.clean or rules.normalizer.ideographs or rules.normalizer.strip_accents:
-        return NO_BORDERS
-    if changes_text and rules.prefix_space:
-        return NO_BORDERS
-    return GPT2_BORDERS if rules.rule == splitter.GPT2 else BYTE_LEVEL_BORDERS
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _find_borders(
-    encoder: SpanEncoder, start: Py_ssize_t, text_ends: cython.pointer[int64_t]
-) -> Py_ssize_t:
-    """Put the end of each span that ends in this window after `bounds[0]`, and count them."""
-    length: Py_ssize_t = min(encoder.text.size - start, WINDOW)
-    blocks = (length + 63) // 64
-    classify(encoder.text.octets + start, blocks, encoder.classes + 1, encoder.isa)
-    between_texts = cython.declare(uint64_t[WINDOW_BLOCKS])
-    memset(between_texts, 0, 8 * WINDOW_BLOCKS)
-    while text_ends[0] < start + length:
-        place: uint64_t = text_ends[0] - start
-        between_texts[place // 64] |= cython.cast(uint64_t, 1) << place % 64
-        text_ends += 1
-    ends = encoder.bounds + 1
-    count: Py_ssize_t = 0
-    for block in range(blocks):
-        base = start + 64 * block
-        bits = _borders(encoder.classes + block + 1, encoder.classes + block, encoder.borders)
-        bits |= between_texts[block]
-        if base == 0:
-            bits &= ~cython.cast(uint64_t, 1)
-        if encoder.text.size - base < 64:
-            bits &= (cython.cast(uint64_t, 1) << (encoder.text.size - base)) - 1
-        while bits:
-            # Eight at a time, whether or not there are eight, spares a mispredicted branch.
-            for _ in range(8):
-                ends[count] = base + trailing_zeros(bits | cython.cast(uint64_t, 1) << 63)
-                count += bits != 0
-                bits &= bits - 1
-    if start + length == encoder.text.size:
-        ends[count] = encoder.text.size
-        count += 1
-    else:
-        encoder.classes[0] = encoder.classes[blocks]
-    return count
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _borders(
-    here: cython.pointer[Classes], before: cython.pointer[Classes], borders: Borders
-) -> uint64_t:
-    """The bytes of a block that begin a span."""
-    blank = here.space | here.newline
-    if borders == BLANKS:
-        return blank
-    symbol, symbol_before = _symbols(here), _symbols(before)
-    if borders == BLANKS_AND_PUNCTUATION:
-        after_blank = _after(blank, before.space | before.newline, 1)
-        return blank | symbol & ~after_blank | _after(symbol, symbol_before, 1)
-    after_whitespace = (
-        _after(here.low, before.low, 1)
-        | _after(here.wide_lead, before.wide_lead, 2)
-        | _after(here.wide_lead, before.wide_lead, 3)
-    )
-    # An apostrophe may begin a contraction, which o200k joins to the letters before it.
-    closes = symbol & ~here.apostrophe | here.newline
-    bits = here.space & ~after_whitespace
-    bits |= _after(here.letter, before.letter, 1) & (closes | here.digit)
-    bits |= _after(here.digit, before.digit, 1) & (closes | here.letter)
-    # Only in GPT-2's pattern does a symbol never lead the letters after it.
-    opens = here.digit | here.letter if borders == GPT2_BORDERS else here.digit
-    return bits | _after(symbol & ~here.apostrophe, symbol_before & ~before.apostrophe, 1) & opens
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _symbols(classes: cython.pointer[Classes]) -> uint64_t:
-    return ~(classes.low | classes.letter | classes.digit | classes.high)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _after(mask: uint64_t, mask_before: uint64_t, distance: cython.int) -> uint64_t:
-    return mask << distance | mask_before >> (64 - distance)
 
 
 @cython.cfunc
@@ -321,7 +225,10 @@ def _encode_slowly(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) ->
     first, moves = encoder.ids.size, encoder.cache.moves
     if not encoder.cache.fetch(text, length, encoder.ids):
         encoder.pipeline.encode_span(text, length)
-        remember(encoder.pipeline.word, encoder.cache, text, length, first)
+        encoder.credit -= MISS_SPENDS
+        encoder.misses += 1
+        if encoder.credit > 0 or encoder.misses % 16 == 0:
+            remember(encoder.pipeline.word, encoder.cache, text, length, first)
     if encoder.cache.moves != moves:
         for later in range(span, count):
             encoder.entries[later] = encoder.cache.entries

@@ -74,7 +74,8 @@ def test_spans_agree_on_real_text(name, language):
 
 def test_a_full_cache_starts_afresh_and_changes_no_id():
     tok = ByteBPE.from_merges([])
-    lines = [" ".join(f"x{n:x}".translate(LETTERS) for n in range(k, k + 1000)) for k in BLOCKS]
+    # With commas, since a cache stores few of a text's spans if nearly all are new.
+    lines = [", ".join(f"x{n:x}".translate(LETTERS) for n in range(k, k + 1000)) for k in BLOCKS]
     rows = tok.encode_batch(lines + lines[:50], threads=1)
     assert tok.decode_batch(rows) == lines + lines[:50]
 
