@@ -58,6 +58,7 @@ def _batch_job(name: str, title: str, model: str, language: str) -> Job:
         return [
             _contender("subword", encode, model, path=whole),
             _contender("subword", encode, model, path=whole, threads=1),
+            _contender("subword, no cache", encode, model, path=whole),
             *(
                 _contender(peer, encode, model, path=part, size=megabytes(part))
                 if peer in SLOW_PEERS
@@ -147,7 +148,7 @@ def _contender(
         library + (", one thread" if threads == 1 else ""),
         run,
         {"library": library, "folder": _folder(model), "threads": threads, **arguments},
-        role="ours" if library == "subword" else "peer",
+        role="ours" if kind.package == "subword" else "peer",
         environment=kind.environment,
         package=kind.package,
         max_runs=1 if library in SLOW_PEERS and run is not load else None,

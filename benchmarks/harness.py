@@ -83,6 +83,8 @@ class Result:
     size: float | None
     version: str | None = None
     seconds: list[float] = field(default_factory=list)
+    #: Of the processor time, the part spent by the thread that made the call.
+    caller_shares: list[float] = field(default_factory=list)
     peak_bytes: list[int] = field(default_factory=list)
     details: list[Details] = field(default_factory=list)
     #: Whether every run gave the reference's output; None if that was not checked.
@@ -121,7 +123,7 @@ def run_job(job: Job, runs: int, *, peers: bool = True) -> list[Result]:
 
 
 def run_once(contender: Contender) -> dict[str, Any]:
-    """Its "seconds", "peak_bytes", "version" and "details"."""
+    """Its "seconds", "caller_share", "peak_bytes", "version" and "details"."""
     python = contender.environment.python() if contender.environment else Path(sys.executable)
     request = {
         "module": contender.function.__module__,
@@ -180,5 +182,7 @@ def _record(result: Result, run: dict[str, Any], expected: str | None) -> None:
             raise Unavailable("its output is not the reference's")
     result.version = run["version"]
     result.seconds.append(run["seconds"])
+    if run["caller_share"] is not None:
+        result.caller_shares.append(run["caller_share"])
     result.peak_bytes.append(run["peak_bytes"])
     result.details.append(run["details"])

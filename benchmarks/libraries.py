@@ -102,6 +102,18 @@ class Subword(Library):
         return batch
 
 
+class SubwordUncached(Subword):
+    """Text made to miss the cache should run about as fast as this."""
+
+    def load(self, folder: Path) -> None:
+        from subword._kernels.encoder import Encoder
+
+        super().load(folder)
+        tok = self.tokenizer
+        rules = tok._splitting.compile(tok._tokens_to_find())
+        tok._encoder = Encoder(rules, tok._encoder.model, cache_slots=0)
+
+
 class Gigatoken(Library):
     package = "gigatoken"
 
@@ -247,6 +259,7 @@ def tiktoken_ranks(folder: Path) -> Path:
 
 LIBRARIES: dict[str, type[Library]] = {
     "subword": Subword,
+    "subword, no cache": SubwordUncached,
     "gigatoken": Gigatoken,
     "tokie": Tokie,
     "tokenizers 0.23": HuggingFace,

@@ -66,6 +66,7 @@ def _row(result: Result, fastest: Result | None, size: float | None) -> Record:
         "seconds": result.median,
         "rate": result.size and 1 / result.cost,
         "part": result.size if result.size != size else None,
+        "caller_share": statistics.median(result.caller_shares) if result.caller_shares else None,
         "peak_mb": statistics.median(result.peak_bytes) / 1e6,
         "speed": fastest and fastest.cost / result.cost,
         "exact": result.exact,
@@ -131,6 +132,8 @@ def _job_section(record: Record) -> str:
     notes = [f"{row['name']} failed: {row['failure']}." for row in record["rows"] if row["failure"]]
     if record["serial_share"] is not None:
         notes.append(f"Serial share, from one thread against two: {record['serial_share']:.0%}.")
+        if (share := record["rows"][0]["caller_share"]) is not None:
+            notes.append(f"Processor time on the calling thread: {share:.0%}.")
     table = _table([*headers, "Output", *details], rows)
     return heading + "\n\n".join(filter(None, [table, *notes]))
 

@@ -18,13 +18,18 @@ class Clock:
 
     def __init__(self) -> None:
         self.seconds = 0.0
+        #: Processor time: that of all threads, and that of the one that made the call.
+        self.busy_seconds = self.own_seconds = 0.0
         self.peak_bytes = 0
 
     def __enter__(self) -> None:
+        self._busy, self._own = time.process_time(), time.thread_time()
         self._start = time.perf_counter()
 
     def __exit__(self, *_: object) -> None:
         self.seconds += time.perf_counter() - self._start
+        self.own_seconds += time.thread_time() - self._own
+        self.busy_seconds += time.process_time() - self._busy
         self.peak_bytes = max(_own_peak(), _peak(resource.RUSAGE_CHILDREN))
 
 
@@ -58,6 +63,12 @@ def main(request_file: str, result_file: str) -> None:
 
     result = {
         "seconds": clock.seconds,
+        # A contender that only waits for another program has no share to speak of.
+        "caller_share": (
+            clock.own_seconds / clock.busy_seconds
+            if clock.busy_seconds > clock.seconds / 10
+            else None
+        ),
         "peak_bytes": clock.peak_bytes,
         "version": request["package"] and version(request["package"]),
         "details": details,

@@ -10,7 +10,7 @@ from benchmarks.__main__ import find_jobs
 from benchmarks.chart import draw
 from benchmarks.harness import Contender, Job, run_job
 from benchmarks.report import job_record, markdown
-from tests.benchmark_contenders import crash, report
+from tests.benchmark_contenders import crash, report, work
 
 
 def record_of(contenders, runs=1, **settings):
@@ -47,6 +47,12 @@ def test_speed_is_relative_to_the_peer_with_the_best_rate(tmp_path):
     assert "| 9.09x part |" in markdown([record])
     draw({"machine": "any", "jobs": [record]}, tmp_path / "chart.svg", ["*"])
     assert "4.0x whole" in (tmp_path / "chart.svg").read_text()
+
+
+def test_the_calling_threads_share_leaves_out_the_work_of_others():
+    contenders = [Contender(str(on), work, {"on_a_thread": on}) for on in (False, True)]
+    alone, helped = (row["caller_share"] for row in record_of(contenders)["rows"])
+    assert helped < 0.5 < alone
 
 
 def test_wrong_output_gets_no_time_and_a_failure_stops_nobody_else():
