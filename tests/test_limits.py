@@ -276,3 +276,12 @@ def test_a_setting_past_its_limit(capped, tmp_path, command, flag, limit):
     corpus = written(tmp_path / "a.txt", "fig yam\n")
     line = capped(failure, command, corpus, "-o", tmp_path / "out", flag, limit + 1)
     assert f"at most {limit:,}" in line
+
+
+def count_ids_of_wide_strings():
+    tok = WordPiece.from_tokens(["[UNK]", "tokenizers"])
+    return len(tok.encode_batch(["tokenizers " * 1000 + "😀"] * 4000, threads=1).values)
+
+
+def test_one_wide_character_in_each_text_does_not_multiply_what_a_batch_reserves(capped):
+    assert capped(count_ids_of_wide_strings) == 4000 * 1001

@@ -131,7 +131,9 @@ class Encoder:
         if worker.cache.table is not self.cache.table:
             # Nothing that is idle should keep a full table alive.
             self.cache.catch_up()
-            for worker in filter(None, [self.first_idle, *self.idle]):
+            if self.first_idle is not None:
+                self.first_idle.cache.catch_up()
+            for worker in self.idle:
                 worker.cache.catch_up()
 
 

@@ -34,7 +34,7 @@ class WordPieces(Model):
     def __init__(self, ids: dict, prefix, unk_id, max_length):
         # The pieces that go on a word are those below the prefix, so the trie needs its path.
         self.trie = Trie([prefix, *ids], [-1, *ids.values()], [])
-        self.inside_word = self.trie.add_path(str(prefix), False)
+        self.inside_word = self.trie.add_path(cython.cast(str, prefix), False)
         self.unk_id, self.max_length = unk_id, max_length
 
     @cython.cfunc

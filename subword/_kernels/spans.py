@@ -34,7 +34,8 @@ LOCATED_SLOTS = cython.declare(Py_ssize_t, 1 << 18)
 # credit and each miss spends a little more, and in debt only one miss in sixteen is stored.
 SPAN_EARNS = cython.declare(Py_ssize_t, 4)
 MISS_SPENDS = cython.declare(Py_ssize_t, 5)
-MOST_CREDIT = cython.declare(Py_ssize_t, 1 << 14)
+MOST_CREDIT = cython.declare(Py_ssize_t, 1 << 17)
+MOST_DEBT = cython.declare(Py_ssize_t, 1 << 12)
 
 
 @cython.final
@@ -110,7 +111,7 @@ class SpanEncoder:
         start: Py_ssize_t = 0
         while start < self.text.size:
             count = self.borders.find(self.text, start, self.ends, self.bounds + 1)
-            self.credit = max(-MOST_CREDIT, min(self.credit + SPAN_EARNS * count, MOST_CREDIT))
+            self.credit = max(-MOST_DEBT, min(self.credit + SPAN_EARNS * count, MOST_CREDIT))
             _look_up(self, count)
             # The span that is still open goes on into the next window.
             self.bounds[0] = self.bounds[count]

@@ -16,6 +16,7 @@ cdef struct Text:
 cdef class Texts:
     cdef readonly tuple strings
     cdef readonly object ends
+    cdef readonly Py_ssize_t characters
     cdef Buffer views
 
 cdef int append_utf8(Buffer target, const Text* text) except -1 nogil

@@ -43,6 +43,7 @@ class Texts:
             view_of(string, views + row)
             total += views[row].length * max(views[row].width, 1)
             ends[row] = total
+            self.characters += views[row].length
 
     def __len__(self):
         return len(self.strings)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 #: Bytes of strings in one call of the kernel: long enough to hide Python's share, and short
 #: enough for Ctrl-C and for threads to finish together.
 _SLICE = 1 << 19
+_SPARE_IDS = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,9 @@ def encode_texts(
     cuts = _cuts(batch)
     if len(cuts) == 2:
         return Ragged(*encoder.encode_texts(batch, 0, len(batch), request))
-    # Pages that are never written cost nothing, and one id a byte is rarely exceeded.
-    values = np.empty(batch.ends[-1], np.int32)
+    # Pages that are never written cost only addresses. One id a character is rarely exceeded, and
+    # then in scripts for which Python keeps wide characters.
+    values = np.empty(min(batch.ends[-1], batch.characters + _SPARE_IDS), np.int32)
     offsets = np.zeros(len(batch) + 1, np.int64)
     # Ids whose place is known. The threads copy them, or this one would hold them all up.
     placed: deque[tuple[int, np.ndarray]] = deque()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from subword._checks import check_bool
+from subword._checks import check_bool, check_texts
 from subword._kernels.merge_lists import MergeList
 from subword._kernels.merge_ranks import LIMIT
 from subword.errors import InputError
@@ -50,7 +50,8 @@ class MergingTokenizer(Tokenizer):
 
     @cached_property
     def _merges(self) -> tuple[tuple[str, str], ...]:
-        tokens: Any = self._vocab._tokens
+        # Plain strings, even if the vocabulary was given a subclass such as NumPy's.
+        tokens: Any = [token and str.__str__(token) for token in self._vocab._tokens]
         return tuple((tokens[left], tokens[right]) for left, right, _ in self._merge_ids.T.tolist())
 
     @property
@@ -89,5 +90,7 @@ def as_pairs(merges: Iterable[Sequence[str]]) -> MergeList:
     listed = list(merges)
     pairs = MergeList(listed, False)
     if len(pairs) < len(listed):
+        if isinstance(refused := listed[len(pairs)], tuple | list):
+            check_texts("a merge", [token for token in refused if isinstance(token, str)])
         raise TypeError("merges must be a list of pairs of tokens, such as [('a', 'b')]")
     return pairs

@@ -102,7 +102,7 @@ def test_an_error_leaves_no_waiting_word_behind():
 @pytest.mark.parametrize("name", ["gpt2", "uncased"])
 def test_words_that_never_repeat_and_then_do_keep_their_ids(name):
     chooser, tok = random.Random(0), copy.copy(trained(name))
-    words = ["".join(chooser.choices("abcdesT", k=12)) for _ in range(60_000)]
+    words = ["".join(chooser.choices("abcdesT", k=12)) for _ in range(200_000)]
     lines = [" ".join(words[start : start + 50]) for start in range(0, len(words), 50)]
     lines += lines[-40:] * 30
     assert tok.encode_batch(lines, threads=1) == exact_rows(tok, lines)

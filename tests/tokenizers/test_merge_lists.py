@@ -1,8 +1,11 @@
+import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subword import ByteBPE, Vocab
+from subword import BPE, ByteBPE, Vocab
 from subword._kernels.merge_lists import MergeList
+from subword.errors import InputError
 from tests.reference import merge_lists as reference
 
 tokens = st.text("abĠÿ語😀", min_size=1, max_size=3)
@@ -38,3 +41,11 @@ def test_seams_are_the_twins(merges):
 def test_a_lone_surrogate_is_no_token():
     for merge in ["a \ud800", "\ud800 a", ("a", "\ud800"), ("\ud800", "a")]:
         assert list(MergeList([("a", "b"), merge], True)) == [("a", "b")]
+    for cls in (BPE, ByteBPE):
+        with pytest.raises(InputError, match="surrogate"):
+            cls.from_merges([("a", "\ud800")])
+
+
+def test_merges_are_plain_strings_whatever_the_vocabulary_holds():
+    tok = ByteBPE(Vocab(np.array(["a", "b", "ab"])), [("a", "b")])
+    assert [(type(left), type(right)) for left, right in tok.merges] == [(str, str)]
