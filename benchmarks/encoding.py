@@ -124,7 +124,7 @@ def _inputs_job() -> Job:
 def _load_job(name: str, title: str, model: str) -> Job:
     libraries = ("subword", *_peers(model))
     return Job(
-        name, title, lambda: [_contender(each, load, model) for each in libraries], min_runs=15
+        name, title, lambda: [_contender(each, load, model) for each in libraries], min_runs=25
     )
 
 

@@ -33,10 +33,11 @@ def read_text(path: StrPath, *, cure: str = "save it as UTF-8") -> str:
     with file_errors("read", path):
         data = Path(path).read_bytes()
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{os.fspath(path)}, line {line}, is not UTF-8; {cure}") from None
+    return text.replace("\r\n", "\n") if b"\r" in data else text
 
 
 def check_writable(path: StrPath, *, folder: bool = False) -> None:

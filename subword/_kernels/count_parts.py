@@ -17,8 +17,7 @@ from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int64_t, intptr_t, uint8_t, uint32_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.subword._kernels.buffers import Buffer, address, reserve
-from cython.cimports.subword._kernels.machine import prefetch
-from cython.cimports.subword._kernels.word_table import WordTable, hash_bytes
+from cython.cimports.subword._kernels.word_table import WordTable, prefetch_word
 
 Run = cython.struct(
     text=cython.pointer[uint8_t],
@@ -40,8 +39,7 @@ def gather_counts(runs: list, share: uint32_t, shares: uint32_t):
             _choose_rows(run, share, shares, rows)
             for place in range(rows.size):
                 ahead = run.bounds + rows.ints[min(place + 12, rows.size - 1)]
-                hashed = hash_bytes(run.text + ahead[0], ahead[1] - ahead[0], table.seed)
-                prefetch(table.slots + (hashed >> table.shift))
+                prefetch_word(table, run.text + ahead[0], ahead[1] - ahead[0])
                 at, count = run.bounds + rows.ints[place], run.counts + rows.ints[place]
                 own = table.intern(run.text + at[0], at[1] - at[0])
                 # The table's value is the address of the word's first count.

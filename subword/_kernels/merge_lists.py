@@ -18,7 +18,7 @@ from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memchr, memmove
 from cython.cimports.subword._kernels.buffers import Buffer, address, push_long
 from cython.cimports.subword._kernels.texts import PyUnicode_Check, Text, append_utf8, view_of
-from cython.cimports.subword._kernels.word_table import WordTable, hash_bytes
+from cython.cimports.subword._kernels.word_table import WordTable, hash_bytes, prefetch_word
 
 
 @cython.final
@@ -62,17 +62,14 @@ class MergeList:
 
     def find_ids(self, tokens: tuple):
         """Three rows: the ids of each left token, each right token and the two joined, or -1."""
-        table, spelled = WordTable(len(tokens)), Buffer(1)
-        for id in range(len(tokens)):
-            spelled.size = 0
-            if _append(spelled, tokens[id]):
-                row = table.intern(spelled.octets, spelled.size)
-                table.values.longs[row] = id
+        table = _table_of(tokens)
         count: Py_ssize_t = self.bounds.size // 2
         rows = np.empty((3, count), np.int32)
         found = cython.cast(cython.pointer[int32_t], address(rows, 4))
         for rank in range(count):
             at = self.bounds.longs + 2 * rank
+            ahead = self.bounds.longs + 2 * min(rank + 8, count - 1)
+            prefetch_word(table, self.text.octets + ahead[0], ahead[2] - ahead[0])
             found[rank] = _id_of(table, self.text.octets, at[0], at[1])
             found[count + rank] = _id_of(table, self.text.octets, at[1], at[2])
             found[2 * count + rank] = _id_of(table, self.text.octets, at[0], at[2])
@@ -107,6 +104,22 @@ class MergeList:
         at = self.bounds.longs + number
         start = cython.cast(cython.p_char, self.text.octets + at[0])
         return PyUnicode_DecodeUTF8(start, at[1] - at[0], cython.NULL)
+
+
+@cython.cfunc
+def _table_of(tokens: tuple) -> WordTable:
+    """The id of each token, or its last if it has several."""
+    table, text, bounds = WordTable(len(tokens)), Buffer(1), Buffer(8)
+    push_long(bounds, 0)
+    for token in tokens:
+        _append(text, token)
+        push_long(bounds, text.size)
+    for id in range(len(tokens)):
+        at, ahead = bounds.longs + id, bounds.longs + min(id + 12, len(tokens) - 1)
+        prefetch_word(table, text.octets + ahead[0], ahead[1] - ahead[0])
+        row = table.intern(text.octets + at[0], at[1] - at[0])
+        table.values.longs[row] = id
+    return table
 
 
 @cython.cfunc

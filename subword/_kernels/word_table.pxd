@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from subword._kernels.buffers cimport Buffer
-from subword._kernels.machine cimport fold, load32, load64
+from subword._kernels.machine cimport fold, load32, load64, prefetch
 
 cdef class WordTable:
     cdef uint64_t* slots  # the top half of a word's hash, then its row plus one
@@ -26,3 +26,6 @@ cdef inline uint64_t hash_bytes(const uint8_t* word, Py_ssize_t length, uint64_t
     elif length:
         tail = word[0] << 16 | word[length >> 1] << 8 | word[length - 1]
     return fold(fold(state, 0xD6E8FEB86659FD93ULL) ^ tail, 0x9E3779B97F4A7C15ULL)
+
+cdef inline void prefetch_word(WordTable table, const uint8_t* word, Py_ssize_t length) noexcept nogil:
+    prefetch(table.slots + (hash_bytes(word, length, table.seed) >> table.shift))

@@ -22,7 +22,7 @@ from cython.cimports.subword._kernels.buffers import (
     push_long,
     reserve,
 )
-from cython.cimports.subword._kernels.machine import allocate_pages, free_pages, prefetch
+from cython.cimports.subword._kernels.machine import allocate_pages, free_pages
 
 MAX_WORDS = cython.declare(Py_ssize_t, 2**31 - 2)
 
@@ -63,8 +63,7 @@ class WordTable:
             for row in range(last):
                 if row + 12 < last:
                     start, end = bounds[row + 12], bounds[row + 13]
-                    ahead = hash_bytes(words + start, end - start, self.seed)
-                    prefetch(self.slots + (ahead >> self.shift))
+                    prefetch_word(self, words + start, end - start)
                 own = self.intern(words + bounds[row], bounds[row + 1] - bounds[row])
                 total = self.values.longs + own
                 total[0] += amounts[row]

@@ -121,7 +121,7 @@ class ByteBPE(MergingTokenizer):
         """By one byte and then another, whether they meet in some merge."""
         # A character that spells no byte counts as byte 256.
         codes = list(map(ord, BYTE_CHARACTERS.values()))
-        byte_of = np.full(max(codes) + 2, 256)
+        byte_of = np.full(max(codes) + 2, 256, np.int16)
         byte_of[codes] = list(BYTE_CHARACTERS)
         firsts, lasts = byte_of.take(edge_characters(self._vocab._tokens), mode="clip")
         joinable = np.zeros((257, 257), bool)
