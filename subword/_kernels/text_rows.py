@@ -16,7 +16,7 @@ from cython.cimports.subword._kernels.buffers import Buffer, ints_of, push_long
 from cython.cimports.subword._kernels.machine import fold, prefetch
 from cython.cimports.subword._kernels.model import emit
 from cython.cimports.subword._kernels.spans import SpanEncoder
-from cython.cimports.subword._kernels.texts import Text, Texts, append_utf8
+from cython.cimports.subword._kernels.texts import Text, Texts, append_utf8, string_at, view_again
 
 from subword._checks import check_text
 
@@ -48,13 +48,15 @@ class Rows:
 
     @cython.cfunc
     def add_texts(self, texts: Texts, first: Py_ssize_t, last: Py_ssize_t):
-        views = cython.cast(cython.pointer[Text], texts.views.octets)
+        text = cython.declare(Text)
         row = first
         with cython.nogil:
-            while row < last and self.add(views + row):
+            while row < last:
+                _prefetch_string(string_at(texts, min(row + 2, last - 1)))
+                view_again(string_at(texts, row), cython.address(text))
+                if not self.add(cython.address(text)):
+                    break
                 row += 1
-                if row + 1 < last:
-                    _prefetch_text(views + row + 1)
             self.flush()
         if row < last:
             check_text(f"texts[{row}]" if len(texts) > 1 else "text", texts.strings[row])
@@ -128,9 +130,10 @@ class Rows:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _prefetch_text(text: cython.pointer[Text]) -> cython.void:
+def _prefetch_string(string: cython.p_void) -> cython.void:
+    """Its characters follow its header."""
     for line in range(8):
-        prefetch(cython.cast(cython.p_char, text.data) + 64 * line)
+        prefetch(cython.cast(cython.p_char, string) + 64 * line)
 
 
 @cython.cfunc

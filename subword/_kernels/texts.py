@@ -10,7 +10,6 @@ if not cython.compiled:
 
 import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.cpython.tuple import PyTuple_GET_ITEM
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint16_t, uint32_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.subword._kernels.buffers import Buffer, address, reserve
@@ -29,21 +28,19 @@ class Texts:
         count = len(strings)
         self.strings = strings
         self.ends = np.empty(count, np.int64)
-        self.views = Buffer(cython.sizeof(Text))
-        reserve(self.views, count)
-        views = cython.cast(cython.pointer[Text], self.views.octets)
+        view = cython.declare(Text)
         ends = cython.cast(cython.pointer[int64_t], address(self.ends, 8))
         total: int64_t = 0
         for row in range(count):
             if row + 16 < count:
-                prefetch(PyTuple_GET_ITEM(strings, row + 16))
+                prefetch(string_at(self, row + 16))
             string = strings[row]
             if not PyUnicode_Check(string):
                 raise TypeError(f"texts[{row}] must be a str, not {type(string).__name__}")
-            view_of(string, views + row)
-            total += views[row].length * max(views[row].width, 1)
+            view_of(string, cython.address(view))
+            total += view.length * max(view.width, 1)
             ends[row] = total
-            self.characters += views[row].length
+            self.characters += view.length
 
     def __len__(self):
         return len(self.strings)

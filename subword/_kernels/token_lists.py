@@ -9,6 +9,7 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 import numpy as np
+from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.stdint import int32_t
 from cython.cimports.subword._kernels.buffers import address
 from cython.cimports.subword._kernels.texts import PyUnicode_Check, PyUnicode_IS_ASCII
@@ -29,7 +30,7 @@ def number_tokens(tokens: tuple):
         ids[token] = id
         if not PyUnicode_Check(token):
             are_text &= token is None
-        elif not PyUnicode_IS_ASCII(token):
+        elif not PyUnicode_IS_ASCII(cython.cast(cython.pointer[PyObject], token)):
             for character in cython.cast(str, token):
                 are_text &= not 0xD800 <= ord(character) < 0xE000
     return ids, are_text

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 #: Bytes of strings in one call of the kernel: long enough to hide Python's share, and short
 #: enough for Ctrl-C and for threads to finish together.
 _SLICE = 1 << 19
+#: A large batch has longer slices, since handing each over is work for the calling thread.
+_LONGEST_SLICE, _ENOUGH_SLICES = 1 << 21, 128
 _SPARE_IDS = 1 << 25
 
 
@@ -130,5 +132,6 @@ def _cuts(batch: Texts) -> list[int]:
     """
     if not len(batch) or batch.ends[-1] <= _SLICE:
         return [0, len(batch)]
-    cuts = np.searchsorted(batch.ends, np.arange(_SLICE, batch.ends[-1], _SLICE))
+    size = min(max(_SLICE, batch.ends[-1] // _ENOUGH_SLICES), _LONGEST_SLICE)
+    cuts = np.searchsorted(batch.ends, np.arange(size, batch.ends[-1], size))
     return sorted({0, *cuts.tolist(), len(batch)})
