@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from subword.corpus.reader import Chunk
     from subword.tokenizers.model_inputs import ModelInputs
 
-FORMAT, VERSION = "subword-tokenizer", 1
+FORMAT, VERSION = "subword-tokenizer", 2
 
 
 class Tokenizer(Trainable):
@@ -50,8 +50,14 @@ class Tokenizer(Trainable):
         splitting: Splitting,
         added: Iterable[AddedToken] = (),
         template: Template | None = None,
+        carried: Mapping[str, Any] | None = None,
     ) -> None:
-        """Each special token of `vocab` is found in raw text, unless `added` says otherwise."""
+        """Each special token of `vocab` is found in raw text, unless `added` says otherwise.
+
+        `carried` is what a model's folder says that changes no id here, such as a chat template.
+        It is JSON, and is kept so that an export can write it again.
+        """
+        self._carried = dict(carried or {})
         self._vocab = vocab
         self._splitting = splitting
         self._template = template or Template.for_vocab(vocab)
@@ -270,12 +276,15 @@ class Tokenizer(Trainable):
         """Write one JSON file with every setting that affects ids. `subword.load` opens it."""
         write_text(path, format_json(self._to_record()) + "\n")
 
-    def export(self, path: StrPath, *, format: str = "huggingface") -> None:
+    def export(
+        self, path: StrPath, *, format: str = "huggingface", overwrite: bool = False
+    ) -> None:
         """Write for another tool: a "huggingface" folder, or a file in the format "vocab.txt",
-        "subword-nmt" or "tiktoken". An export that would cut text differently is refused."""
+        "subword-nmt" or "tiktoken". An export that would cut text differently is refused. So is
+        one that would replace a file of a model with weights, without `overwrite`."""
         from subword.tokenizers.exporting import export
 
-        export(self, path, format)
+        export(self, path, format, overwrite)
 
     def _to_record(self) -> dict[str, Any]:
         return {
@@ -287,6 +296,7 @@ class Tokenizer(Trainable):
             "added": [asdict(token) for token in self._added],
             "vocab": self._vocab._to_record(),
             "model": self._model_settings(),
+            "carried": self._carried,
         }
 
     def _replace(self, **changes: Any) -> Self:
@@ -296,6 +306,7 @@ class Tokenizer(Trainable):
             "splitting": self._splitting,
             "added": self._added,
             "template": self._template,
+            "carried": self._carried,
         }
         return type(self)(**{**shared, **self._model_settings(), **changes})
 

@@ -17,6 +17,6 @@ _WRITERS = {
 FORMATS = tuple(_WRITERS)
 
 
-def export(tok: Tokenizer, path: StrPath, format: str) -> None:
+def export(tok: Tokenizer, path: StrPath, format: str, overwrite: bool) -> None:
     module, _, function = _WRITERS[check_choice("format", format, FORMATS)].partition(":")
     getattr(import_module(f"{__package__}.{module}"), function)(tok, path)

@@ -23,6 +23,8 @@ _CLASSES = {cls._kind: cls for cls in (BPE, ByteBPE, CharNGram, WordPiece)}
 def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> Tokenizer:
     check_header(record, FORMAT, VERSION, source)
     with inconsistencies(source):
+        if record["version"] == 1:
+            record = _from_version_1(record)
         if record["kind"] not in _CLASSES:
             raise FormatError(
                 f"{source} holds a {record['kind']!r} tokenizer, which this release lacks; "
@@ -33,6 +35,11 @@ def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> To
             splitting=Splitting.from_record(record["splitting"]),
             added=[AddedToken(**token) for token in record["added"]],
             template=Template.from_record(record["template"]),
+            carried=record["carried"],
             **record["model"],
         )
         return adopt_typed_words(tok, os.fspath(source))
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    return {**record, "carried": {}}

@@ -70,7 +70,7 @@ def test_a_file_cut_in_half(saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda file: file.update(version=2), "version 2, newer"),
+        (lambda file: file.update(version=3), "version 3, newer"),
         (lambda file: file.update(kind="unigram"), "'unigram' tokenizer"),
         (lambda file: file.pop("vocab"), "inconsistent: it has no 'vocab'"),
         (lambda file: file["model"]["merges"].append(["x", "y"]), "inconsistent.*'x'"),
