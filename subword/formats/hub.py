@@ -39,17 +39,17 @@ def is_model_name(source: StrPath) -> bool:
     )
 
 
-def fetch_tokenizer(name: str) -> Path:
+def fetch_tokenizer(name: str, revision: str | None = None) -> Path:
     """A folder in the hub's cache that holds the model's tokenizer files. Never write to it."""
-    return _snapshot(name, quiet=True, allow_patterns=list(_TOKENIZER_FILES))
+    return _snapshot(name, revision, quiet=True, allow_patterns=list(_TOKENIZER_FILES))
 
 
-def fetch_model(name: str) -> Path:
+def fetch_model(name: str, revision: str | None = None) -> Path:
     """Like `fetch_tokenizer`, with the safetensors weights and the rest of the model."""
-    return _snapshot(name, quiet=False, ignore_patterns=list(_OTHER_WEIGHTS))
+    return _snapshot(name, revision, quiet=False, ignore_patterns=list(_OTHER_WEIGHTS))
 
 
-def _snapshot(name: str, *, quiet: bool, **patterns: list[str]) -> Path:
+def _snapshot(name: str, revision: str | None, *, quiet: bool, **patterns: list[str]) -> Path:
     purpose = f"there is no file or folder {name}, and looking for it on the Hugging Face hub"
     hub = require("huggingface_hub", extra="hub", purpose=purpose)
     from huggingface_hub import constants, errors
@@ -62,7 +62,7 @@ def _snapshot(name: str, *, quiet: bool, **patterns: list[str]) -> Path:
 
     missing = f"there is no file or folder {name}"
     try:
-        return Path(hub.snapshot_download(name, tqdm_class=Bar, **patterns))
+        return Path(hub.snapshot_download(name, revision=revision, tqdm_class=Bar, **patterns))
     except errors.GatedRepoError as error:
         raise FileError(
             f"{name} is a gated model; accept its terms on the hub, and run `hf auth login`"

@@ -39,6 +39,7 @@ def load(
     pattern: str | None = None,
     special_tokens: Iterable[str] | Mapping[str, int] | None = None,
     lowercase: bool | None = None,
+    revision: str | None = None,
 ) -> Tokenizer:
     """Open our own file, a tokenizer.json, a vocab.txt, a model folder or a Hugging Face name.
 
@@ -49,7 +50,7 @@ def load(
         check_choice("format", format, FORMATS)
     if lowercase is not None:
         check_bool("lowercase", lowercase)
-    path = _find(source, format)
+    path = _find(source, format, revision)
     # A Hugging Face model may be any of three kinds of file.
     format = _detect(path) if format in (None, "huggingface") else format
     module, _, function = _READERS[format].partition(":")
@@ -66,10 +67,10 @@ def load(
     return tok
 
 
-def _find(source: StrPath, format: str | None) -> Path:
+def _find(source: StrPath, format: str | None, revision: str | None) -> Path:
     """The file to read: the source itself, or the main one of a folder or a model on the hub."""
     is_name = format in (None, "huggingface") and hub.is_model_name(source)
-    path = hub.fetch_tokenizer(os.fspath(source)) if is_name else Path(source)
+    path = hub.fetch_tokenizer(os.fspath(source), revision) if is_name else Path(source)
     if format is None and path.name == "tokenizer_config.json":
         path = path.parent
     if not os.path.isdir(path):

@@ -68,6 +68,7 @@ def adapt(
     *,
     words: int | None = None,
     grow: bool = False,
+    revision: str | None = None,
     encoding: str = "utf-8",
     field: str | None = None,
     threads: int | None = None,
@@ -79,7 +80,7 @@ def adapt(
     that save the most tokens. A tenth of the corpus is held out to measure on. `model` stays as it
     is; `save_model` writes the new tokenizer with weights that fit.
     """
-    tok = model if isinstance(model, Tokenizer) else load(model)
+    tok = model if isinstance(model, Tokenizer) else load(model, revision=revision)
     if not isinstance(tok, WordPiece):
         raise InputError(
             f"adapt needs a WordPiece model, and this is a {type(tok).__name__}; use add_words "

@@ -26,7 +26,14 @@ _OTHER_WEIGHTS = (
 _WEIGHTS = ("*.safetensors", "*.safetensors.index*.json", *_OTHER_WEIGHTS)
 
 
-def save_model(tok: Tokenizer, source: StrPath, folder: StrPath) -> None:
+def save_model(
+    tok: Tokenizer,
+    source: StrPath,
+    folder: StrPath,
+    *,
+    overwrite: bool = False,
+    revision: str | None = None,
+) -> None:
     """Write a copy of the model `source`, a folder or a hub name, with `tok` as its tokenizer.
 
     `tok` is the model's own tokenizer after `add_words`. Each new word's embedding, output row and
@@ -35,7 +42,7 @@ def save_model(tok: Tokenizer, source: StrPath, folder: StrPath) -> None:
     """
     if not isinstance(tok, Tokenizer):
         raise TypeError(f"tok must be a tokenizer, not {type(tok).__name__}")
-    origin = check_model(source, folder)
+    origin = check_model(source, folder, overwrite=overwrite, revision=revision)
     old = load(origin)
     pieces = old_pieces(old, tok)
     with atomic_folder(folder) as draft:
@@ -60,13 +67,15 @@ def has_weights(folder: StrPath) -> bool:
     return any(Path(folder).glob("*.safetensors"))
 
 
-def check_model(source: StrPath, folder: StrPath) -> Path:
+def check_model(
+    source: StrPath, folder: StrPath, *, overwrite: bool = False, revision: str | None = None
+) -> Path:
     """The folder of `source`, once it is clear that a changed copy can go to `folder`."""
     check_writable(folder, folder=True)
     name = os.fspath(source)
     if not is_model_folder(source):
         raise MissingFileError(f"there is no folder {name}; name a model's folder or its hub name")
-    origin = hub.fetch_model(name) if hub.is_model_name(source) else Path(source)
+    origin = hub.fetch_model(name, revision) if hub.is_model_name(source) else Path(source)
     target = Path(folder).resolve()
     if target.is_relative_to(origin.resolve()):
         raise FileError(f"{os.fspath(folder)} is in the model itself; write to another folder")
