@@ -4,6 +4,7 @@ A message is one line that names the cause and the cure.
 """
 
 import os
+import re
 import sys
 import warnings
 
@@ -67,3 +68,14 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, SubwordWarning, stacklevel=level)
+
+
+def without_secrets(text: str) -> str:
+    """The text, with each URL in it less its user, password, query and fragment.
+
+    >>> without_secrets("can't read zip://a::https://me:pw@host/a.zip?key=1: it is gone")
+    "can't read zip://a::https://host/a.zip: it is gone"
+    """
+    # What follows a colon is a password unless it is a port. People leave / and @ in it unquoted.
+    text = re.sub(r"://(?:[^\s/:?#\[]*:(?!\d+[/?#])[^\s@]*@)?(?:[^\s/?#]*@)?", "://", text)
+    return re.sub(r"""(://[^\s?#]*)[?#]\S*?(?=[.,:;)'">]*(?:\s|$))""", r"\1", text)

@@ -8,7 +8,6 @@ import math
 import mmap
 import os
 import re
-import shutil
 import tempfile
 import zipfile
 import zlib
@@ -71,21 +70,31 @@ def unpacked(path: StrPath) -> Iterator[Any]:
             ) from None
 
 
-def contents(path: StrPath) -> Contents:
-    """All the bytes. A large file is mapped; if compressed, from a nameless temporary file."""
+def contents(path: StrPath, limit: int | None = None) -> Contents:
+    """All the bytes. A large file is mapped; if compressed, from a nameless temporary file.
+
+    A compressed file that unpacks to more than `limit` bytes is refused, before it fills the disk.
+    So read the header from `unpacked(path)` first, and give the greatest size that it implies.
+    """
     with unpacked(path) as stream:
-        start = stream.read(SMALL_FILE + 1)
-        if len(start) <= SMALL_FILE:
-            return start
-        if isinstance(stream, io.BufferedReader):
+        if isinstance(getattr(stream, "raw", None), io.FileIO):
+            if os.fstat(stream.fileno()).st_size <= SMALL_FILE:
+                return stream.read()
             return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         folder = tempfile.gettempdir()
         with (
             file_errors(f"unpack {os.fspath(path)} into", folder),
-            tempfile.TemporaryFile() as copy,
+            tempfile.SpooledTemporaryFile(SMALL_FILE) as copy,
         ):
-            copy.write(start)
-            shutil.copyfileobj(stream, copy, SMALL_FILE)
+            while block := stream.read(1 << 20):
+                copy.write(block)
+                if limit is not None and copy.tell() > limit:
+                    raise inconsistent(
+                        path, f"it unpacks to more than the {limit:,} bytes that its header implies"
+                    )
+            if copy.tell() <= SMALL_FILE:
+                copy.seek(0)
+                return copy.read()
             copy.flush()
             return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
 
