@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from subword._checks import check_choice, check_text
 from subword.errors import InputError, SettingError
+from subword.pattern_sets import MAX_LENGTH
 
 if TYPE_CHECKING:
     import regex
 
 #: What is kept: the matches, the gaps between them, or both as pieces of their own.
 KEEP = ("both", "matches", "gaps")
-MAX_LENGTH = 10_000
 #: `regex` unrolls counted repeats when it compiles them, so nested ones multiply in size.
 MAX_UNROLLED = 1_000_000
 #: A pattern gets this long for a text, which is a hundred times what a sound one needs.
@@ -52,6 +52,30 @@ class SplitPattern:
             ) from None
         if gaps:
             yield position, len(text)
+
+
+def user_pattern(text: str) -> SplitPattern:
+    """A pattern that a user gives, which means what it does in tiktoken."""
+    from subword.tiktoken_patterns import from_tiktoken
+
+    too_long = len(check_text("pattern", text)) > MAX_LENGTH
+    return SplitPattern(text if too_long else from_tiktoken(text))
+
+
+def check_covers(pattern: SplitPattern, texts: Iterable[str]) -> None:
+    """Refuse to train on text that lies between matches, where merges would run across words.
+
+    `texts` may be the pieces that the pattern gave: a gap is still a gap when it is split again.
+    """
+    gaps = SplitPattern(pattern.pattern, "gaps")
+    for text in texts:
+        for start, end in gaps.pieces(text):
+            if end > start:
+                raise SettingError(
+                    f"the split pattern leaves text unmatched, such as {text[start:end][:40]!r}; "
+                    r"pattern= (--pattern) must match every character, so add rules such as "
+                    r"|\w+|\s+|[^\w\s]+ to its end"
+                )
 
 
 def split_by_patterns(patterns: Iterable[SplitPattern], text: str) -> list[tuple[int, int]]:

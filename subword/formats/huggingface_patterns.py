@@ -9,20 +9,20 @@ The two read most patterns alike. What they read differently is respelled, or el
 import re
 
 from subword.errors import FormatError, SettingError
-from subword.split_patterns import MAX_LENGTH
+from subword.pattern_sets import ESCAPE, MAX_LENGTH, read_set
 
 # These are compiled at first use, since most models have no pattern of their own.
-_ESCAPE = r"\\(?:[pPxN]\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
 _PART = r"""(?xs)
       (?P<escape> ESCAPE )
     | (?P<open> \( (?: \?(?: [:=!>] | <[=!] | -?i: | i\) | [^:)]*[:)]? ) )? )
     | (?P<count> \{ (?:\d+,?\d*|,\d+) \} [+?]? )
     | (?P<set> \[\^?\]? )
     | .
-""".replace("ESCAPE", _ESCAPE)
-_IN_SET = f"(?s){_ESCAPE}|&&|."
+""".replace("ESCAPE", ESCAPE)
+_IN_SET = f"(?s){ESCAPE}|&&|."
+_PLAIN_SET = r"(?s)\[\^?+\]?+(?:(?!&&)(?:\\.|[^][\\]))*+\]"
 _SHARED_GROUPS = ("(", "(?:", "(?=", "(?!", "(?>", "(?<=", "(?<!", "(?i:", "(?-i:")
-_SHARED_ESCAPE = r"(?a)\\([pP]\{[\w ^]+\}|x[0-7][0-9a-fA-F]|u.*|[AdDsSfnrtv]|\W|_)"
+_SHARED_ESCAPE = r"(?a)\\([pP]\{[\w ^]+\}|x[0-7][0-9a-fA-F]|u\w+|[AdDsSfnrtv]|\W|_)"
 
 # Oniguruma's \w lacks the two joiners and, outside a set, also takes six numbers of Latin-1.
 _WORD_IN_SET = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
@@ -49,7 +49,10 @@ _TO_ONIGURUMA = {
 def from_oniguruma(pattern: str) -> str:
     if len(pattern) > MAX_LENGTH:
         raise SettingError(f"a split pattern is longer than the limit, {MAX_LENGTH:,} characters")
-    return _respell(pattern, reading=True)
+    try:
+        return _respell(pattern, reading=True)
+    except RecursionError:
+        raise SettingError("a split pattern nests its sets too deeply") from None
 
 
 def to_oniguruma(pattern: str) -> str:
@@ -67,6 +70,9 @@ def _respell(pattern: str, *, reading: bool) -> str:
             items.append(respellings[part])
         elif match["escape"]:
             items.append(_escape(part, reading))
+        elif match["set"] and reading and not re.compile(_PLAIN_SET).match(pattern, match.start()):
+            part, at = read_set(pattern, match.start(), ["&&"], _read_member)
+            items.append(part)
         elif match["set"]:
             members, at = _set_members(pattern, at, reading)
             items.append(part + members)
@@ -104,6 +110,10 @@ def _escape(part: str, reading: bool) -> str:
     raise _refusal(part)
 
 
+def _read_member(part: str) -> str:
+    return _WORD_IN_SET if part == r"\w" else _escape(part, reading=True)
+
+
 def _set_members(pattern: str, at: int, reading: bool) -> tuple[str, int]:
     """The rest of a set that is open at `at`, and where it ends."""
     members = []
@@ -111,7 +121,7 @@ def _set_members(pattern: str, at: int, reading: bool) -> tuple[str, int]:
         part = match[0]
         if part in ("[", "&&"):
             # To Oniguruma these nest and intersect sets.
-            if reading or pattern.startswith("[:", match.start()):
+            if pattern.startswith("[:", match.start()):
                 raise _refusal(f"{part} inside a set")
             part = "".join("\\" + character for character in part)
         elif part == r"\w":
