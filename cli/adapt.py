@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .add_words import grow_option, is_folder_output, stays_our_file, write_model
+from .add_words import check_model_output, grow_option, write_model
 from .output import command_line, print_json, print_table, say
-from .targets import refuse_standard_output
+from .targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.tools.adapting import Adaptation
@@ -51,22 +51,18 @@ def adapt(
     """
     if output is None and not dry_run:
         raise click.UsageError("Say where to write with -o DIR, or only report with --dry-run.")
-    refuse_standard_output(output)
     from subword.tools import adapting
-    from subword.tools.model_folder import check_model, is_model_folder
 
-    loading = ("model_format", "pattern", "special_tokens", "lowercase")
-    tok = options.load_tokenizer(model, **{name: rest.pop(name) for name in loading})
+    loading = options.take_loading(rest)
+    text = open_corpus(corpus, encoding=rest.pop("encoding"), field=rest.pop("field"))
+    check_targets(inputs=[text], models=[model])
+    tok = options.load_tokenizer(model, **loading)
     if output and not dry_run:
-        if is_model_folder(model) and is_folder_output(output):
-            check_model(model, output)
-        else:
-            folder = is_folder_output(output) and not stays_our_file(model, output)
-            options.check_output(output, corpus, folder=folder)
-    result = adapting.adapt(tok, corpus, **rest)
+        check_model_output(model, output, [text], loading["revision"])
+    result = adapting.adapt(tok, text, **rest)
     written = None
     if output and not dry_run:
-        written = write_model(result.tokenizer, model, output, inputs=list(corpus))
+        written = write_model(result.tokenizer, model, output, loading["revision"])
     if as_json:
         report = {name: getattr(result, name) for name in ("before", "after", "baseline", "chosen")}
         print_json({**report, "output": output if written else None})

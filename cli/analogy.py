@@ -5,6 +5,7 @@ import click
 from .neighbors import no_vector, scored, search_options
 from .options import TEXT, json_option
 from .output import notice, print_json, print_table
+from .targets import check_targets
 
 
 @click.command()
@@ -26,6 +27,7 @@ def analogy(
     from subword.errors import InputError
     from subword.vectors.vectors import Vectors
 
+    check_targets(inputs=[model])
     vectors = Vectors.load(model)
     for word in dict.fromkeys((a, b, c)):
         if word not in vectors:

@@ -6,6 +6,7 @@ import click
 
 from . import options
 from .output import say
+from .targets import check_targets
 
 _FORMATS = [
     "subword",
@@ -30,6 +31,7 @@ _FORMATS = [
     metavar="FORMAT",
     help="The format to write.",
 )
+@options.force_option
 @options.loading_options
 def convert(source: str, target: str, to: str, model_format: str | None, **loading: Any) -> None:
     """Write a tokenizer or word vectors in another format.
@@ -52,8 +54,14 @@ def convert(source: str, target: str, to: str, model_format: str | None, **loadi
 
     if "-" in (source, target):
         raise click.UsageError("convert needs files, not -: it reads back what it writes.")
+    check_targets([] if to == "huggingface" else [target], models=[source])
     model = converting.convert(
-        source, target, to=to, format=model_format, **options.given(**loading)
+        source,
+        target,
+        to=to,
+        format=model_format,
+        overwrite=options.is_forced(),
+        **options.given(**loading),
     )
     if isinstance(model, Vectors):
         held = f"{len(model):,} vectors of {model.dim:,} numbers"

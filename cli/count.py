@@ -36,6 +36,7 @@ _KINDS = {
 @counting.strip_accents_option
 @counting.pattern_option
 @counting.buckets_option
+@counting.special_tokens_option
 @options.json_option
 @counting.counting_options
 def count(output: str | None, kind: str, as_json: bool, **arguments: Any) -> None:
@@ -55,7 +56,7 @@ def count(output: str | None, kind: str, as_json: bool, **arguments: Any) -> Non
     source, settings = counting.Counting.take_from(arguments), options.given(**arguments)
     tokenizer_class = getattr(subword, _KINDS[kind])
     counting.check_options_apply(settings, tokenizer_class, f"--for {kind}")
-    counts = source.run(tokenizer_class._splitting_for(**settings), output)
+    counts = source.run(tokenizer_class, settings, output)
     if not any(word.strip() for word in counts.words):
         raise InputError("the corpus has no words: it is empty or blank; give it some text")
     splitting = counts.splitting.to_record()

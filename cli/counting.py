@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
+from .lines import named_file
+from .targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.corpus.counting import WordCounts
@@ -52,6 +54,20 @@ buckets_option = click.option(
     help="Hash the n-grams into N ids, as fastText does.  [default: an exact dictionary]",
 )
 
+
+def _parted(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    return " ".join(given).replace(",", " ").split() if given else None
+
+
+special_tokens_option = click.option(
+    "--special-tokens",
+    type=options.TEXT,
+    multiple=True,
+    callback=_parted,
+    metavar="TOKENS",
+    help="The special tokens, parted by spaces or commas, in place of the usual ones.",
+)
+
 _COUNTED_FOR = {
     "whitespace": "--for bpe",
     "bert": "--for wordpiece",
@@ -83,29 +99,33 @@ class Counting:
         if self.scheduler and self.max_words is not None:
             raise click.UsageError("--max-words reads in order, so it can't go with --scheduler.")
 
-    def run(self, splitting: "Splitting", output: str | None) -> "WordCounts":
-        """The counts, once `output` is known to be writable."""
+    def run(self, kind: Any, settings: dict[str, Any], output: str | None) -> "WordCounts":
+        """The counts for a class of tokenizer, once `output` is known to be writable."""
         from subword.corpus.counting import WordCounts, count_words
-        from subword.corpus.reader import Corpus
 
-        corpus = Corpus(
+        splitting, borders = kind._splitting_for(**settings), kind._special_tokens_for(**settings)
+        corpus = open_corpus(
             self.corpus, encoding=self.encoding, field=self.field, as_plain_text=self.counts
         )
-        if output not in (None, "-"):
-            options.check_output(str(output), [source.path for source in corpus.sources])
+        check_targets([named_file(output)], [corpus])
         files = [corpus._of_sources([source]) for source in corpus.sources]
         if self.counts:
-            return WordCounts.merge(_read_counts(file, splitting) for file in files)
+            return WordCounts.merge(_read_counts(file, splitting, borders) for file in files)
         _refuse_counts(files[0])
         if self.scheduler:
             from subword.tools.cluster import count_on_cluster
 
             return count_on_cluster(
-                corpus, splitting, client=self.scheduler, progress=self.progress
+                corpus,
+                splitting,
+                special_tokens=borders,
+                client=self.scheduler,
+                progress=self.progress,
             )
         return count_words(
             corpus,
             splitting,
+            special_tokens=borders,
             threads=self.threads,
             progress=self.progress,
             max_words=self.max_words,
@@ -118,7 +138,7 @@ def check_options_apply(settings: dict[str, Any], kind: Any, name: str) -> None:
         raise click.UsageError(f"--{option.replace('_', '-')} does not apply to {name}.")
 
 
-def _read_counts(file: "Corpus", splitting: "Splitting") -> "WordCounts":
+def _read_counts(file: "Corpus", splitting: "Splitting", borders: Sequence[str]) -> "WordCounts":
     from subword._documents import inconsistencies
     from subword.corpus.counting import WordCounts, count_mapping
     from subword.errors import InputError
@@ -127,7 +147,7 @@ def _read_counts(file: "Corpus", splitting: "Splitting") -> "WordCounts":
 
     record = word_counts.parse(list(file.texts()), file.name)
     if record.splitting is None:
-        return count_mapping(record.counts, splitting)
+        return count_mapping(record.counts, splitting, special_tokens=borders)
     with inconsistencies(file.name):
         found = Splitting.from_record(record.splitting)
     if found != splitting:

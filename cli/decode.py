@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from . import options
-from .lines import is_conversation, is_terminal, line_options, open_lines, write_lines
+from .lines import is_conversation, is_terminal, line_options, named_file, open_lines, write_lines
 from .output import printable
 from .separator import Separating, check_separator_is_alone, separator_option
+from .targets import check_targets
 
 
 # So that a token or an id that starts with a hyphen reaches us, and is named if it is wrong.
@@ -53,8 +54,7 @@ def decode(
     if len(tokens) > 1 and not any(" " in token for token in tokens):
         tokens = (" ".join(tokens),)
     corpus = open_lines(tokens, inputs, encoding)
-    if output not in (None, "-"):
-        options.check_output(str(output), [model, *(source.path for source in corpus.sources)])
+    check_targets([named_file(output)], [corpus], models=[model])
     tokenizer = options.load_tokenizer(model, **loading)
     progress = progress and not tokens and not is_terminal(output)
     promptly = is_conversation(corpus, output)

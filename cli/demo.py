@@ -1,5 +1,6 @@
 """`subword demo`: the whole pipeline, in a few seconds."""
 
+import os
 import string
 import tempfile
 import time
@@ -12,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import subword
-from subword.errors import InputError, SubwordWarning
+from subword.errors import FileError, InputError, SubwordWarning
 
 from . import options
 from .output import coloured_tokens, command_line, printable, say
-from .targets import refuse_standard_output
+from .targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
@@ -29,6 +30,7 @@ _WORDS_TO_TRAIN_ON = 2_500_000
 #: N-grams come from the commonest words, up to this many letters; Korean would have millions.
 _NGRAM_LETTERS = 100_000
 _SHOWN_TOKENS = 12
+_FILES = ("bpe.json", "wordpiece.json", "ngram.json", "words.vectors")
 
 
 @click.command()
@@ -52,15 +54,14 @@ def demo(
     """
     from subword._files import atomic_folder
     from subword.corpus.counting import count_words
-    from subword.corpus.reader import Corpus
     from subword.data import sample_corpus
     from subword.splitting import Splitting
 
-    refuse_standard_output(output)
-    if output:
-        options.check_output(output, folder=True)
     with tempfile.TemporaryDirectory(prefix="subword-") as scratch:
-        source = Corpus(corpus or sample_corpus(scratch), encoding=encoding, field=field)
+        names = corpus or [os.fspath(sample_corpus(scratch))]
+        source = open_corpus(names, encoding=encoding, field=field)
+        check_targets(_FILES if output else (), [source], folder=output or None)
+        _refuse_to_replace(output)
         text, is_whole = _beginning(source, Path(scratch, "beginning.txt"))
         counts = count_words(text, Splitting(), **running).to_dict()
         if not counts:
@@ -80,13 +81,25 @@ def demo(
 
     say()
     if output:
-        with atomic_folder(output) as folder:
+        _refuse_to_replace(output)
+        with atomic_folder(output, overwrite=options.is_forced()) as folder:
             for file_name, model in models.items():
                 model.save(folder / file_name)
         say(f"Wrote {', '.join(models)} to {output}.")
         say(f"Next: {command_line('encode', Path(output, 'bpe.json'), word)}")
     else:
         say(f"Next: {command_line('train-bpe', *(corpus or ['corpus.txt']))}")
+
+
+def _refuse_to_replace(output: str | None) -> None:
+    """The user named only the folder, and the trainers give their models these names too."""
+    if not output or options.is_forced():
+        return
+    for name in _FILES:
+        if os.path.lexists(path := Path(output, name)):
+            raise FileError(
+                f"{path} would be lost; name another folder, or replace it with --force"
+            )
 
 
 def _beginning(source: "Corpus", path: Path) -> tuple["Corpus", bool]:

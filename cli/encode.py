@@ -1,15 +1,15 @@
 """`subword encode`."""
 
-import os
 from typing import Any
 
 import click
 
 from . import options
 from .explain import check_explain_is_alone, explain_options, print_explanations
-from .lines import is_conversation, is_terminal, line_options, open_lines, write_lines
-from .output import coloured_tokens, notice
+from .lines import is_conversation, is_terminal, line_options, named_file, open_lines, write_lines
+from .output import coloured_tokens
 from .separator import Separating, check_separator_is_alone, separating_options
+from .targets import check_targets
 
 
 @click.command()
@@ -77,11 +77,7 @@ def encode(
         separator=separating.separator,
     )
     corpus = open_lines(text, inputs, encoding, field)
-    if output not in (None, "-"):
-        read = [model, separating.vocabulary or "", *(source.path for source in corpus.sources)]
-        options.check_output(str(output), read)
-    if len(text) == 1 and "." in text[0] and os.path.isfile(text[0]):
-        notice(f"Encoding the name {text[0]!r}; for what is in that file, put -i before it.")
+    check_targets([named_file(output)], [corpus, separating.vocabulary], models=[model])
     tokenizer = options.load_tokenizer(model, **settings)
     if explain:
         print_explanations(tokenizer, corpus, allow_special, as_json)

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from subword.errors import without_secrets
+
 from .options import encoding_option, given, json_option
 from .output import notice, print_json, print_table, say
+from .targets import check_targets
 
 if TYPE_CHECKING:
     from subword.vectors.vectors import Vectors
@@ -58,8 +61,10 @@ def evaluate(model: str, sets: tuple[str, ...], as_json: bool, **options: Any) -
     Example:
       subword evaluate model.vectors wordsim353.tsv questions-words.txt
     """
+    from subword.corpus.reader import Corpus
     from subword.vectors.vectors import Vectors
 
+    check_targets(inputs=[model, Corpus(sets, as_plain_text=True)])
     reports = score_sets(Vectors.load(model), sets, **given(**options))
     if as_json:
         print_json(reports)
@@ -91,7 +96,7 @@ def score_sets(vectors: "Vectors", sets: tuple[str, ...], **options: Any) -> lis
     for path in sets:
         score = evaluation.evaluate(vectors, path, **options)
         kind = "similarity" if isinstance(score, evaluation.SimilarityScore) else "analogy"
-        reports.append({"set": path, "kind": kind, **asdict(score)})
+        reports.append({"set": without_secrets(path), "kind": kind, **asdict(score)})
     return reports
 
 

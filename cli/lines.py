@@ -9,6 +9,7 @@ import click
 
 from .options import encoding_option, output_option, stacked
 from .output import binary_output
+from .targets import open_corpus
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
@@ -38,8 +39,18 @@ def open_lines(
     if texts and inputs:
         raise click.UsageError("Give the text as arguments or with -i, not both.")
     if texts and list(texts) != ["-"]:
+        if all("." in text and os.path.isfile(text) for text in texts):
+            raise click.UsageError(
+                f"{texts[0]} is a file. For what is in it, put -i before it; for the name itself, "
+                "send it to standard input."
+            )
         return Corpus.from_texts(texts)
-    return Corpus(inputs or "-", encoding=encoding, field=field)
+    return open_corpus(inputs or ["-"], encoding=encoding, field=field)
+
+
+def named_file(output: str | None) -> str | None:
+    """None where -o means standard output."""
+    return None if output == "-" else output
 
 
 def is_conversation(corpus: "Corpus", output: str | None) -> bool:

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import click
 
 import subword
-from subword.errors import SubwordError, SubwordWarning
+from subword.errors import SubwordError, SubwordWarning, without_secrets
 
 from .output import notice, one_line
 
@@ -59,7 +59,7 @@ COMMANDS = {
 _MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}
 
 # As a shell reports a process that the signal ended.
-_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 class _LazyGroup(click.Group):
@@ -118,9 +118,15 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
     if threading.current_thread() is threading.main_thread():
-        # As an exception, so that half-written files are removed on the way out.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
-    cli.main(args, prog_name="subword")
+        for name in ("SIGTERM", "SIGHUP"):
+            # Windows has no SIGHUP, and under nohup it must stay ignored.
+            if (ending := getattr(signal, name, None)) and signal.getsignal(
+                ending
+            ) != signal.SIG_IGN:
+                # As an exception, so that half-written files are removed on the way out.
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    # On Windows, click would expand ?, ~ and $NAME in text too. The corpus reader expands globs.
+    cli.main(args, prog_name="subword", windows_expand_args=False)
 
 
 @contextmanager
@@ -142,6 +148,9 @@ def _failures_on_one_line() -> Iterator[None]:
     except KeyboardInterrupt:
         notice("Interrupted.")
         sys.exit(_INTERRUPTED)
+    except click.ClickException as error:
+        error.message = without_secrets(error.message)
+        raise
     except SubwordError as error:
         _fail(str(error))
     except MemoryError:
@@ -155,7 +164,7 @@ def _fail(message: str) -> NoReturn:
         sys.stdout.flush()
     except OSError:
         _discard_output()
-    raise click.ClickException(one_line(message))
+    raise click.ClickException(one_line(without_secrets(message)))
 
 
 def _discard_output() -> None:

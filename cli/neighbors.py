@@ -6,6 +6,7 @@ import click
 
 from .options import TEXT, json_option, stacked
 from .output import notice, print_json, print_table, say
+from .targets import check_targets
 
 if TYPE_CHECKING:
     from subword.vectors.vectors import Vectors
@@ -40,6 +41,7 @@ def neighbors(
     """
     from subword.vectors.vectors import Vectors
 
+    check_targets(inputs=[model])
     vectors = Vectors.load(model)
     reports = [_report(vectors, word, topn, among) for word in words]
     if as_json:

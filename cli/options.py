@@ -4,8 +4,7 @@ Paths stay plain strings: the library checks them, so that a missing file is bad
 and not bad usage (status 2).
 """
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -61,7 +60,7 @@ field_option = click.option(
     "--field",
     type=TEXT,
     metavar="NAME",
-    help="The field that holds the text, in JSON Lines or Parquet.",
+    help="The field that holds the text, in JSON Lines or Parquet; or the column, in CSV or TSV.",
 )
 #: `encoding` and `field`, which go to `Corpus`.
 reading_options = stacked(encoding_option, field_option)
@@ -82,14 +81,39 @@ scheduler_option = click.option(
 )
 
 
+def _note_force(ctx: click.Context, param: click.Parameter, value: bool) -> None:
+    ctx.meta["subword.force"] = value
+
+
+#: Read by `is_forced`.
+force_option = click.option(
+    "--force",
+    is_flag=True,
+    expose_value=False,
+    callback=_note_force,
+    help="Replace a model's files. An input is never replaced.",
+)
+revision_option = click.option(
+    "--revision", metavar="NAME", help="For a Hugging Face name: a branch, a tag or a commit."
+)
+
+
+def is_forced() -> bool:
+    return bool(click.get_current_context().meta.get("subword.force"))
+
+
 def output_option(help: str, *, metavar: str = "FILE", **settings: Any) -> Callable[[F], F]:
-    """`output`. `settings` go to click, such as `required=True` or `default=`."""
-    return click.option("-o", "--output", metavar=metavar, help=help, show_default=True, **settings)
+    """`output`, with --force. `settings` go to click, such as `required=True` or `default=`."""
+    named = click.option(
+        "-o", "--output", metavar=metavar, help=help, show_default=True, **settings
+    )
+    return stacked(named, force_option)
 
 
 #: `model`: a file, a folder or a Hugging Face name, for `load_tokenizer`.
 model_argument = click.argument("model")
-#: `model_format`, `pattern`, `special_tokens` and `lowercase`, for `load_tokenizer`.
+_LOADING = ("model_format", "pattern", "special_tokens", "lowercase", "revision")
+#: The keywords of `load_tokenizer`.
 loading_options = stacked(
     click.option(
         "--format",
@@ -110,37 +134,21 @@ loading_options = stacked(
     click.option(
         "--lowercase/--no-lowercase", default=None, help="For a vocab.txt: whether it is uncased."
     ),
+    revision_option,
 )
 
 
-def load_tokenizer(
-    model: str,
-    *,
-    model_format: str | None = None,
-    pattern: str | None = None,
-    special_tokens: tuple[str, ...] = (),
-    lowercase: bool | None = None,
-) -> "Tokenizer":
+def take_loading(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Remove the `loading_options` from a command's arguments."""
+    return {name: arguments.pop(name) for name in _LOADING}
+
+
+def load_tokenizer(model: str, *, model_format: str | None = None, **loading: Any) -> "Tokenizer":
     from subword.tokenizers.loading import load
 
-    options = given(
-        format=model_format, pattern=pattern, special_tokens=special_tokens, lowercase=lowercase
-    )
-    return load(model, **options)
+    return load(model, **given(format=model_format, **loading))
 
 
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set, so that the library's defaults hold for the rest."""
     return {name: value for name, value in options.items() if value is not None and value != ()}
-
-
-def check_output(output: str, inputs: Iterable[str] = (), *, folder: bool = False) -> None:
-    """Fail before the work starts if `output` can't be written, or would replace an input."""
-    from subword._files import check_writable
-    from subword.errors import FileError
-
-    check_writable(output, folder=folder)
-    if os.path.isfile(output):
-        for path in inputs:
-            if os.path.isfile(path) and os.path.samefile(path, output):
-                raise FileError(f"{output} is also an input, and would be lost; choose another -o")

@@ -15,6 +15,8 @@ from typing import Any, BinaryIO
 
 import click
 
+from subword.errors import without_secrets
+
 # Control characters, line separators, the marks that reorder a line, and lone surrogates.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _TOKEN_COLOURS = ("cyan", "yellow", "green", "magenta")
@@ -41,12 +43,12 @@ def say(line: object = "", *, bold: bool = False) -> None:
 
 def notice(message: str) -> None:
     """One line on standard error."""
-    click.echo(one_line(message), err=True)
+    click.echo(one_line(without_secrets(message)), err=True)
 
 
 def command_line(*words: object) -> str:
     """A command to suggest, quoted so that it can be pasted into a shell."""
-    return shlex.join(["subword", *map(str, words)])
+    return shlex.join(["subword", *(without_secrets(str(word)) for word in words)])
 
 
 def uses_colour() -> bool:

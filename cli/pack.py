@@ -6,6 +6,7 @@ import click
 
 from . import options
 from .output import say
+from .targets import check_targets, open_corpus
 
 
 @click.command()
@@ -34,10 +35,8 @@ def pack(
     model: str,
     corpus: tuple[str, ...],
     output: str,
-    model_format: str | None,
-    pattern: str | None,
-    special_tokens: tuple[str, ...],
-    lowercase: bool | None,
+    encoding: str,
+    field: str | None,
     scheduler: str | None,
     **settings: Any,
 ) -> None:
@@ -53,13 +52,9 @@ def pack(
 
     if output == "-":
         raise click.UsageError("Shards are written to a folder; give -o a name.")
-    tokenizer = options.load_tokenizer(
-        model,
-        model_format=model_format,
-        pattern=pattern,
-        special_tokens=special_tokens,
-        lowercase=lowercase,
-    )
-    packed = packing.pack(tokenizer, corpus, output, client=scheduler, **options.given(**settings))
+    text = open_corpus(corpus, encoding=encoding, field=field)
+    check_targets(inputs=[text], models=[model], folder=output)
+    tokenizer = options.load_tokenizer(model, **options.take_loading(settings))
+    packed = packing.pack(tokenizer, text, output, client=scheduler, **options.given(**settings))
     say(f"Wrote {output}: {len(packed):,} documents, {packed.num_tokens:,} ids of {packed.dtype}.")
     say(f"In Python: subword.tools.PackedCorpus({output!r})")

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from . import options
-from .lines import is_terminal, write_lines
+from .lines import is_terminal, named_file, write_lines
 from .output import command_line, notice, print_json, print_table, printable
-from .targets import check_targets
+from .targets import check_targets, open_corpus
 
 
 @click.command()
@@ -57,9 +57,8 @@ def train_phrases(
       subword train-vectors joined.txt -o vectors
     """
     from subword import tools
-    from subword.corpus.reader import Corpus
 
-    text = Corpus(corpus, encoding=encoding, field=field)
+    text = open_corpus(corpus, encoding=encoding, field=field)
     check_targets([output], [text])
     phrases = tools.train_phrases(text, **options.given(**settings))
     if output is not None:
@@ -102,12 +101,10 @@ def join_phrases(
     Example:
       subword join-phrases phrases.json corpus.txt -o joined.txt
     """
-    from subword.corpus.reader import Corpus
     from subword.tools import Phrases
 
-    text = Corpus(corpus, encoding=encoding, field=field)
-    if output != "-":
-        check_targets([output], [phrases, text])
+    text = open_corpus(corpus, encoding=encoding, field=field)
+    check_targets([named_file(output)], [phrases, text])
     shows_progress = progress and not is_terminal(output)
     blocks = Phrases.load(phrases)._joined_blocks(text, threads, shows_progress)
     write_lines(blocks, output, printable)

@@ -6,7 +6,7 @@ import click
 
 from . import options
 from .output import format_json, print_json, print_table, say
-from .targets import check_targets
+from .targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
@@ -33,7 +33,7 @@ def truncate(model: str, vocab_size: int, output: str, as_json: bool, **loading:
     Example:
       subword truncate tok.json --vocab-size 8000 -o small.json
     """
-    check_targets([output], [model])
+    check_targets([output], models=[model])
     old = options.load_tokenizer(model, **loading)
     new = old.truncate(vocab_size)
     new.save(output)
@@ -147,11 +147,9 @@ def prune(
 
 def _open_corpus(arguments: dict[str, Any], model: str, outputs: list[str | None]) -> "Corpus":
     """Takes the corpus's own arguments out of `arguments`."""
-    from subword.corpus.reader import Corpus
-
     reading = {name: arguments.pop(name) for name in ("encoding", "field")}
-    corpus = Corpus(arguments.pop("corpus"), **reading)
-    check_targets(outputs, [model, corpus])
+    corpus = open_corpus(arguments.pop("corpus"), **reading)
+    check_targets(outputs, [corpus], models=[model])
     return corpus
 
 

@@ -6,7 +6,7 @@ import click
 
 from . import options
 from .output import notice, print_json, print_table, say
-from .targets import check_targets
+from .targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.tools import Stats
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     help="A model to set beside it. Repeat it for more.",
 )
 @click.option("--html", metavar="FILE", help="Also write a page with plots and coloured text.")
+@options.force_option
 @click.option("--top", default=10, show_default=True, metavar="N", help="The length of each list.")
 @options.json_option
 @options.loading_options
@@ -51,10 +52,9 @@ def stats(
       subword stats tok.json corpus.txt --compare gpt2 --html report.html
     """
     from subword import tools
-    from subword.corpus.reader import Corpus
 
-    text = Corpus(corpus, encoding=encoding, field=field)
-    check_targets([html], [model, *compare, text])
+    text = open_corpus(corpus, encoding=encoding, field=field)
+    check_targets([html], [text], models=[model, *compare])
     reports = tools.stats(
         options.load_tokenizer(model, **loading),
         text,

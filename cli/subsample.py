@@ -4,6 +4,7 @@ import click
 
 from . import options
 from .output import notice, print_json, print_table, say
+from .targets import check_targets, open_corpus
 
 BAR_WIDTH = 24
 
@@ -58,14 +59,13 @@ def subsample(
 
     if plot is not None:
         check_plot(plot)
-        options.check_output(plot, corpus)
+    text = open_corpus(corpus, encoding=encoding, field=field)
+    check_targets([plot], [text])
     report = subsampling_report(
-        corpus,
+        text,
         min_count=min_count,
         subsample=threshold,
         seed=seed,
-        encoding=encoding,
-        field=field,
         threads=threads,
         progress=progress,
     )

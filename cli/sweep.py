@@ -6,7 +6,7 @@ import click
 
 from . import counting, options
 from .output import command_line, notice, print_json, print_table, say
-from .targets import check_targets
+from .targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.tools import Sweep
@@ -80,14 +80,13 @@ def sweep(
       subword sweep corpus.txt --plot sizes.png
       subword sweep corpus.txt --kind byte-bpe --sizes 8000,16000,32000,64000 -o tok.json
     """
-    from subword.corpus.reader import Corpus
     from subword.skipgram.plots import check_plot
     from subword.tools import sweeping
 
     settings = options.given(**training)
     counting.check_options_apply(settings, sweeping.KINDS[kind], f"--kind {kind}")
-    text = Corpus(corpus, encoding=encoding, field=field)
-    held = Corpus(held_out, encoding=encoding, field=field) if held_out else None
+    text = open_corpus(corpus, encoding=encoding, field=field)
+    held = open_corpus(held_out, encoding=encoding, field=field) if held_out else None
     check_targets([plot, output], [text, held])
     if plot is not None:
         check_plot(plot)

@@ -35,13 +35,7 @@ def _merge_options(unused: int) -> Callable[[F], F]:
             type=click.Choice(["first-seen", "lowest-id"]),
             help="Which of two equally good pairs goes first.  [default: first-seen]",
         ),
-        click.option(
-            "--special-tokens",
-            type=options.TEXT,
-            multiple=True,
-            metavar="TOKENS",
-            help="The special tokens, parted by spaces or commas, in place of the usual ones.",
-        ),
+        counting.special_tokens_option,
         _number("--unused", f"Slots to keep free for `add-words`.  [default: {unused}]"),
         click.option("--alphabet", type=options.TEXT, help="Characters to include even if unseen."),
         _number("--max-alphabet", "Keep only the N commonest characters."),
@@ -143,12 +137,8 @@ def _train(kind: Any, stem: str, name: str, arguments: dict[str, Any]) -> None:
     counting.check_options_apply(settings, kind, name)
     if "vocab_size" in settings and "merges" in settings:
         raise click.UsageError("Give --vocab-size or --merges, not both: each fixes the other.")
-    if settings.get("end_of_word") == "":
-        settings["end_of_word"] = None
-    if "special_tokens" in settings:
-        settings["special_tokens"] = " ".join(settings["special_tokens"]).replace(",", " ").split()
 
-    counts = source.run(kind._splitting_for(**settings), output)
+    counts = source.run(kind, settings, output)
     tokenizer = kind._train_on_counts(counts, progress=source.progress and not trace, **settings)
     tokenizer.save(output)
 

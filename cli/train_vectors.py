@@ -14,11 +14,12 @@ from .options import (
     output_option,
     progress_option,
     reading_options,
+    revision_option,
     seed_option,
     threads_option,
 )
 from .output import command_line, notice, say
-from .targets import check_targets, refuse_standard_output
+from .targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.vectors.epochs import EpochReport
@@ -64,6 +65,7 @@ def _threshold(value: str) -> float | None:
 @_choice("--combine", ["mean", "sum"], "How a word's subword vectors make its own.")
 @click.option("--subwords/--no-subwords", default=True, help="Without subwords, this is word2vec.")
 @click.option("--tokenizer", metavar="MODEL", help="Take subwords from this tokenizer.")
+@revision_option
 @_number("--min-n", 3, "The shortest n-gram, without --tokenizer.")
 @_number("--max-n", 6, "The longest n-gram, without --tokenizer.")
 @_number("--buckets", 2_000_000, "Hash n-grams into this many buckets, without --tokenizer.")
@@ -91,6 +93,7 @@ def train_vectors(
     corpus: tuple[str, ...],
     output: str,
     start_from: str | None,
+    revision: str | None,
     encoding: str,
     field: str | None,
     progress: bool,
@@ -108,7 +111,7 @@ def train_vectors(
       subword train-vectors wiki.txt -o bpe.vectors --tokenizer bpe.json --combine sum
       subword train-vectors news.txt -o both.vectors --start-from wiki.vectors --lr 0.02
     """
-    from subword.corpus.reader import Corpus
+    from subword._outputs import identity
     from subword.tokenizers.loading import load
     from subword.vectors import Vectors, training
 
@@ -120,13 +123,16 @@ def train_vectors(
         if start_from is not None and name in options:
             flag = "--" + name.replace("_", "-")
             raise click.UsageError(f"--start-from keeps its model's subwords; leave out {flag}")
+    if revision is not None and "tokenizer" not in options:
+        raise click.UsageError("--revision goes with --tokenizer.")
+    checkpoint = options.get("checkpoint")
     # Once before the corpus is opened, so that a bad -o is the first thing that is reported.
-    check_targets([output])
-    refuse_standard_output(options.get("checkpoint"))
-    text = Corpus(corpus, encoding=encoding, field=field)
-    check_targets([output], [text, options.get("tokenizer")])
+    check_targets([output, checkpoint])
+    text = open_corpus(corpus, checkpoint=checkpoint, encoding=encoding, field=field)
+    check_targets([output, checkpoint], [text], models=[options.get("tokenizer")])
+    check_targets([checkpoint], [start_from])
     if "tokenizer" in options:
-        options["tokenizer"] = load(options["tokenizer"])
+        options["tokenizer"] = load(options["tokenizer"], revision=revision)
     options |= {"progress": progress, "on_epoch": _print_epoch if verbose else None}
 
     began = time.perf_counter()

@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from subword._files import StrPath, file_errors, write_text
+from subword.errors import FileError
 
 __all__ = ["sample_corpus"]
 
@@ -21,6 +22,9 @@ def sample_corpus(folder: StrPath) -> Path:
         Path(folder).mkdir(parents=True, exist_ok=True)
     path = Path(folder, "sample.txt")
     samples = [files(__name__).joinpath(name).read_text(encoding="utf-8") for name in _SAMPLES]
+    with file_errors("read", path):
+        if path.is_file() and not path.read_bytes().startswith(samples[0].encode()):
+            raise FileError(f"{path} holds other text, which would be lost; name another folder")
     write_text(path, "".join([*samples, *_reference_paragraphs()]))
     return path
 

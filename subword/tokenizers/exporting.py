@@ -1,22 +1,61 @@
 """`tok.export`: hand a tokenizer to another tool's writer."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 
-from subword._checks import check_choice
-from subword._files import StrPath
+from subword._checks import check_bool, check_choice
+from subword._files import StrPath, atomic_folder, check_replaceable, check_spares_models
+from subword.errors import FileError
 from subword.tokenizers.base import Tokenizer
 
 # A writer takes the tokenizer and a path. It refuses a tokenizer that its format would make cut
 # text differently, and warns of any setting that the format has no place for.
 _WRITERS = {
-    "huggingface": "to_huggingface:export_folder",
+    "huggingface": "to_huggingface:write_files",
     "vocab.txt": "to_huggingface:export_vocab_txt",
     "subword-nmt": "nmt_codes:export_codes",
     "tiktoken": "tiktoken_ranks:export_tiktoken",
 }
 FORMATS = tuple(_WRITERS)
 
+_WHOLE_TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
+_REPEATS_OF_IT = (
+    *("vocab.txt", "vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"),
+)
+
 
 def export(tok: Tokenizer, path: StrPath, format: str, overwrite: bool) -> None:
     module, _, function = _WRITERS[check_choice("format", format, FORMATS)].partition(":")
-    getattr(import_module(f"{__package__}.{module}"), function)(tok, path)
+    write = getattr(import_module(f"{__package__}.{module}"), function)
+    check_bool("overwrite", overwrite)
+    if format == "huggingface":
+        with tokenizer_folder(path, overwrite=overwrite) as draft:
+            write(tok, draft)
+    else:
+        check_spares_models(path, overwrite=overwrite)
+        write(tok, path)
+
+
+@contextmanager
+def tokenizer_folder(path: StrPath, *, overwrite: bool) -> Iterator[Path]:
+    """`atomic_folder`, after which no file of an earlier tokenizer is left to mislead a reader."""
+    from subword.formats.huggingface_folder import TOKENIZER_FILES
+
+    folder = Path(path)
+    with atomic_folder(path, overwrite=overwrite) as draft:
+        yield draft
+        left = [n for n in TOKENIZER_FILES if (folder / n).is_file() and not (draft / n).exists()]
+        check_replaceable(path, left, overwrite=overwrite)
+        is_saved_whole = all((folder / name).exists() for name in _WHOLE_TOKENIZER)
+        for name in left:
+            if not overwrite and not (is_saved_whole and name in _REPEATS_OF_IT):
+                raise FileError(
+                    f"{os.fspath(path)} holds {name} of another tokenizer, which would be read "
+                    "with this one; write to a new folder, or remove it with overwrite=True "
+                    "(--force)"
+                )
+    for name in left:
+        (folder / name).unlink()

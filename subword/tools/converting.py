@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from subword._checks import check_choice
-from subword._files import StrPath, atomic_folder, check_writable
+from subword._checks import check_bool, check_choice
+from subword._files import StrPath, atomic_folder, is_stream
+from subword._outputs import check_outputs
 from subword.errors import FileError, FormatError, SettingError, SubwordWarning
 from subword.formats import vector_files
+from subword.formats.huggingface_folder import TOKENIZER_FILES
 from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.bpe import BPE
+from subword.tokenizers.exporting import tokenizer_folder
 from subword.tokenizers.loading import load
-from subword.tokenizers.to_huggingface import warn_of_leftovers
 from subword.vectors.rows import blocks
 from subword.vectors.vectors import WORD_BLOCK, Vectors
 
@@ -32,29 +34,38 @@ NUM_PROBES = 2000
 
 
 def convert(
-    source: StrPath, target: StrPath, *, to: str, format: str | None = None, **options: Any
+    source: StrPath,
+    target: StrPath,
+    *,
+    to: str,
+    format: str | None = None,
+    overwrite: bool = False,
+    **options: Any,
 ) -> Tokenizer | Vectors:
     """Write `source` in the format `to`, and return what it held.
 
     `format` and `options` are those of `load`. `target` is left alone unless the new file, read
-    back, cuts text as the source does or holds the same vectors.
+    back, cuts text as the source does or holds the same vectors. The files of a model's folder are
+    replaced only with `overwrite`, and those of `source` never.
     """
     check_choice("to", to, FORMATS)
-    check_writable(target, folder=to == "huggingface")
-    if os.path.exists(source) and os.path.exists(target) and os.path.samefile(source, target):
-        raise FileError(f"{os.fspath(target)} is the source too; name another target")
+    check_bool("overwrite", overwrite)
+    if to == "huggingface":
+        check_outputs(TOKENIZER_FILES, models=[source], folder=target, overwrite=overwrite)
+    else:
+        check_outputs([target], models=[source], overwrite=overwrite)
     if _holds_vectors(source, format):
         _check_format_holds("word vectors", source, to, VECTOR_FORMATS)
         for name in options:
             raise SettingError(f"{name} is for tokenizers, and {os.fspath(source)} holds vectors")
         vectors = Vectors.load(source, format=format)
-        with _draft_for(target, to) as draft:
+        with _draft_for(target, to, overwrite) as draft:
             _write(vectors, draft, to)
             _check_vectors(vectors, draft, to)
         return vectors
     tokenizer = load(source, format=format, **options)
     _check_format_holds("a tokenizer", source, to, TOKENIZER_FORMATS)
-    with _draft_for(target, to) as draft:
+    with _draft_for(target, to, overwrite) as draft:
         _write(tokenizer, draft, to)
         _check_tokenizer(tokenizer, draft, to)
     return tokenizer
@@ -75,17 +86,17 @@ def _check_format_holds(kind: str, source: StrPath, to: str, formats: tuple[str,
 
 
 @contextmanager
-def _draft_for(target: StrPath, to: str) -> Iterator[Path]:
+def _draft_for(target: StrPath, to: str, overwrite: bool) -> Iterator[Path]:
     """Where to write. What is there takes the target's place once the block has ended well."""
     if to == "huggingface":
-        with atomic_folder(target) as folder:
+        with tokenizer_folder(target, overwrite=overwrite) as folder:
             yield folder
-            warn_of_leftovers(folder, target)
         return
-    if os.path.exists(target) and not os.path.isfile(target):
+    if is_stream(target):
         raise FileError(f"{os.fspath(target)} can't be read back; name an ordinary file")
     file = Path(target).resolve()
-    with atomic_folder(file.parent) as folder:
+    # The one file has been checked, and the folder may hold a model besides.
+    with atomic_folder(file.parent, overwrite=True) as folder:
         yield folder / file.name
 
 

@@ -48,6 +48,7 @@ class PackedCorpus:
         path = self.folder / MANIFEST
         if not path.exists() and (self.folder / UNFINISHED).exists():
             raise FormatError(f"{folder} is not finished; pack it again, which resumes")
+        self._stamp = _stamp(path)
         manifest = read_json(path)
         check_header(manifest, FORMAT, VERSION, path)
         with inconsistencies(path):
@@ -58,7 +59,7 @@ class PackedCorpus:
         self._open = lru_cache(_OPEN_SHARDS)(self._read_shard)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PackedCorpus, (self.folder,)
+        return PackedCorpus, (self.folder,), {"_stamp": self._stamp}
 
     def __repr__(self) -> str:
         return f"PackedCorpus({len(self):,} documents, {self.num_tokens:,} tokens)"
@@ -110,8 +111,16 @@ class PackedCorpus:
         ids, offsets = shard_files(self.folder, shard_stem(index))
         tokens = self._token_starts[index + 1] - self._token_starts[index]
         documents = self._document_starts[index + 1] - self._document_starts[index]
-        with inconsistencies(offsets):
-            return Ragged(_mapped(ids, self.dtype, tokens), _mapped(offsets, "i8", documents + 1))
+        try:
+            with inconsistencies(offsets):
+                values = _mapped(ids, self.dtype, tokens)
+                return Ragged(values, _mapped(offsets, "i8", documents + 1))
+        finally:
+            # Afterwards, since a new pack removes the manifest before it touches a shard.
+            if _stamp(self.folder / MANIFEST) != self._stamp:
+                raise FormatError(
+                    f"{self.folder} was packed again or removed since it was opened; open it anew"
+                )
 
 
 class Windows:
@@ -126,6 +135,14 @@ class Windows:
     def __getitem__(self, index: int) -> np.ndarray:
         start = _position(index, len(self), "window") * self._length
         return self._corpus._tokens(start, start + self._length)
+
+
+def _stamp(manifest: Path) -> tuple[int, int] | None:
+    try:
+        status = manifest.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def _starts(shards: list[dict[str, Any]], key: str) -> list[int]:

@@ -12,7 +12,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -23,7 +23,9 @@ import numpy as np
 import subword
 from subword._checks import check_bool, check_int, check_text
 from subword._documents import format_json, read_json
-from subword._files import StrPath, atomic_file, check_writable, file_errors, write_text
+from subword._files import StrPath, atomic_file, file_errors, write_text
+from subword._locks import locked
+from subword._outputs import check_outputs
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
 from subword.corpus.parts import split_into_parts
@@ -200,17 +202,27 @@ def _growing_array(path: Path, dtype: np.dtype) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _working_folder(folder: Path) -> Iterator[None]:
-    """It stays after a failure only if it holds work to resume."""
-    made = [path for path in (folder, folder.parent) if not path.exists()]
-    with file_errors("write", folder.parent):
-        folder.mkdir(parents=True, exist_ok=True)
+    """Ours alone. It stays after a failure only if it holds work to resume."""
+    target, is_new = folder.parent, not folder.parent.exists()
+    refusal = f"another pack is writing to {target}; wait for it, or name another folder"
+    with file_errors("write", target):
+        target.mkdir(exist_ok=True)
     try:
-        yield
-    except BaseException:
-        if made and not any(folder.parent.rglob("*.npy")):
-            shutil.rmtree(made[-1], ignore_errors=True)
-        raise
-    shutil.rmtree(folder, ignore_errors=True)
+        with locked(target / packed.MANIFEST, refusal=refusal):
+            with file_errors("write", target):
+                folder.mkdir(exist_ok=True)
+            try:
+                yield
+            except BaseException:
+                if not any(folder.glob("*.npy")):
+                    shutil.rmtree(folder, ignore_errors=True)
+                raise
+            shutil.rmtree(folder, ignore_errors=True)
+    finally:
+        if is_new:
+            # Only if nothing came of it.
+            with suppress(OSError):
+                target.rmdir()
 
 
 def _id_of(token: str | None, tokenizer: Tokenizer) -> int | None:
@@ -224,7 +236,6 @@ def _id_of(token: str | None, tokenizer: Tokenizer) -> int | None:
 
 
 def _check_target(folder: StrPath, corpus: Corpus) -> None:
-    check_writable(folder, folder=True)
     manifest = Path(folder, packed.MANIFEST)
     if manifest.exists() and not _is_ours(manifest):
         raise FileError(f"{manifest} is another program's, and would be lost; name another folder")
@@ -233,6 +244,8 @@ def _check_target(folder: StrPath, corpus: Corpus) -> None:
         is_output = path.parent.name == packed.UNFINISHED or _SHARD_NAME.fullmatch(path.name)
         if is_output and path.resolve().is_relative_to(inside):
             raise InputError(f"the corpus takes in {folder} itself; pack to a folder outside it")
+    shards = [path.name for path in inside.glob("shard-*") if _SHARD_NAME.fullmatch(path.name)]
+    check_outputs([packed.MANIFEST, packed.TOKENIZER, *shards], [corpus], folder=folder)
 
 
 def _is_ours(manifest: Path) -> bool:

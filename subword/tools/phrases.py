@@ -11,6 +11,7 @@ from subword import _unicode
 from subword._checks import check_bool, check_choice, check_int, check_text
 from subword._documents import check_header, format_json, inconsistencies, read_json
 from subword._files import StrPath, atomic_file, write_text
+from subword._outputs import check_outputs
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
 from subword.corpus.counting import count_words
@@ -97,6 +98,7 @@ class Phrases:
     ) -> None:
         """Write a corpus as one text file with its phrases joined, to train vectors on."""
         text = as_corpus(corpus, encoding=encoding, field=field)
+        check_outputs([output], [text])
         with atomic_file(output) as file:
             file.writelines(self._joined_blocks(text, threads, progress))
 

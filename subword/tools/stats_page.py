@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 
 from subword._files import StrPath, write_text
+from subword._outputs import check_outputs
 from subword.tools import charts
 from subword.tools.measuring import PERCENTILES, SampleLine, Stats
 from subword.tools.stats_table import character_name, each_row, figures, percentile_name, shortened
@@ -37,6 +38,7 @@ def write_stats_page(reports: Iterable[Stats], path: StrPath) -> None:
     models = " and ".join(_isolated(row.model) for row in each_row(reports[:1]))
     corpus = _isolated(reports[0].file) if len(reports) == 1 else f"{len(reports):,} files"
     rows = each_row(reports)
+    check_outputs([path], [row.file for row in rows], models=[row.model for row in rows])
     sections = [_overview(rows)] if len(rows) > 1 else []
     for report in [report for report in reports if report.words][:MAX_FILES_IN_FULL]:
         sections += map(_details, (report, *report.compared))
