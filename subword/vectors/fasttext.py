@@ -12,7 +12,6 @@ from subword._files import StrPath
 from subword.errors import FormatError, InputError, warn
 from subword.formats import fasttext_bin
 from subword.formats.fasttext_bin import Arguments, Dictionary
-from subword.splitting import Splitting
 from subword.tokenizers.charngram import CharNGram
 from subword.vectors.rows import gather, row_blocks
 from subword.vectors.subwords import is_hashed
@@ -86,24 +85,10 @@ def from_fasttext(path: StrPath) -> Vectors:
 
 
 def to_fasttext(vectors: Vectors, path: StrPath) -> None:
-    tokenizer: Any = vectors._tokenizer
-    if tokenizer is not None and not is_hashed(tokenizer):
-        kind = "an exact n-gram dictionary" if isinstance(tokenizer, CharNGram) else None
-        raise FormatError(
-            f"fastText's .bin holds hashed n-grams, so it can't hold vectors made with "
-            f'{kind or type(tokenizer).__name__}; export them as "vec", or use save()'
-        )
     spellings = encode_words(vectors, list(vectors))
     if b"\0" in b"".join(spellings):
         word = next(word for word in spellings if b"\0" in word).decode(errors="replace")
         raise FormatError(f"fastText's .bin can't hold the NUL in the word {word!r}; use save()")
-    if tokenizer is not None and vectors.combine == "sum":
-        warn(
-            "fastText takes the mean of a word's subwords, and these vectors are sums: "
-            "it will give the same directions and cosines, but other lengths"
-        )
-    if tokenizer is not None and tokenizer._splitting != Splitting("fasttext"):
-        warn("fastText's .bin can't hold lowercase or normalization: apply them to your queries")
     # A count of 0, which text formats leave, would be a division by zero in fastText's tables.
     counts = np.maximum(vectors.vocab.counts, 1).tolist()
     tokens = max(vectors.settings.get("corpus_tokens") or 0, sum(counts))

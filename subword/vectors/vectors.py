@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from subword._cached import cached_property
 from subword._checks import check_choice, check_int, check_text, check_texts
 from subword._files import StrPath
 from subword.errors import FormatError, InputError, warn
@@ -235,7 +235,7 @@ class Vectors:
         return shrink(self, words, half)
 
     def save(self, path: StrPath) -> None:
-        """Write one file that holds everything, the tokenizer too."""
+        """Write one file that holds everything, the tokenizer too, whatever its name."""
         from subword.vectors.storage import save
 
         save(self, path)
@@ -251,11 +251,14 @@ class Vectors:
 
         return load(path, format)
 
-    def export(self, path: StrPath, *, format: str) -> None:
-        """Write another tool's file: "fasttext", "vec", "glove" or "word2vec"."""
+    def export(self, path: StrPath, *, format: str, approximate: bool = False) -> None:
+        """Write another tool's file: "fasttext", "vec", "glove" or "word2vec".
+
+        A `.bin` from which fastText would get other vectors is refused, without `approximate`.
+        """
         from subword.vectors.exporting import export
 
-        export(self, path, format)
+        export(self, path, format, approximate)
 
     def _word_id(self, word: str) -> int | None:
         id = self._vocab.get(word)

@@ -107,17 +107,20 @@ def test_a_known_word_may_hold_a_space(tmp_path):
     assert_close(Vectors.load(tmp_path / "model.bin")[["new york"]], expected)
 
 
-def test_a_summed_model_differs_in_length_only(tmp_path):
+def test_an_approximate_export_of_sums_differs_in_length_only(tmp_path):
     vectors = sample_vectors(combine="sum")
-    with pytest.warns(SubwordWarning, match="length"):
-        vectors.export(tmp_path / "model.bin", format="fasttext")
+    vectors.export(tmp_path / "model.bin", format="fasttext", approximate=True)
     counts = vectors.tokenizer.encode_batch(WORDS).lengths[:, None]
     assert_close(by_fasttext(tmp_path / "model.bin", WORDS) * counts, vectors[WORDS])
 
 
-def test_lower_casing_is_lost_with_a_warning(tmp_path):
-    with pytest.warns(SubwordWarning, match="lowercase"):
-        sample_vectors(lowercase=True).export(tmp_path / "model.bin", format="fasttext")
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"lowercase": True}, "lowercase"), ({"combine": "sum"}, "sums")]
+)
+def test_an_export_that_would_give_other_vectors_is_refused(options, cause, tmp_path):
+    with pytest.raises(FormatError, match=cause):
+        sample_vectors(**options).export(tmp_path / "model.bin", format="fasttext")
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
