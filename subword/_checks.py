@@ -12,6 +12,18 @@ T = TypeVar("T")
 MAX_INT32 = 2**31 - 1
 
 
+class Sealed:
+    """Assigning a setting that would have no effect fails."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_") and not isinstance(getattr(type(self), name, None), property):
+            raise AttributeError(
+                f"a {type(self).__name__} has no setting {name!r} to assign; give it as an option "
+                "where it is used"
+            )
+        super().__setattr__(name, value)
+
+
 def check_int(name: str, value: Any, *, minimum: int = 0, maximum: int = MAX_INT32) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be an integer, not {type(value).__name__}")

@@ -13,6 +13,15 @@ from subword.vocab import Vocab
 #: A token's id, or "A" or "B" for the first or second text; then its token type.
 Part: TypeAlias = tuple[int | str, int]
 
+_ROBERTA_ROLES = {"bos": "<s>", "cls": "<s>", "eos": "</s>", "mask": "<mask>", "sep": "</s>"}
+_USUAL_NAMES = {
+    "bos": ("[BOS]", "<s>", "<bos>", "<|begin_of_text|>"),
+    "cls": ("[CLS]", "<cls>"),
+    "eos": ("[EOS]", "</s>", "<eos>", "<|endoftext|>", "<|end_of_text|>"),
+    "mask": ("[MASK]", "<mask>"),
+    "sep": ("[SEP]", "<sep>"),
+}
+
 
 @dataclass(frozen=True)
 class Template:
@@ -50,11 +59,16 @@ class Template:
 
     @classmethod
     def for_vocab(cls, vocab: Vocab) -> Template:
-        """BERT's layout if [CLS] and [SEP] are special tokens, and otherwise the bare texts."""
-        if not {"[CLS]", "[SEP]"} <= set(vocab.special_tokens):
-            return cls()
-        single = ((vocab["[CLS]"], 0), ("A", 0), (vocab["[SEP]"], 0))
-        return cls(single, (*single, ("B", 1), (vocab["[SEP]"], 1)))
+        """BERT's or RoBERTa's layout where the special tokens are theirs, or else bare texts."""
+        specials = set(vocab.special_tokens)
+        if {"[CLS]", "[SEP]"} <= specials:
+            single = ((vocab["[CLS]"], 0), ("A", 0), (vocab["[SEP]"], 0))
+            return cls(single, (*single, ("B", 1), (vocab["[SEP]"], 1)))
+        if set(_ROBERTA_ROLES.values()) <= specials:
+            single = ((vocab["<s>"], 0), ("A", 0), end := (vocab["</s>"], 0))
+            roles = tuple(_ROBERTA_ROLES.items())
+            return cls(single, (*single, end, ("B", 0), end), token_types=False, roles=roles)
+        return cls(token_types=False)
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Template:
@@ -65,6 +79,15 @@ class Template:
     def ids(self) -> list[int]:
         """Every id that the template inserts."""
         return [item for item, _ in self.single + self.pair if not isinstance(item, str)]
+
+    def roles_in(self, vocab: Vocab) -> dict[str, str]:
+        """The roles that the model's file names; with none, those that the tokens' names show."""
+        return dict(self.roles) or {
+            role: name
+            for role, names in _USUAL_NAMES.items()
+            for name in names
+            if name in vocab.special_tokens
+        }
 
     def around_text(self) -> tuple[list[int], list[int]]:
         """The ids before a single text, and those after it."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subword._checks import check_int, check_texts
+from subword._cached import cached_property
+from subword._checks import Sealed, check_int, check_texts
 from subword._documents import check_header, format_json, inconsistencies, read_json
 from subword._files import StrPath, write_text
 from subword._kernels.token_lists import number_tokens
@@ -24,7 +24,7 @@ MAX_SIZE = 2**25
 _UNUSED = re.compile(r"\[unused(0|[1-9][0-9]{0,8})\]")
 
 
-class Vocab:
+class Vocab(Sealed):
     """A token's id is its position. A Vocab never changes: `add_words` makes a new one.
 
     >>> vocab = Vocab(["[UNK]", "fig", "yam"], unk_token="[UNK]")

@@ -24,7 +24,7 @@ SETTINGS = {
     "gpt2": (ByteBPE, {"merges": 200}),
     "cl100k": (ByteBPE, {"merges": 200, "pattern": "cl100k"}),
     "o200k": (ByteBPE, {"merges": 200, "pattern": "o200k", "special_tokens": ["<|end|>"]}),
-    "own-pattern": (ByteBPE, {"merges": 200, "pattern": r"\p{L}+|\d"}),
+    "own-pattern": (ByteBPE, {"merges": 200, "pattern": r"\p{L}+|\d|[^\p{L}\d]+"}),
     "wordpiece": (WordPiece, {"merges": 200, "max_alphabet": 50}),
     "uncased": (WordPiece, {"merges": 200, "lowercase": True, "strip_accents": True}),
     "composed": (WordPiece, {"merges": 200, "normalization": "NFC", "score": "likelihood"}),

@@ -62,6 +62,12 @@ class Encoder:
     def __init__(self, rules: Rules, model: Model, cache_slots: Py_ssize_t = ENCODING_SLOTS):
         self.rules, self.model, self.cache, self.idle = rules, model, Cache(cache_slots), []
 
+    def with_rules(self, rules: Rules):
+        """For rules that differ only in their added tokens, on which no cached span depends."""
+        other = Encoder(rules, self.model, 0)
+        other.cache = self.cache
+        return other
+
     @cython.ccall
     def encode(self, text, allow_special: cython.bint) -> list:
         worker = self.borrow()
@@ -142,10 +148,11 @@ def with_shortcut(method):
     would take as long as encoding a word does."""
 
     def encode(self, text, *, add_special_tokens=False, allow_special=False, dropout=0, seed=None):
-        if dropout or add_special_tokens:
+        encoder: Encoder = getattr(self._state, "_encoder", None)
+        is_switch = allow_special is False or allow_special is True
+        if dropout or add_special_tokens or not is_switch or encoder is None:
             specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}
             return method(self, text, **specials, dropout=dropout, seed=seed)
-        encoder: Encoder = self._encoder
         return encoder.encode(text, allow_special)
 
     return wraps(method)(encode)

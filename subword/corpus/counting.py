@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from subword._cached import cached_property
 from subword._checks import check_int, check_texts
 from subword._kernels.count_parts import counted_words, gather_counts
 from subword._kernels.encoder import Counter
@@ -54,6 +57,17 @@ class WordCounts:
         rows = np.arange(len(self))[kept]
         return WordCounts(self.utf8.take(rows), self.counts[rows], self.splitting)
 
+    def without(self, special_tokens: Sequence[str]) -> WordCounts:
+        """With each word cut apart at these tokens, for words that were counted with them in."""
+        borders = Borders(special_tokens)
+        if not borders.are_in(self.utf8.values.tobytes()):
+            return self
+        counts: dict[str, int] = {}
+        for word, count in self.to_dict().items():
+            for part in map(bytes.decode, borders.split(word.encode())):
+                counts[part] = counts.get(part, 0) + count
+        return WordCounts.from_mapping(counts, self.splitting)
+
     @classmethod
     def from_mapping(cls, counts: Mapping[str, int], splitting: Splitting) -> WordCounts:
         """Words that `splitting` has already made. `count_mapping` is for any others."""
@@ -80,6 +94,42 @@ class WordCounts:
         table.add_all(self.utf8.values, self.utf8.offsets, self.counts)
 
 
+class Borders:
+    """Special tokens in a corpus. Each parts the text around it, and is no word itself.
+
+    >>> Borders(["<s>"]).cut_out(b"a<s>bc", [5, 6])
+    (b'abc', [1, 2, 3])
+    """
+
+    def __init__(self, special_tokens: Sequence[str]) -> None:
+        tokens = sorted(map(str.encode, special_tokens), key=len, reverse=True)
+        self._pattern = re.compile(b"|".join(map(re.escape, tokens)))
+        self._second_bytes: dict[int, np.ndarray] = {}
+        for token in tokens:
+            may_follow = self._second_bytes.setdefault(token[0], np.zeros(256, bool))
+            may_follow[token[1] if token[1:] else slice(None)] = True
+
+    def are_in(self, data: bytes) -> bool:
+        # A search by the pattern alone would add a twentieth to the time of counting.
+        octets = np.frombuffer(data, np.uint8)
+        for first, may_follow in self._second_bytes.items():
+            places = np.flatnonzero(octets == first)
+            places = places[may_follow[octets.take(places + 1, mode="clip")]]
+            if any(self._pattern.match(data, place) for place in places.tolist()):
+                return True
+        return False
+
+    def split(self, text: bytes) -> list[bytes]:
+        return self._pattern.split(text)
+
+    def cut_out(self, data: bytes, ends: list[int]) -> tuple[bytes, list[int]]:
+        """Texts that lie end to end, and where they end: as they are without the tokens."""
+        if not self.are_in(data):
+            return data, ends
+        texts = [part for a, b in pairwise([0, *ends]) for part in self.split(data[a:b])]
+        return b"".join(texts), list(accumulate(map(len, texts)))
+
+
 def count_words(
     corpus: Corpus,
     splitting: Splitting,
@@ -87,6 +137,7 @@ def count_words(
     threads: int | None = None,
     progress: Progress = False,
     max_words: int | None = None,
+    special_tokens: Sequence[str] = (),
 ) -> WordCounts:
     """Count every word, or with `max_words` keep no more than that many while counting.
 
@@ -94,7 +145,7 @@ def count_words(
     `max_words` are forgotten. A word that comes back starts again from zero, so rare words are
     lost or undercounted. The result is still the same at any number of threads.
     """
-    threads = thread_count(threads)
+    threads, borders = thread_count(threads), Borders(special_tokens)
     if max_words is not None:
         check_int("max_words", max_words, minimum=1)
     with stage(progress, "Counting words", corpus.size) as report:
@@ -105,20 +156,27 @@ def count_words(
                 report(chunk.position)
 
         if max_words is None:
-            return _count_all(chunks(), splitting, threads)
-        return _count_capped(chunks(), splitting, threads, max_words)
+            return _count_all(chunks(), splitting, borders, threads)
+        return _count_capped(chunks(), splitting, borders, threads, max_words)
 
 
-def count_mapping(counts: Mapping[str, int], splitting: Splitting) -> WordCounts:
+def count_mapping(
+    counts: Mapping[str, int], splitting: Splitting, *, special_tokens: Sequence[str] = ()
+) -> WordCounts:
     """The counts of a corpus that holds each key, as a text, that many times."""
-    counter = Counter(splitting.compile())
-    for text, count in zip(*_checked(counts), strict=True):
+    counter, borders = Counter(splitting.compile()), Borders(special_tokens)
+    texts, numbers = _checked(counts)
+    any_held = borders.are_in("\n".join(texts).encode())
+    for text, count in zip(texts, numbers, strict=True):
         data = text.encode()
-        counter.count(data, [len(data)], count)
+        for part in borders.split(data) if any_held else [data]:
+            counter.count(part, [len(part)], count)
     return WordCounts._from_table(counter.finish(), splitting)
 
 
-def _count_all(chunks: Iterable[Chunk], splitting: Splitting, threads: int) -> WordCounts:
+def _count_all(
+    chunks: Iterable[Chunk], splitting: Splitting, borders: Borders, threads: int
+) -> WordCounts:
     rules = splitting.compile()
     counters: dict[int, Counter] = {}
 
@@ -127,7 +185,9 @@ def _count_all(chunks: Iterable[Chunk], splitting: Splitting, threads: int) -> W
         thread = threading.get_ident()
         if thread not in counters:
             counters[thread] = Counter(rules)
-        start, end = counters[thread].count(chunk.data, chunk.text_ends.tolist(), 1)
+        start, end = counters[thread].count(
+            *borders.cut_out(chunk.data, chunk.text_ends.tolist()), 1
+        )
         return thread, start, end
 
     def finish(thread: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -147,10 +207,12 @@ def _count_all(chunks: Iterable[Chunk], splitting: Splitting, threads: int) -> W
 
 
 def _count_capped(
-    chunks: Iterable[Chunk], splitting: Splitting, threads: int, max_words: int
+    chunks: Iterable[Chunk], splitting: Splitting, borders: Borders, threads: int, max_words: int
 ) -> WordCounts:
     table, forgot = WordTable(), False
-    for part in ordered_map(lambda chunk: _count_all([chunk], splitting, 1), chunks, threads):
+    for part in ordered_map(
+        lambda chunk: _count_all([chunk], splitting, borders, 1), chunks, threads
+    ):
         part._add_to(table)
         if len(table) > max_words:
             full, table, forgot = WordCounts._from_table(table, splitting), WordTable(), True

@@ -31,7 +31,8 @@ _SPARE_IDS = 1 << 25
 class Request:
     """What a caller may vary from one call to the next."""
 
-    allow_special: bool = False
+    #: A set needs an encoder whose rules find only those special tokens.
+    allow_special: bool | frozenset[str] = False
     dropout: float = 0.0
     seed: int = 0
     #: Ids to put around each row.

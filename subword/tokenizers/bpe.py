@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Self
 
 from subword._checks import check_bool, check_choice
@@ -16,7 +15,7 @@ from subword._kernels.word_table import WordTable
 from subword._progress import Progress
 from subword.added_tokens import AddedToken
 from subword.corpus.counting import WordCounts
-from subword.errors import InputError, SettingError, warn
+from subword.errors import InputError, SettingError
 from subword.splitting import Splitting
 from subword.tokenizers.decoding import Decoder
 from subword.tokenizers.learning import Draft, choose_alphabet, to_symbols
@@ -24,6 +23,7 @@ from subword.tokenizers.merging import MergingTokenizer, as_pairs
 from subword.tokenizers.options import SEGMENTATIONS, BPEOptions
 from subword.tokenizers.passing import tokenize_passing
 from subword.tokenizers.spelling import BYTE_TOKENS, Spelling
+from subword.tokenizers.state import derived
 from subword.vocab import Vocab
 
 
@@ -36,7 +36,7 @@ class BPE(MergingTokenizer):
 
     Training options:
         vocab_size or merges: the number of tokens in all, or of merges (8,000 by default).
-        end_of_word="_": the marker, or None. Without one, `decode` can't put spaces back.
+        end_of_word="_": the marker, or None or "". Without one, `decode` can't put spaces back.
         tie_break="first-seen": among equal counts the pair met first; or "lowest-id".
         min_frequency=2: a rarer pair is never merged.
         special_tokens=("[PAD]", "[UNK]"), unused=0: the first ids, and the slots after them.
@@ -117,11 +117,7 @@ class BPE(MergingTokenizer):
     @classmethod
     def _learn(cls, counts: WordCounts, options: BPEOptions, progress: Progress) -> Self:
         marker = options.end_of_word
-        if marker and all(bytes(word).endswith(marker.encode()) for word in _each_word(counts)):
-            warn(
-                f"every word already ends in {marker!r}, which is taken as part of the word; "
-                "leave it off, since the end-of-word marker is added for you"
-            )
+        counts = _without_marker(counts, marker) if marker else counts
         letters = {letter: sum(seen) for letter, seen in choose_alphabet(counts, options).items()}
         draft, ids, marker_id = _first_tokens(options, letters, int(counts.counts.sum()))
         join = Spelling(marker).join
@@ -176,7 +172,7 @@ class BPE(MergingTokenizer):
     def _byte_ids(self) -> list[int]:
         return self._vocab[BYTE_TOKENS] if self._byte_fallback else []
 
-    @cached_property
+    @derived
     def _whole_words(self) -> dict[AddedToken, str]:
         """Added tokens that are one word each. The model looks them up, which is far faster than
         searching the text for them."""
@@ -241,5 +237,10 @@ def _first_tokens(
     return draft, ids, None if spelling.marker is None else draft.add(spelling.marker, words)
 
 
-def _each_word(counts: WordCounts) -> Iterator[Any]:
-    return (counts.utf8[row] for row in range(len(counts)))
+def _without_marker(counts: WordCounts, marker: str) -> WordCounts:
+    """Where every word ends in the marker, as in the textbook's counts, that is the marker."""
+    words = (bytes(counts.utf8[row]).decode() for row in range(len(counts)))
+    if not all(word.endswith(marker) and word != marker for word in words):
+        return counts
+    bare = {word.removesuffix(marker): count for word, count in counts.to_dict().items()}
+    return WordCounts.from_mapping(bare, counts.splitting)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from subword._progress import Progress
 from subword.corpus.counting import WordCounts
 from subword.errors import InputError, SettingError
 from subword.ragged import Ragged
+from subword.split_patterns import check_covers
 from subword.splitting import Splitting
 from subword.tokenizers.decoding import Decoder, StreamDecoder, as_rows
 from subword.tokenizers.learning import Draft
@@ -46,6 +48,7 @@ class ByteBPE(MergingTokenizer):
 
     _kind = "byte-bpe"
     _options = ByteBPEOptions
+    _space_before_word = " "
 
     def __init__(
         self,
@@ -85,13 +88,15 @@ class ByteBPE(MergingTokenizer):
         >>> [stream.feed(id) for id in tok.encode("né")]
         ['n', '', 'é']
         """
-        return StreamDecoder(self._decoder, skip_special_tokens)
+        return StreamDecoder(partial(self.decode_bytes, skip_special_tokens=skip_special_tokens))
 
     @classmethod
     def _learn(cls, counts: WordCounts, options: ByteBPEOptions, progress: Progress) -> Self:
         words = counts.utf8
         if not any(bytes(words[row]).decode().strip() for row in range(len(words))):
             raise InputError("the corpus has no words: it is empty or blank; give it some text")
+        for pattern in counts.splitting.patterns:
+            check_covers(pattern, counts.words)
         seen = kernel.count_bytes(words.values, words.offsets, counts.counts)
         draft, ids = Draft(options), np.empty(256, np.int32)
         for byte, character in BYTE_CHARACTERS.items():

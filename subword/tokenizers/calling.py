@@ -7,12 +7,12 @@ once, from one pool that holds the template's values and then those of every tex
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from subword._cached import cached_property
 from subword._checks import check_texts
 from subword.corpus.encoding import Traced
 from subword.errors import InputError, SettingError
@@ -29,10 +29,7 @@ _TEXTS = {"A": 0, "B": 1}
 
 def model_inputs(tok: Tokenizer, texts: Any, pairs: Any, options: InputOptions) -> ModelInputs:
     sides, batched = _as_batches(texts, pairs, options.is_split_into_words)
-    # `add_words` gives a tokenizer new attributes, so this twin keeps the present ones.
-    twin = object.__new__(type(tok))
-    twin.__dict__ = tok.__dict__
-    rows = _Rows(twin, _Texts(twin, sides, options), options)
+    rows = _Rows(tok, _Texts(tok, sides, options), options)
     columns = rows.columns()
     if options.return_tensors == "pt":
         from subword.torch.devices import require_torch
@@ -53,7 +50,7 @@ def _as_batches(texts: Any, pairs: Any, split: bool) -> tuple[list[list[Any]], b
         raise TypeError("with is_split_into_words, a text is a list of words, not a str")
     pairs = None if pairs is None else _listed("pairs", pairs)
     if isinstance(texts, str) or (split and (not texts or isinstance(texts[0], str))):
-        return [[texts], [pairs]] if pairs else [[texts]], False
+        return [[texts]] if pairs is None else [[texts], [pairs]], False
     if pairs is None:
         return _unzipped(texts) if texts and _is_pair(texts[0], split) else [texts], True
     if isinstance(pairs, str):
@@ -89,15 +86,19 @@ class _Texts:
         # The seed is drawn once, so that word ids that are asked for later fit the same tokens.
         seed = tok._request(dropout=options.dropout, seed=options.seed).seed
         self._options = {**options.encoding, "seed": seed}
-        self._word_bounds = None
+        self._word_bounds = self._spaced = None
         if options.is_split_into_words:
             words = [check_texts("a text that is split into words", t) for t in self._strings]
             self._word_bounds = np.cumsum([0, *map(len, words)])
             self._strings = list(chain.from_iterable(words))
+            if tok._space_before_word and not tok._splitting.prefix_space:
+                self._put_spaces_first()
         if options.return_offsets_mapping or options.return_word_ids:
             self.ids = self.traced.ids
         else:
             self.ids = tok.encode_batch(self._strings, **self._options)
+        if options.allow_special is None:
+            self._refuse_control_tokens()
         bounds = self.ids.offsets
         bounds = bounds if self._word_bounds is None else bounds[self._word_bounds]
         self.starts = bounds[:-1].reshape(len(sides), len(sides[0]))
@@ -105,7 +106,31 @@ class _Texts:
 
     @cached_property
     def traced(self) -> Traced:
-        return self._tok._trace(self._strings, **self._options)
+        traced = self._tok._trace(self._strings, **self._options)
+        if self._spaced is None:
+            return traced
+        spans = traced.spans - np.repeat(self._spaced, traced.ids.lengths)[:, None]
+        # A space that is a token of its own stands at its word's first character.
+        spans[spans[:, 0] < 0] = np.maximum(spans[spans[:, 0] < 0], (0, 1))
+        return traced._replace(spans=spans)
+
+    def _put_spaces_first(self) -> None:
+        """As in running text, or the words would read as one."""
+        bare = (" ", *(token.text for token in self._tok._added))
+        spaced = [word != "" and not word.startswith(bare) for word in self._strings]
+        self._strings = [" " * n + word for n, word in zip(spaced, self._strings, strict=True)]
+        self._spaced = np.array(spaced, np.int32)
+
+    def _refuse_control_tokens(self) -> None:
+        vocab, ids = self._tok.vocab, self.ids.values
+        for place in np.flatnonzero(self._tok._is_control.take(ids)).tolist():
+            token, row = vocab.to_tokens(ids[place]), self.ids.offsets.searchsorted(place, "right")
+            # The model gives its unknown id for other text too.
+            if ids[place] != vocab.unk_id or token in self._strings[row - 1]:
+                raise InputError(
+                    f"a text holds the special token {token!r}; give allow_special=True to take it "
+                    "as that token, or allow_special=False to take it as plain text"
+                )
 
     def word_ids(self) -> np.ndarray:
         if self._word_bounds is None:
@@ -176,8 +201,10 @@ class _Rows:
     def _choose_windows(self) -> Windows:
         options, template, lengths = self._options, self._tok._template, self._texts.lengths
         limit = options.limit(template)
-        if options.strategy is None or limit is None:
+        if options.strategy is None:
             return first_windows(lengths, lengths, from_end=False)
+        if limit is None:
+            raise SettingError("this tokenizer knows no longest input to cut to; give max_length")
         inserted = len(self._parts) - len(lengths)
         if limit < inserted:
             raise SettingError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
@@ -21,7 +22,6 @@ from subword.tokenizers.learning import vocab_with_roles
 from subword.tokenizers.options import CharNGramOptions
 from subword.vocab import Vocab, is_slot_name
 
-SPECIAL_TOKENS = ("[PAD]", "[UNK]")
 #: fastText's word for the end of a line, which has no n-grams.
 END_OF_LINE = "</s>"
 _WORDS_A_CALL = 50_000
@@ -102,11 +102,11 @@ class CharNGram(Tokenizer):
     def decode_batch(
         self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
     ) -> list[str]:
-        ids = as_rows(rows)
-        check_ids(ids.values, self.num_ids)
+        ids, tok = as_rows(rows), copy.copy(self)
+        check_ids(ids.values, tok.num_ids)
         skipped = {*self._vocab.special_tokens, "[UNK]"} if skip_special_tokens else set()
         return [
-            " ".join(word for word, special in self._read(row) if not (special and word in skipped))
+            " ".join(word for word, special in tok._read(row) if not (special and word in skipped))
             for row in ids.tolist()
         ]
 
@@ -200,14 +200,14 @@ def _ngram_vocab(words: WordCounts, options: CharNGramOptions, progress: Progres
             count_ngrams(table, *arrays, first, last, options.min_n, options.max_n)
             report(last)
     found = WordCounts._from_table(table, words.splitting)
-    ngrams, counts = found.words, found.counts.tolist()
+    ngrams, counts, specials = found.words, found.counts.tolist(), options.special_tokens
     order = [
         row
         for row in np.argsort(-found.counts, kind="stable").tolist()
-        if ngrams[row][0] != "[" or not (ngrams[row] in SPECIAL_TOKENS or is_slot_name(ngrams[row]))
+        if ngrams[row][0] != "[" or not (ngrams[row] in specials or is_slot_name(ngrams[row]))
     ]
     return vocab_with_roles(
-        [*SPECIAL_TOKENS, *(ngrams[row] for row in order)],
-        SPECIAL_TOKENS,
-        [0] * len(SPECIAL_TOKENS) + [counts[row] for row in order],
+        [*specials, *(ngrams[row] for row in order)],
+        specials,
+        [0] * len(specials) + [counts[row] for row in order],
     )

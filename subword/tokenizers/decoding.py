@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,19 +50,20 @@ class Decoder:
 class StreamDecoder:
     """Text for ids that arrive a few at a time. It holds back an unfinished character."""
 
-    def __init__(self, decoder: Decoder, skip_special_tokens: bool) -> None:
-        self._decoder = decoder
-        self._skip_special_tokens = skip_special_tokens
-        self._utf8 = codecs.getincrementaldecoder("utf-8")("replace")
+    def __init__(self, to_bytes: Callable[[Any], bytes]) -> None:
+        self._to_bytes, self._held = to_bytes, b""
 
     def feed(self, ids: int | Iterable[int]) -> str:
         """The text that one more id, or several, complete."""
-        rows = as_rows([np.atleast_1d(ids) if np.ndim(ids) == 0 else ids])  # type: ignore[arg-type]
-        return self._utf8.decode(self._decoder.to_bytes(rows, self._skip_special_tokens)[0])
+        data = self._held + self._to_bytes(np.atleast_1d(ids) if np.ndim(ids) == 0 else ids)  # type: ignore[arg-type]
+        text, used = codecs.utf_8_decode(data, "replace", False)
+        self._held = data[used:]
+        return text
 
     def finish(self) -> str:
         """U+FFFD if the ids stopped inside a character, and otherwise nothing."""
-        return self._utf8.decode(b"", final=True)
+        held, self._held = self._held, b""
+        return held.decode(errors="replace")
 
 
 def as_rows(rows: Any) -> Ragged:

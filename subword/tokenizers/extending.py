@@ -40,7 +40,13 @@ def extend(
     check_int("min_frequency", min_frequency, maximum=MAX_COUNT)
     check_choice("tie_break", tie_break, TIE_BREAKS)
     join = _join_for(tokenizer)
-    words = count_words(corpus, tokenizer._splitting, threads=threads, progress=progress)
+    words = count_words(
+        corpus,
+        tokenizer._splitting,
+        threads=threads,
+        progress=progress,
+        special_tokens=tokenizer.vocab.special_tokens,
+    )
     if not any(bytes(word).decode().strip() for word in words.utf8):
         raise InputError("the corpus has no words: it is empty or blank; give it some text")
     words = _without_added(tokenizer, words)

@@ -1,5 +1,6 @@
 """The options of calling a tokenizer, under the names that transformers has for them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ _SIDES = (None, "left", "right")
 @dataclass(frozen=True, kw_only=True)
 class InputOptions:
     add_special_tokens: bool = True
-    allow_special: bool = True
+    allow_special: bool | Collection[str] | None = None
     is_split_into_words: bool = False
     padding: bool | str = False
     padding_side: str | None = None
@@ -75,7 +76,7 @@ class InputOptions:
     @property
     def encoding(self) -> dict[str, Any]:
         return {
-            "allow_special": self.allow_special,
+            "allow_special": True if self.allow_special is None else self.allow_special,
             "dropout": self.dropout,
             "threads": self.threads,
         }

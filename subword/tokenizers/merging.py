@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from subword._kernels.merge_lists import MergeList
 from subword._kernels.merge_ranks import LIMIT
 from subword.errors import InputError
 from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.state import derived
 from subword.vocab import Vocab
 
 
@@ -48,7 +48,7 @@ class MergingTokenizer(Tokenizer):
         """The pairs that are joined, in order of priority."""
         return list(self._merges)
 
-    @cached_property
+    @derived
     def _merges(self) -> tuple[tuple[str, str], ...]:
         # Plain strings, even if the vocabulary was given a subclass such as NumPy's.
         tokens: Any = [token and str.__str__(token) for token in self._vocab._tokens]

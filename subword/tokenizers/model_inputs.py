@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self
 
+from subword._cached import cached_property
 from subword.errors import InputError
 from subword.ragged import Ragged
 
@@ -40,6 +41,9 @@ class ModelInputs(dict[str, Any]):
             return self[name]
         except KeyError:
             raise AttributeError(f"these inputs have no {name!r}, only {list(self)}") from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        (vars(self) if name.startswith("_") else self)[name] = value
 
     def __getstate__(self) -> dict[str, Any]:
         # A batch that leaves a DataLoader's worker must not take the whole tokenizer along.

@@ -42,4 +42,11 @@ def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> To
 
 
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    return {**record, "carried": {}}
+    template = record["template"]
+    # Every trained tokenizer gave token types, which only a model with a template takes.
+    is_bare = Template.from_record(template) == Template()
+    return {
+        **record,
+        "template": template | {"token_types": False} if is_bare else template,
+        "carried": {},
+    }

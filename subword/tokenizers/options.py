@@ -9,7 +9,7 @@ from typing import Any
 
 from subword._checks import check_bool, check_choice, check_int, check_text, check_texts
 from subword.errors import SettingError
-from subword.split_patterns import SplitPattern
+from subword.split_patterns import user_pattern
 from subword.splitting import Splitting
 from subword.tokenizers.spelling import Spelling
 from subword.vocab import MAX_SIZE, is_slot_name
@@ -22,6 +22,9 @@ MAX_BUCKETS = 2**30
 
 
 class Options(ABC):
+    #: Training takes each for a border between texts, and learns nothing of it.
+    special_tokens: Sequence[str]
+
     @abstractmethod
     def splitting(self) -> Splitting: ...
 
@@ -79,6 +82,8 @@ class BPEOptions(CharacterMergeOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.end_of_word == "":
+            object.__setattr__(self, "end_of_word", None)
         Spelling(self.end_of_word)
         check_bool("byte_fallback", self.byte_fallback)
         check_choice("segmentation", self.segmentation, SEGMENTATIONS)
@@ -122,7 +127,7 @@ class ByteBPEOptions(MergeOptions):
                 f"pattern must be 'gpt2', 'cl100k', 'o200k' or a regular expression, "
                 f"not {self.pattern!r}"
             )
-        return Splitting("none", patterns=(SplitPattern(self.pattern),))
+        return Splitting("none", patterns=(user_pattern(self.pattern),))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,6 +148,9 @@ class CharNGramOptions(Options):
             raise SettingError(f"min_n ({self.min_n}) must not be above max_n ({self.max_n})")
         if self.buckets is not None:
             check_int("buckets", self.buckets, minimum=used, maximum=MAX_BUCKETS)
+
+        specials = ("[PAD]", "[UNK]") if self.buckets is None else ()
+        object.__setattr__(self, "special_tokens", specials)
 
     def splitting(self) -> Splitting:
         rule = "whitespace" if self.buckets is None else "fasttext"

@@ -1,11 +1,11 @@
 """Lines of tokens for a model in which an unseen character passes through as a piece."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from subword._cached import cached_property
 from subword._progress import Progress, stage
 from subword.corpus.reader import Chunk, Corpus
 from subword.tokenizers.base import Tokenizer

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
+from subword._cached import cached_property
 from subword._checks import check_bool, check_text
 from subword.errors import SettingError
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from subword._cached import cached_property
 from subword._kernels import id_lines
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count

@@ -42,12 +42,13 @@ class Trainable(ABC):
             threads=threads,
             progress=progress,
             max_words=max_words,
+            special_tokens=cls._special_tokens_for(**options),
         )
         return cls._train_on_counts(counts, progress=progress, **options)
 
     @classmethod
     def train_from_iterator(cls, texts: Iterable[str], **options: Any) -> Self:
-        """Learn from any iterable of str, which is read once. The options are those of `train`."""
+        """Learn from texts, or batches of them, which are read once. The options are `train`'s."""
         return cls.train(Corpus.from_texts(texts), **options)
 
     @classmethod
@@ -62,12 +63,17 @@ class Trainable(ABC):
         """Learn from `{word: count}`. The keys are normalised and split like any other text."""
         thread_count(threads)
         if not isinstance(counts, WordCounts):
-            counts = count_mapping(counts, cls._splitting_for(**options))
+            specials = cls._special_tokens_for(**options)
+            counts = count_mapping(counts, cls._splitting_for(**options), special_tokens=specials)
         return cls._train_on_counts(counts, progress=progress, **options)
 
     @classmethod
     def _splitting_for(cls, **options: Any) -> Splitting:
         return cls._options(**options).splitting()
+
+    @classmethod
+    def _special_tokens_for(cls, **options: Any) -> tuple[str, ...]:
+        return tuple(cls._options(**options).special_tokens)
 
     @classmethod
     def _train_on_counts(
@@ -81,6 +87,7 @@ class Trainable(ABC):
                     f"the words were counted with {name}={found[name]!r}, but this "
                     f"{cls.__name__} needs {name}={wanted[name]!r}; count them again to match"
                 )
+        counts = counts.without(settings.special_tokens)
         if not len(counts):
             raise InputError("the corpus has no words: it is empty or blank; give it some text")
         return cls._learn(counts, settings, progress)

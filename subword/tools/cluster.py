@@ -11,7 +11,7 @@ from subword._progress import Progress, stage
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
-from subword.errors import FileError, InputError, warn
+from subword.errors import FileError, InputError, warn, without_secrets
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 
@@ -45,6 +45,7 @@ def train_on_cluster(
         kind._splitting_for(**options),
         client=client,
         part_size=part_size,
+        special_tokens=kind._special_tokens_for(**options),
         progress=progress,
     )
     return kind._train_on_counts(counts, progress=progress, **options)
@@ -57,10 +58,18 @@ def count_on_cluster(
     client: Any,
     part_size: int = PART_SIZE,
     progress: Progress = False,
+    special_tokens: Sequence[str] = (),
 ) -> WordCounts:
     parts = split_into_parts(corpus, check_int("part_size", part_size, minimum=1, maximum=2**62))
     with _connected(client, corpus) as client, stage(progress, "Counting", len(parts)) as report:
-        level = client.map(count_words, parts, splitting=splitting, threads=1, pure=False)
+        level = client.map(
+            count_words,
+            parts,
+            splitting=splitting,
+            special_tokens=special_tokens,
+            threads=1,
+            pure=False,
+        )
         counted = _distributed().as_completed(level, loop=client.loop)
         # Neighbours are joined in order, which keeps the words in first-seen order.
         while len(level) > 1:
@@ -134,8 +143,8 @@ def _own_client(address: str) -> Iterator[Any]:
         client = _distributed().Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FileError(
-            f"can't reach a Dask scheduler at {address}; check that it is running, and give "
-            "its address as tcp://HOST:PORT"
+            f"can't reach a Dask scheduler at {without_secrets(address)}; check that it is "
+            "running, and give its address as tcp://HOST:PORT"
         ) from error
 
     # If the scheduler has died, closing logs the traceback of Dask's attempt to reconnect.

@@ -106,13 +106,16 @@ def sweep(
     largest = asked[-1] if asked else DEFAULT_SIZE if vocab_size is None else vocab_size
     splitting = cls._splitting_for(vocab_size=largest, **options)
 
+    specials = cls._special_tokens_for(**options)
     text, held = as_corpus(corpus, encoding=encoding, field=field), HeldOut(splitting)
     if held_out is None:
         text = WithoutHeldOut(text, held)
     else:
         for chunk in as_corpus(held_out, encoding=encoding, field=field)._chunks():
             held.add(chunk)
-    counts = count_words(text, splitting, threads=threads, progress=progress)
+    counts = count_words(
+        text, splitting, threads=threads, progress=progress, special_tokens=specials
+    )
     held_words, words = held.finish()
     if len(counts) and not (words and len(held_words)):
         raise InputError(

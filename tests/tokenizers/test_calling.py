@@ -34,10 +34,10 @@ EVERYTHING = dict.fromkeys(
 
 
 @functools.cache
-def oracle(name):
+def oracle(name, **settings):
     from transformers import AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(published.folder(name))
+    return AutoTokenizer.from_pretrained(published.folder(name), **settings)
 
 
 @pytest.fixture
@@ -75,10 +75,15 @@ def draw_case(draw):
     "name", ["bert-base-uncased", "roberta-base", "gpt2", "sentence-transformers/all-mpnet-base-v2"]
 )
 def test_inputs_equal_those_of_transformers(name):
-    ours, theirs, draw, compared = published.ours(name), oracle(name), random.Random(name), 0
-    theirs.pad_token = theirs.pad_token or theirs.eos_token
+    ours, draw, compared = published.ours(name), random.Random(name), 0
     for _ in range(400):
         texts, options = draw_case(draw)
+        if texts[1:] == [""]:
+            # transformers takes that for a pair in a batch, and for no pair here.
+            continue
+        spaced = options["is_split_into_words"] and isinstance(ours, ByteBPE)
+        theirs = oracle(name, add_prefix_space=True) if spaced else oracle(name)
+        theirs.pad_token = theirs.pad_token or theirs.eos_token
         if options["return_overflowing_tokens"] and not options["add_special_tokens"]:
             # There, RoBERTa's processor forgets to clear the token types of the extra rows.
             options["return_token_type_ids"] = None
@@ -186,7 +191,11 @@ def test_every_kind_can_be_called(cls):
         tok.encode("tall"),
         tok.encode("taller tallest"),
     ]
-    assert sorted(batch) == ["attention_mask", "input_ids", "token_type_ids"]
+    assert sorted(batch) == [
+        "attention_mask",
+        "input_ids",
+        *["token_type_ids"] * (cls is WordPiece),
+    ]
 
 
 @pytest.mark.parametrize(

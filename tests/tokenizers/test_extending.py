@@ -64,8 +64,8 @@ def test_no_merge_spells_a_special_token_or_an_added_word():
     old = BPE.from_merges([], special_tokens=["[UNK]", "ab"], alphabet="abcd", end_of_word="_")
     added = old.add_words(["cd"], grow=True)
     with pytest.warns(SubwordWarning, match="ran out after 2 merges"):
-        new = old.extend(texts("ab ab cd cd"), merges=9)
-    assert new.merges == [("b", "_"), ("a", "b_")]
+        new = old.extend(texts("ab ab da da cd cd"), merges=9)
+    assert new.merges == [("d", "a"), ("da", "_")]
     assert new.encode("cd") == [added["cd"]]
 
 

@@ -60,9 +60,10 @@ def test_the_books_38_symbols():
     assert BPE.train_from_counts(TALL, vocab_size=38, **options).merges == tok.merges
 
 
-def test_a_marker_typed_as_in_the_book_is_pointed_out():
-    with pytest.warns(SubwordWarning, match="already ends in '_'"):
-        BPE.train_from_counts({word + "_": count for word, count in TALL.items()}, merges=3)
+def test_a_marker_typed_as_in_the_book_is_the_marker():
+    typed = BPE.train_from_counts({word + "_": count for word, count in TALL.items()}, merges=10)
+    assert typed.vocab == BPE.train_from_counts(TALL, merges=10).vocab
+    assert "\\_" in BPE.train_from_counts({"fast_": 4, "tall": 5}).vocab
 
 
 def test_the_two_segmentations_differ():

@@ -129,7 +129,7 @@ def test_bytes_have_gpt2s_ids():
     assert ByteBPE.from_merges([]).encode("!\x00\n ") == [0, 188, 198, 220]
 
 
-@pytest.mark.parametrize("token", ["[UNK]", "[unused0]", "[unused7]", "<0x41>"])
+@pytest.mark.parametrize("token", ["[unused0]", "[unused7]", "<0x41>"])
 def test_no_merge_spells_a_reserved_token(token):
     tok = BPE.train_from_counts({token: 9}, unused=1, byte_fallback=True, end_of_word=None)
     assert len(set(tok.vocab)) == len(tok.vocab)
@@ -143,13 +143,13 @@ def test_max_alphabet_keeps_the_commonest_and_those_asked_for():
 
 
 def test_an_exact_dictionary_counts_each_subword_once_a_word():
-    counts = {"banana": 2, "an": 3, "[UNK]": 1}
+    counts = {"banana": 2, "an": 3, "[unused1]": 1}
     expected = {}
     for word, count in counts.items():
-        for subword in exact_subwords(word, 3, 6):
+        for subword in exact_subwords(word, 3, 9):
             expected[subword] = expected.get(subword, 0) + count
-    del expected["[UNK]"]
-    vocab = CharNGram.train_from_counts(counts).vocab
+    del expected["[unused1]"]
+    vocab = CharNGram.train_from_counts(counts, max_n=9).vocab
     assert list(zip(vocab, vocab.counts, strict=True))[2:] == sorted(
         expected.items(), key=lambda item: -item[1]
     )
@@ -171,9 +171,9 @@ def test_a_token_string_can_be_read_back(marker, text, ends_word):
         (BPE, {"vocab_size": 50, "merges": 5}, "not both"),
         (BPE, {"merges": -1}, "merges"),
         (BPE, {"tie_break": "last"}, "first-seen"),
-        (BPE, {"end_of_word": ""}, "end_of_word"),
+        (BPE, {"end_of_word": "\\\\"}, "end_of_word"),
         (BPE, {"normalization": "nfc"}, "NFKC"),
-        (BPE, {"special_tokens": ["a"]}, "two different tokens"),
+        (BPE, {"special_tokens": ["_"]}, "two different tokens"),
         (BPE, {"special_tokens": ["x", "x"]}, "differ"),
         (BPE, {"threads": 0}, "threads"),
         (WordPiece, {"score": "best"}, "likelihood"),
