@@ -13,7 +13,7 @@ MAX_GAPS = 2**21
 
 def read_ranks(path: StrPath) -> dict[bytes, int]:
     """Each token's rank, which is both its id and its priority."""
-    lines = read_text(path).split("\n")
+    lines = read_text(path).replace("\r", "\n").split("\n")
     ranks: dict[bytes, int] = {}
     taken: set[int] = set()
     for number, line in enumerate(lines, 1):

@@ -15,6 +15,7 @@ from subword._files import StrPath, write_text
 from subword.errors import FormatError, SettingError, warn
 from subword.formats.tiktoken_file import MAX_GAPS, format_ranks, read_ranks
 from subword.splitting import Splitting
+from subword.tiktoken_patterns import to_tiktoken
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.byte_bpe import ByteBPE
 from subword.tokenizers.learning import vocab_with_roles
@@ -23,6 +24,8 @@ from subword.tokenizers.spelling import BYTE_CHARACTERS, spell_bytes, unspell_by
 
 #: OpenAI's encodings, by their number of tokens: the pattern, and where the special tokens go.
 _PUBLISHED: dict[int, tuple[str, dict[str, int]]] = {
+    50_256: ("gpt2", {"<|endoftext|>": 50_256}),
+    50_280: ("gpt2", {"<|endoftext|>": 50_256}),
     100_256: (
         "cl100k",
         {
@@ -50,14 +53,16 @@ def load_tiktoken(
             f"{os.fspath(path)} has no token for the byte 0x{byte:02X}; it is cut short, or not a "
             "tiktoken file"
         )
-    likely_pattern, published_ids = _PUBLISHED.get(len(ranks), ("gpt2", {}))
-    splitting = ByteBPEOptions(pattern=likely_pattern if pattern is None else pattern).splitting()
-    specials = _place(special_tokens, ranks, published_ids)
+    published_pattern, published_ids = _PUBLISHED.get(len(ranks), (None, {}))
+    pattern = published_pattern if pattern is None else pattern
     if pattern is None:
-        warn(
-            f"a tiktoken file does not hold its split pattern, so {likely_pattern!r} is assumed; "
-            "give `pattern` to be sure of the ids"
+        raise SettingError(
+            f"{os.fspath(path)} does not hold its split pattern, and its {len(ranks):,} tokens are "
+            "none of OpenAI's encodings; give pattern= (--pattern): gpt2, cl100k, o200k or the "
+            "model's own regular expression"
         )
+    splitting = ByteBPEOptions(pattern=pattern).splitting()
+    specials = _place(special_tokens, ranks, published_ids)
     by_id = {id: token for token, id in (ranks | specials).items()}
     merges = _merges_by_rank(ranks)
     return ByteBPE(
@@ -124,7 +129,9 @@ def _one_pattern(splitting: Splitting) -> str:
     if splitting.rule in NAMED_PATTERNS and not splitting.patterns:
         return splitting.rule
     if splitting.rule == "none" and [p.keep != "gaps" for p in splitting.patterns] == [True]:
-        return splitting.patterns[0].pattern
+        if pattern := to_tiktoken(splitting.patterns[0].pattern):
+            return pattern
+        raise _refusal("it reads this model's split pattern in another way")
     raise _refusal("it splits text by the matches of one pattern, and this model does not")
 
 

@@ -19,6 +19,7 @@ SHARED = [
     r"[^\w\s]+|[\]a-b]+",
     r"(?i)a+|\x41\u00e9",
 ]
+NESTED = [r"[\p{L}&&[^a]]+", r"[^a[b1]]+|[\w&&\D]{2}", r"[a-b[^\s]&&[^\]1]]+", r"[&--[b]]+"]
 texts = st.text("aAb 12\n\r]é²\u200d'&[", max_size=30)
 fewer = settings(max_examples=settings().max_examples // 3)
 
@@ -27,7 +28,7 @@ def oniguruma_pieces(pattern, text):
     return [piece for piece, _ in Split(Regex(pattern), "isolated").pre_tokenize_str(text)]
 
 
-@pytest.mark.parametrize("pattern", [*SHARED, r"\x{e9}+|a\z"])
+@pytest.mark.parametrize("pattern", [*SHARED, *NESTED, r"\x{e9}+|a\z"])
 @fewer
 @given(text=texts)
 def test_a_pattern_that_is_read_cuts_as_in_hugging_face(pattern, text):

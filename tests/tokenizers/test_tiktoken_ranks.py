@@ -8,6 +8,8 @@ from tiktoken_ext import openai_public
 from subword import BPE, ByteBPE, load
 from subword.errors import FormatError, SettingError, SubwordWarning
 from subword.formats.tiktoken_file import format_ranks
+from subword.split_patterns import SplitPattern
+from subword.splitting import Splitting
 from tests import published
 from tests.shared_data import LANGUAGES, sample_lines, tricky_texts
 
@@ -46,7 +48,7 @@ def generated_texts(seed, number):
     return ["".join(rng.choices(LETTERS, k=rng.randrange(40))) for _ in range(number)]
 
 
-@pytest.mark.parametrize("pattern", [*ENCODINGS, r"\p{L}+|\P{L}"])
+@pytest.mark.parametrize("pattern", [*ENCODINGS, r"\p{L}+|\P{L}", r"(?i)[a-z&&[^b]]+|\s+$|\S+|\s"])
 def test_tiktoken_gives_our_ids_from_our_export(path, pattern):
     options = {"merges": 150, "pattern": pattern, "special_tokens": ["<|end|>"], "unused": 2}
     tokenizer = ByteBPE.train_from_iterator(generated_texts(0, 500), **options)
@@ -109,13 +111,37 @@ def test_special_tokens_take_the_ids_given_or_the_lowest_free(path):
             load(path, special_tokens=taken, **options)
 
 
-def test_a_file_of_cl100ks_size_has_its_pattern_and_special_ids(path):
-    tokens = (b"\xff" + number.to_bytes(3) for number in range(100_000))
-    path.write_text(format_ranks(BYTES | dict(zip(tokens, range(256, 100_256), strict=True))))
-    expected = their_definition("cl100k")["special_tokens"]
-    with pytest.warns(SubwordWarning, match="'cl100k' is assumed"):
-        vocab = load(path, format="tiktoken", special_tokens=list(expected)).vocab
-    assert vocab[expected] == list(expected.values())
+@pytest.mark.parametrize(
+    ("pattern", "end"), [("gpt2", 50_256), ("gpt2", 50_281), ("cl100k", 100_256)]
+)
+def test_a_file_of_a_known_size_has_its_pattern_and_special_ids(path, pattern, end):
+    expected = their_definition(pattern)["special_tokens"]
+    ids = (id for id in range(257, end) if id not in expected.values())
+    path.write_text(
+        format_ranks(BYTES | {b"34": 256} | {b"\xff" + id.to_bytes(3): id for id in ids})
+    )
+    tokenizer = load(path, format="tiktoken", special_tokens=list(expected))
+    assert tokenizer.vocab[expected] == list(expected.values())
+    assert tokenizer.encode("1234") == open_in_tiktoken(path, pattern).encode("1234")
+
+
+def test_a_file_of_another_size_needs_a_pattern(path):
+    path.write_text(format_ranks(BYTES))
+    with pytest.raises(SettingError, match=r"give pattern= \(--pattern\)"):
+        load(path)
+
+
+def test_lines_that_end_in_cr_alone(path):
+    path.write_bytes(format_ranks(BYTES | {b"ab": 256}).replace("\n", "\r").encode())
+    assert load(path, pattern="gpt2").encode("abc") == [256, 99]
+
+
+def test_a_saved_pattern_that_tiktoken_reads_differently_is_not_exported(path):
+    splitting = Splitting("none", patterns=(SplitPattern(r"[a&&b]+|[\s\S]"),))
+    tokenizer = ByteBPE.from_merges([("a", "&")])._replace(splitting=splitting)
+    assert tokenizer.tokenize("a&") == ["a&"]
+    with pytest.raises(FormatError, match="split pattern in another way"):
+        tokenizer.export(path, format="tiktoken")
 
 
 def test_a_file_as_editors_save_it(path):
