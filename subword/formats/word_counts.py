@@ -1,7 +1,8 @@
 r"""Word counts as a table: ours, which says how its words were split, or one made by hand.
 
-Ours is a first line `#subword-counts {"version": 1, "splitting": {...}}`, then a word, a tab and a
-count on each line. In a word, `\\`, `\t`, `\n`, `\r` and a leading `\"` are escapes.
+Ours is a first line `#subword-counts {"version": 2, "splitting": {...}}`, then a word, a tab and a
+count on each line. In a word, `\\`, `\t`, `\n`, `\r` and a leading `\"` are escapes. Since
+version 2, `\&` stands for nothing: it keeps a spreadsheet from taking a word for anything but text.
 """
 
 import json
@@ -13,23 +14,50 @@ from typing import Any
 from subword._documents import check_header, parse_json
 from subword.errors import InputError, warn
 
-FORMAT, VERSION = "subword-counts", 1
+FORMAT, VERSION = "subword-counts", 2
 MAX_COUNT = 2**63 - 1
 #: Of a table made by hand. It is the csv module's limit, which the other tables have.
 MAX_LINE = 131_072
 
 _MARK = f"#{FORMAT} "
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r", '"': r"\""}
-_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
+_NOTHING = r"\&"
+_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()} | {_NOTHING: ""}
 _TO_ESCAPE = re.compile(r'[\\\t\n\r]|^"')
-_ESCAPED = re.compile(r'\\[\\tnr"]')
+_ESCAPED = {1: re.compile(r'\\[\\tnr"]'), 2: re.compile(r'\\[\\tnr"&]')}
+
+_FORMULA = "=+@＝＋＠－−-"
+_TRUTHS = {"true", "false", "wahr", "falsch", "vrai", "faux", "verdadero", "falso", "vero"}
+# A formula, a mark of text, or a number or date, which is saved again in another spelling.
+_NOT_TEXT = re.compile(
+    rf"(?i)(?!(0|[1-9][0-9]{{0,10}})\Z)(\s*['{_FORMULA}]|\W*\d"
+    r"|\s*(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]*\W*\d)"
+)
+# A spreadsheet may also start a new cell at a comma or a semicolon.
+_INNER_FORMULA = re.compile(rf'([,;] *)(["{_FORMULA}])')
+_TOTAL = re.compile("(?i)total|sum")
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _GROUPING = ",'’ \xa0\u202f"
 # Not "1.000", which is one in some countries and a thousand in others.
 _NUMBER = re.compile(rf"([0-9]{{1,30}}|[0-9]{{1,3}}(?:[{_GROUPING}][0-9]{{3}}){{1,9}})([.,]00?)?")
+# Read only with all its digits, as numpy writes it: a spreadsheet's 4E+09 is rounded.
+_EXPONENT = re.compile(r"([0-9])(?:[.,]([0-9]{1,30}))?[eE]\+?([0-9]{1,2})")
 # Where a count belongs, these are a count gone wrong and not the column's name.
 _NO_COUNT = re.compile(r"(?i)[-?]*|n/?a|nan|null|none|-?inf(inity)?|#.+[!?]|#n/a")
+
+_DIGITS = re.compile(r"(?<!\w)\d")
+_SAMPLE_LINES = 1000
+# What is wrong with a row, and the cure. The first that is found in it is given.
+_CAUSES = {
+    r"(?i)(?<!\w)\d+([.,]\d+)?e\+?\d+\b": (
+        "a count with an exponent may have lost digits, so format its column as whole numbers"
+    ),
+    r"^\D*$": "its count is missing, so fill it in, or delete a title or a second heading",
+    r"^[\t,;]|[\t,;] *[\t,;]": "it has an empty cell, so fill that in or delete its column",
+    r"(?<!\w)\d+\.\d": "write its count with digits only",
+    "": "keep just those two columns, with counts in digits and at most one row of headings",
+}
 
 
 def _row_patterns() -> Iterator[re.Pattern[str]]:
@@ -58,9 +86,23 @@ def is_ours(start: str) -> bool:
 def format_lines(
     words: Iterable[str], counts: Iterable[int], splitting: dict[str, Any]
 ) -> Iterator[str]:
-    yield _MARK + json.dumps({"version": VERSION, "splitting": splitting}) + "\n"
+    header = json.dumps({"version": VERSION, "splitting": splitting})
+    yield _MARK + re.sub("(?<=[,;])[=+@-]", lambda sign: rf"\u{ord(sign[0]):04x}", header) + "\n"
+    total = 0
     for word, count in zip(words, counts, strict=True):
-        yield f"{_TO_ESCAPE.sub(_escape, word)}\t{count}\n"
+        bare = word.strip(" ")
+        cell = word if bare.isalpha() and bare.lower() not in _TRUTHS else _as_text(word)
+        if count == total and _TOTAL.search(word):
+            cell = _NOTHING + cell  # Or it would be taken for a row of totals.
+        total += count
+        yield f"{cell}\t{count}\n"
+
+
+def _as_text(word: str) -> str:
+    cell = _TO_ESCAPE.sub(_escape, word)
+    if "," in cell or ";" in cell:
+        cell = _INNER_FORMULA.sub(lambda match: match[1] + _NOTHING + match[2], cell)
+    return _NOTHING + cell if _NOT_TEXT.match(cell) or cell.strip().lower() in _TRUTHS else cell
 
 
 def to_document(counts: dict[str, int], splitting: dict[str, Any]) -> dict[str, Any]:
@@ -73,9 +115,9 @@ def parse(lines: list[str], name: str) -> CountsRecord:
     >>> parse(["word,count", "fast,4", '"tall","1,005"'], "counts.csv").counts
     {'fast': 4, 'tall': 1005}
     """
-    if len(lines) == 1:
+    if "\r" in (text := "\n".join(lines)):
         # Spreadsheets on a Mac can still end lines with CR alone.
-        lines = lines[0].split("\r")
+        lines = re.split(r"\r\n?|\n", text)
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
     if rows and re.fullmatch('"?sep=."?', rows[0][1]):
         del rows[0]  # A hint for Excel.
@@ -85,7 +127,7 @@ def parse(lines: list[str], name: str) -> CountsRecord:
     if is_ours(first):
         return _parse_ours(rows, name)
     if first.startswith("{") and rows[-1][1].rstrip().endswith("}"):
-        return _parse_json("\n".join(lines), name)
+        return _parse_json(text, name)
     return CountsRecord(_added_up(_parse_table(rows, name), name), None)
 
 
@@ -96,16 +138,18 @@ def _parse_ours(rows: list[tuple[int, str]], name: str) -> CountsRecord:
     splitting = _splitting_in({**header, "format": FORMAT}, name)
     mark = next((mark for mark in "\t;," if all(mark in line for _, line in rows[1:])), "\t")
     mark = first[-1] if first[-1] in ",;" else mark
-    pairs = []
+    escaped, pairs = _ESCAPED[header["version"]], []
     for number, line in rows[1:]:
         word, _, digits = line.rstrip(" " + mark).rpartition(mark)
         count = _number(digits)
         if not word or count is None:
             raise _bad_row(name, number, line)
         word = _unquoted(word)
-        pairs.append((_ESCAPED.sub(_unescape, word) if "\\" in word else word, count))
-    if _ends_in_total(pairs):
-        # Only a warning, since a corpus can truly have such counts.
+        pairs.append((escaped.sub(_unescape, word) if "\\" in word else word, count))
+    if _ends_in_total(pairs) and _NOTHING not in rows[-1][1]:
+        if header["version"] > 1:
+            raise _total_row(name, rows[-1][0])
+        # Version 1 does not mark a word that truly has such a count.
         warn(f"{name}, line {rows[-1][0]}, looks like the total of the rows above; delete it if so")
     return CountsRecord(_added_up(pairs, name), splitting)
 
@@ -134,10 +178,13 @@ def _parse_table(rows: list[tuple[int, str]], name: str) -> list[tuple[str, int]
             raise InputError(
                 f"{name}, line {number}, is too long; put a word and its count on each"
             )
-    pattern = max(
-        _row_patterns(), key=lambda each: sum(bool(_pair(each, line)) for _, line in rows[:1000])
-    )
-    if len(rows) > 1 and _is_heading(pattern, rows[0][1]):
+    fits, pattern = _best_pattern(rows)
+    if fits < len(rows[:_SAMPLE_LINES]) - 1 or not fits:
+        rows = _without_empty_columns(rows)
+        fits, pattern = _best_pattern(rows)
+    # Where no row fits, the fault is not in the headings.
+    is_heading = _is_heading(pattern, rows[0][1]) if fits else not _DIGITS.search(rows[0][1])
+    if len(rows) > 1 and is_heading:
         rows = rows[1:]
     pairs = []
     for number, line in rows:
@@ -149,13 +196,32 @@ def _parse_table(rows: list[tuple[int, str]], name: str) -> list[tuple[str, int]
     if all(re.fullmatch(_QUOTED, word) for word, _ in pairs if word.startswith('"')):
         pairs = [(_unquoted(word), count) for word, count in pairs]
     if _ends_in_total(pairs):
-        raise InputError(f"{name}, line {rows[-1][0]}, is the total of the rows above; delete it")
+        raise _total_row(name, rows[-1][0])
     return pairs
+
+
+def _best_pattern(rows: list[tuple[int, str]]) -> tuple[int, re.Pattern[str]]:
+    """How many of the first rows it fits, and the pattern."""
+    sample = [line for _, line in rows[:_SAMPLE_LINES]]
+    fits = ((sum(bool(_pair(each, line)) for line in sample), each) for each in _row_patterns())
+    return max(fits, key=lambda fit: fit[0])
+
+
+def _without_empty_columns(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Only those that are empty in every row: elsewhere, a second comma may belong to a word."""
+    for mark in "\t;,|":
+        empty = f'(?: *(?:"")?{mark})'
+        for before in ("", f"(?:{_QUOTED}|[^{mark}]*){mark}"):
+            gaps = [re.match(f"({before})({empty}*)", line) for _, line in rows]
+            if width := min(gap[2].count(mark) if gap else 0 for gap in gaps):
+                cut = re.compile(f"^({before}){empty}{{{width}}}")
+                rows = [(number, cut.sub(r"\1", line)) for number, line in rows]
+    return rows
 
 
 def _is_heading(pattern: re.Pattern[str], line: str) -> bool:
     """Whether it names the columns, and is not a word whose count is missing or mistyped."""
-    if re.search(r"(?<!\w)\d", line):
+    if _DIGITS.search(line):
         return False
     match = pattern.fullmatch(line)
     if match is None:
@@ -165,7 +231,7 @@ def _is_heading(pattern: re.Pattern[str], line: str) -> bool:
 
 
 def _ends_in_total(pairs: list[tuple[str, int]]) -> bool:
-    if len(pairs) < 3 or not re.search("(?i)total|sum", pairs[-1][0]):
+    if len(pairs) < 3 or not _TOTAL.search(pairs[-1][0]):
         return False
     return sum(count for _, count in pairs[:-1]) == pairs[-1][1]
 
@@ -179,7 +245,11 @@ def _pair(pattern: re.Pattern[str], line: str) -> tuple[str, int] | None:
 def _number(cell: str) -> int | None:
     if cell.isascii() and cell.isdigit() and len(cell) <= 30:
         return int(cell)
-    match = _NUMBER.fullmatch(_unquoted(cell).strip())
+    cell = _unquoted(cell).strip()
+    if match := _EXPONENT.fullmatch(cell):
+        digits, size = match[1] + (match[2] or ""), 1 + int(match[3])
+        return int(digits[:size]) if len(digits) >= size and not digits[size:].strip("0") else None
+    match = _NUMBER.fullmatch(cell)
     return int(re.sub(f"[{_GROUPING}]", "", match[1])) if match else None
 
 
@@ -198,10 +268,14 @@ def _added_up(pairs: Iterable[tuple[str, int]], name: str) -> dict[str, int]:
 
 
 def _bad_row(name: str, number: int, line: str) -> InputError:
+    cause = next(cause for sign, cause in _CAUSES.items() if re.search(sign, line.strip(" ")))
     return InputError(
-        f"{name}, line {number}, is not a word and a whole number: {line[:60]!r}; "
-        "keep just those two columns, with at most one row of headings"
+        f"{name}, line {number}, is not a word and a whole number: {line[:60]!r}; {cause}"
     )
+
+
+def _total_row(name: str, number: int) -> InputError:
+    return InputError(f"{name}, line {number}, is the total of the rows above; delete it")
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from subword import SubwordError, SubwordWarning
 from subword.formats.word_counts import format_lines, parse
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-WORDS = st.text('ab \t\n\r\\"#,;n한', min_size=1, max_size=5)
+WORDS = st.text('ab \t\n\r\\"#,;n한=&-1', min_size=1, max_size=5)
 COUNTS = st.dictionaries(WORDS, st.integers(1, 2**40), max_size=6)
 
 
@@ -55,6 +55,11 @@ def test_the_first_version_still_opens():
         "sep=;\nthe word;how often\nfast;4\n1990;1005",
         ",count\nfast,4\n1990,1005",
         "fast,4\r1990,1005\r",
+        "word,,count\nfast,,4\n1990,,1005",
+        ';;word;count\n;;"fast";4\n;;1990;1005',
+        "\tfast\t\t4\n\t1990\t\t1005",
+        "word,count\rfast,4\r1990,1005\r\n",
+        "fast 4e0\n1990 1.005000000000000000e+03",
         "      4 fast\n   1005 1990\n",
         '{"fast": 4,\n "1990": 1005}',
     ],
@@ -72,7 +77,7 @@ def test_quotes_are_part_of_the_words_if_they_are_not_a_spreadsheets():
 
 
 @pytest.mark.parametrize(
-    "row", ["tall", "tall,-5", "tall,2.5", "tall,1.000", "tall,1,005", "a,1E+9"]
+    "row", ["tall", "tall,-5", "tall,2.5", "tall,1.000", "tall,1,005", "a,1E+9", "a,1.25e1"]
 )
 def test_a_row_that_could_be_misread_is_named(row):
     with pytest.raises(SubwordError, match=r"counts\.tsv, line 3, is not a word and a whole"):
@@ -88,7 +93,7 @@ def test_a_row_that_could_be_misread_is_named(row):
         ("fast\t4x\ntall\t5", "line 1"),
         ("a\t" + "9" * 25, "64 bits"),
         ('{"a": 1.5}', "whole numbers"),
-        ('#subword-counts {"version": 2}\na\t1', "upgrade subword"),
+        ('#subword-counts {"version": 3}\na\t1', "upgrade subword"),
         ('#subword-counts {"version": 1}\na\t1', "how its words were split"),
         (ours({"a": 1}) + "b", "line 3"),
     ],
@@ -109,6 +114,57 @@ def test_ours_with_its_tabs_replaced():
     assert read(ours({"a;": 1, ",": 2}).replace("\t", ";")).counts == {"a;": 1, ",": 2}
 
 
-def test_a_total_below_our_own_rows_is_pointed_out():
+def test_a_total_below_our_own_rows_is_told_from_a_word():
+    assert read(ours({"a": 1, "b": 2, "Total": 3})).counts["Total"] == 3
+    with pytest.raises(SubwordError, match="line 4, is the total"):
+        read(ours({"a": 1, "b": 2}) + "Total\t3")
+
+
+def test_the_first_version_keeps_its_meaning():
+    text = '#subword-counts {"version": 1, "splitting": {}}\n=1\t1\n\\&a\t2\nsum\t3'
     with pytest.warns(SubwordWarning, match="line 4, looks like the total"):
-        assert read(ours({"a": 1, "b": 2, "Total": 3})).counts["Total"] == 3
+        assert read(text).counts == {"=1": 1, "\\&a": 2, "sum": 3}
+
+
+FORMULAS = ["=1+1", "+1+1", "-a", "@SUM(A1)", " =1", "＝1", "\t=1", '"=1"', "a,=1", 'a;"=1"']
+VALUES = ["007", "1e5", "1.50", "3/4", " 12", "$5", "50%", "Sept2", "true", "'a", "1" * 17]
+
+
+@pytest.mark.parametrize("word", FORMULAS + VALUES)
+def test_a_word_is_text_in_a_spreadsheet(word):
+    row = ours({word: 2}).split("\n")[1].removesuffix("\t2")
+    for delimiter in "\t,;":
+        for cell in next(csv.reader([row], delimiter=delimiter)):
+            assert cell[0] in "\\a"
+    assert read(ours({word: 2})).counts == {word: 2}
+
+
+def test_a_pattern_in_the_first_line_is_text_too():
+    text = "".join(format_lines([], [], {"pattern": "[,=1+1;-]"}))
+    assert ",=" not in text
+    assert read(text).splitting == {"pattern": "[,=1+1;-]"}
+
+
+def test_ordinary_words_are_written_as_they_are():
+    counts = dict.fromkeys(["fig", " fig", "1990", "b12", "a-b", ",", "sum"], 2)
+    assert ours(counts).split("\n")[1:-1] == [f"{word}\t2" for word in counts]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("word,count\nfast,4E+09", "line 2, .*exponent"),
+        ("word;count\nfast;4,1E+09\ntall;3E+09", "line 2, .*exponent"),
+        ("word\tcount\nfast\t4\ntall\t3e9", "line 3, .*exponent"),
+        (ours({"a": 1}) + "b\t4E+09", "line 3, .*exponent"),
+        ("word,count\nfast,\ntall,", "line 2, .*count is missing"),
+        ("word,count\n,4\n,5", "line 2, .*empty cell"),
+        ("word,note,count\nfast,,4\ntall,,5", "line 2, .*empty cell"),
+        ("fast,4\ntall,,5\nlow,2", "line 2, .*empty cell"),
+        ("word,count,tag\nfast,4,a\ntall,5,b", "line 2, .*just those two columns"),
+        ("word,count\nfast,1.005", "line 2, .*digits only"),
+    ],
+)
+def test_the_line_at_fault_is_named_with_the_cause(text, message):
+    with pytest.raises(SubwordError, match=message):
+        read(text)
