@@ -1,4 +1,7 @@
-"""subword-nmt's codes: a merge on each line, with no vocabulary and no ids."""
+"""subword-nmt's codes: a merge on each line, with no vocabulary and no ids.
+
+fastBPE writes the same with a count after each merge, and with no header.
+"""
 
 import os
 import re
@@ -10,6 +13,7 @@ from subword.errors import FormatError
 MARKER = "</w>"
 
 _HEADER = "#version:"
+_COUNTED = re.compile("[^ ]+ [^ ]+ [0-9]+")
 _VERSION = re.compile(r"0\.([12])(\.0+)*")
 
 
@@ -22,12 +26,11 @@ class Codes:
 
 def read_codes(path: StrPath) -> Codes:
     name = os.fspath(path)
-    # Not at other whitespace: a tab or a no-break space can be part of a symbol.
-    lines = [line.strip("\r ") for line in read_text(path).split("\n")]
+    text = read_text(path).rstrip("\n")
+    # Not at other whitespace: a tab, a no-break space or even a CR can be part of a symbol.
+    lines = [line.strip("\r ") for line in text.split("\n" if "\n" in text else "\r")]
     rows = [(number, line) for number, line in enumerate(lines, 1) if line]
-    if len(rows) == 1 and "\r" in rows[0][1]:
-        raise FormatError(f"{name} has lines that end in CR alone; save it with LF")
-    glued = False
+    glued = None
     if rows and rows[0][1].startswith(_HEADER):
         version = rows.pop(0)[1].removeprefix(_HEADER).strip()
         if not (match := _VERSION.fullmatch(version)):
@@ -38,15 +41,22 @@ def read_codes(path: StrPath) -> Codes:
         glued = match[1] == "2"
     if not rows:
         raise FormatError(f"{name} has no merges; codes have two symbols on each line")
+    counted = _COUNTED.fullmatch(rows[0][1]) is not None
     merges = []
     for number, line in rows:
         left, _, right = line.partition(" ")
+        if counted:
+            right = right.partition(" ")[0] if _COUNTED.fullmatch(line) else ""
         if not right or " " in right:
+            wanted = "and a count, as the first is" if counted else "with one space between"
             raise FormatError(
-                f"{name}, line {number}, is not two symbols with one space between: {line[:60]!r}; "
+                f"{name}, line {number}, is not two symbols {wanted}: {line[:60]!r}; "
                 "mend it, or name the file's real format"
             )
         merges.append((left, right))
+    if glued is None:
+        # fastBPE glues the marker on, so it never stands alone there.
+        glued = counted and all(right != MARKER for _, right in merges)
     return Codes(merges, glued)
 
 

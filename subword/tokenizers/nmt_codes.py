@@ -29,9 +29,9 @@ def load_codes(
             "that has it and its vocab.json"
         )
     if early := _used_before_made(codes.merges):
-        warn(
-            f"{os.fspath(path)} uses {early!r} before the line that makes it, so subword-nmt may "
-            "cut a word that holds it twice differently; list the merges in the order learned"
+        raise FormatError(
+            f"{os.fspath(path)} uses {early!r} before the line that makes it, so we would not cut "
+            "every word as subword-nmt does; list the merges in the order learned"
         )
     return BPE(
         _vocab_of(codes, check_texts("special_tokens", special_tokens)),

@@ -100,7 +100,9 @@ def test_codes_as_editors_save_them(path, text):
         ("#version: 0.2 byte\na b\n", "0.2 byte"),
         ("a b\n\na b 12\n", "line 3"),
         ("a b\nab\n", "line 2"),
-        ("a b\rab c\r", "CR alone"),
+        ("a b 12\nab c\n", "line 2, is not two symbols and a count"),
+        ("a b 12\rab c x\r", "line 2"),
+        ("ab a\na b\n", "'ab' before"),
         ("#version: 0.2\nĠ t\nh e\n", "byte-level"),
     ],
 )
@@ -109,9 +111,20 @@ def test_bad_codes(path, text, message):
         read(path, text)
 
 
-def test_merges_out_of_order_get_a_warning(path):
-    with pytest.warns(SubwordWarning, match="'ab' before"):
-        read(path, "ab a\na b\n")
+def test_lines_that_end_in_cr_alone(path):
+    assert read(path, CODES.replace("\n", "\r")).tokenize("lowest") == ["lo", "west</w>"]
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("l o 90\nlo w</w> 80\n1 2 7\n", ["low</w>", "12", "l", "o</w>"]),
+        ("l o 90\r1 2 7\r", ["lo", "w</w>", "12", "l", "o</w>"]),
+        ("l o 90\nw </w> 80\n1 2 7\n", ["lo", "w</w>", "12", "lo", "</w>"]),
+    ],
+)
+def test_codes_with_counts_as_fastbpe_writes(path, text, tokens):
+    assert read(path, text).tokenize("low 12lo") == tokens
 
 
 @pytest.mark.parametrize("text", [CODES, "l o\nlo </w>\n", "#version: 0.1\n#version: x\n"])
