@@ -101,10 +101,16 @@ def _is_pair(cells: list[str]) -> bool:
 def _is_broken_pair(rows: list[Row]) -> bool:
     """Whether the last of the rows above the first sound pair is a pair too, and no header."""
     cells = rows[-1][1]
-    if len(cells) < 3 or not all(cells[:2]) or cells[0].startswith("#") or _has_headings(cells):
+    if sum(map(bool, cells)) < 2 or cells[0].startswith("#") or _has_headings(cells):
         return False
-    below_header = any(_has_headings(above) for _, above in rows[:-1])
-    return below_header or _NO_SCORE.search(cells[2]) is not None
+    if any(_has_headings(above) for _, above in rows[:-1]):
+        return True
+    if len(cells) < 3:
+        return False
+    if all(cells[:2]):
+        return _NO_SCORE.search(cells[2]) is not None
+    # One word and a score. pandas heads columns that have no names with numbers alone.
+    return _NUMBER.fullmatch(cells[2]) is not None and not _NUMBER.fullmatch(cells[0] or cells[1])
 
 
 def _has_headings(cells: list[str]) -> bool:

@@ -4,33 +4,44 @@ import csv
 import re
 
 from subword.corpus.reader import Corpus
-from subword.errors import InputError, warn
+from subword.errors import InputError
 
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
-_HEADING = re.compile(r"(?i)(new[ _])?(word|term|token|phrase)s?|vocab(ulary)?")
+_HEADING = re.compile(
+    r"(?i)((new|my|custom|extra|added|domain)[ _]?)?"
+    r"((key)?word|term|token|phrase|vocab(ulary)?)s?([ _]?(list|to[ _]add))?:?"
+    r"|wort|wörter|begriffe?"
+)
+# These head a column of a table, where pandas writes 0 for one with no name.
+_COLUMN = re.compile(r"(?i)names?|text|entry|entries|value|label|column ?1|0")
 # What a line may hold by mistake, and would then take a slot.
 _FAULTS = {
     re.compile(r"[\0-\x08\x0e-\x1f]"): "has a control character; save the list as plain text",
     re.compile(r"^(#+ |```)"): "is a comment or markup; delete it, or quote it if it is a word",
+    re.compile(r'^\s*[\[{]\s*"\w|^\s+"\w[^"]*"(,$|: )'): "is JSON; put one bare word on each line",
 }
 
 
 def read_word_list(path: str, *, encoding: str = "utf-8") -> list[str]:
-    corpus = Corpus(path, encoding=encoding)
+    corpus = Corpus(path, encoding=encoding, as_plain_text=True)
     is_table = path.lower().endswith(".csv")
     words = []
-    for number, line in enumerate(corpus.texts(), 1):
+    lines = (line for text in corpus.texts() for line in text.split("\r"))
+    for number, line in enumerate(lines, 1):
         if is_table and number == 1 and line.startswith("sep="):
             continue
         try:
-            words += [word for entry in line.split("\r") for word in _word_on(entry, is_table)]
+            words += _word_on(line, is_table)
         except InputError as fault:
             raise InputError(f"{corpus.name}, line {number}, {fault}") from None
     if not words:
         raise InputError(f"{corpus.name} lists no words; put one on each line")
-    if len(words) > 1 and _HEADING.fullmatch(words[0]):
-        warn(
-            f"{corpus.name} starts with {words[0]!r}, taken as a word; delete it if it is a heading"
+    if len(words) > 1 and (
+        _HEADING.fullmatch(words[0]) or (is_table and _COLUMN.fullmatch(words[0]))
+    ):
+        raise InputError(
+            f"{corpus.name} starts with {words[0]!r}, which looks like a heading; delete that "
+            "line, or move it down the list if it is a word to add"
         )
     return words
 

@@ -1,6 +1,6 @@
 import pytest
 
-from subword import SubwordError, SubwordWarning
+from subword import SubwordError
 from subword.tools.word_list import read_word_list
 
 
@@ -13,6 +13,9 @@ def read(tmp_path, text):
     ("line", "message"),
     [
         ("# Exported today", "comment"),
+        ('["yam", "pea"]', "JSON"),
+        ('{"word": "yam"}', "JSON"),
+        ('  "yam",', "JSON"),
         ("```", "markup"),
         ("yam\0", "control character"),
         ("\x1b[32myam", "control character"),
@@ -27,6 +30,20 @@ def test_a_hash_may_start_a_word(tmp_path):
     assert read(tmp_path, '#fig\n##s\n#\n"# of beds"\n') == ["#fig", "##s", "#", "# of beds"]
 
 
-def test_a_heading_is_pointed_out(tmp_path):
-    with pytest.warns(SubwordWarning, match="heading"):
-        assert read(tmp_path, "Term\nfig\n") == ["Term", "fig"]
+@pytest.mark.parametrize(
+    "heading", ["word", "Term", '"words"', "TOKEN,", "new_words", "Word list:", "Keywords", "0"]
+)
+def test_a_heading_is_refused(tmp_path, heading):
+    with pytest.raises(SubwordError, match=r"heading; delete that line, or move it down"):
+        read(tmp_path, f"\n{heading}\nfig\n")
+
+
+def test_a_word_that_could_head_a_list_can_be_added(tmp_path):
+    assert read(tmp_path, "fig\nword\n") == ["fig", "word"]
+    assert read(tmp_path, "word\n") == ["word"]
+    assert read(tmp_path, "long term\nfig\n") == ["long term", "fig"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_line_end(tmp_path, end):
+    assert read(tmp_path, end.join(["sep=,", "fig", "", '"a, b"', ""])) == ["fig", "a, b"]
