@@ -3,11 +3,10 @@
 import copy
 import functools
 
-import pytest
-
 import subword
 from subword.errors import FileError
 from subword.formats.hub import fetch_tokenizer
+from tests.resources import lacking
 
 
 @functools.cache
@@ -19,9 +18,9 @@ def _fetched(name):
 
 
 def folder(name):
-    """The model's folder in the hub's cache. Where it is out of reach, the test is skipped."""
+    """The model's folder in the hub's cache. It may be out of reach: see `lacking`."""
     if isinstance(found := _fetched(name), FileError):
-        pytest.skip(f"needs the hub: {found}")
+        lacking(f"the hub: {found}")
     return found
 
 

@@ -5,17 +5,17 @@ import json
 import lzma
 from pathlib import Path
 
-import pytest
+from tests.resources import lacking
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 LANGUAGES = ["ar", "de", "en", "fi", "hi", "ja", "ko", "ru", "udhr", "zh"]
 
 
 def data_path(name):
-    """A file or folder under ../shared/data. Where it is absent, the test is skipped."""
+    """A file or folder under ../shared/data. It may be absent: see `lacking`."""
     path = SHARED / "data" / name
     if not path.exists():
-        pytest.skip(f"needs ../shared/data/{name}")
+        lacking(f"../shared/data/{name}")
     return path
 
 
@@ -30,5 +30,5 @@ def sample_lines(language, count=300):
 def tricky_texts():
     path = SHARED / "tricky_texts.json"
     if not path.exists():
-        pytest.skip("needs ../shared/tricky_texts.json")
+        lacking("../shared/tricky_texts.json")
     return json.loads(path.read_text(encoding="utf-8"))

@@ -7,6 +7,8 @@ model in memory. The file is an 8-byte length, a JSON header, and the tensors en
 from __future__ import annotations
 
 import json
+import pickletools
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -89,6 +91,23 @@ class WeightFile:
                     copy.write(np.ascontiguousarray(changed[name]).data)
                 else:
                     _copy_bytes(source, copy, tensor)
+
+
+def may_have_axis(path: Path, length: int) -> bool:
+    """False only if it is certain that no tensor in the file has an axis of this length."""
+    if path.suffix == ".safetensors":
+        return any(length in tensor.shape for tensor in WeightFile(path).tensors.values())
+    # PyTorch's file is a zip, with the shapes in a pickle. That is only scanned, and never run.
+    try:
+        with file_errors("read", path), zipfile.ZipFile(path) as archive:
+            (name,) = (name for name in archive.namelist() if name.endswith("/data.pkl"))
+            with archive.open(name) as file:
+                return any(
+                    value == length and opcode.name.startswith(("BININT", "LONG1"))
+                    for opcode, value, _ in pickletools.genops(file)
+                )
+    except (zipfile.BadZipFile, ValueError):
+        return True
 
 
 def to_floats(stored: np.ndarray) -> np.ndarray:

@@ -44,19 +44,35 @@ def load(
     """Open our own file, a tokenizer.json, a vocab.txt, a model folder or a Hugging Face name.
 
     `format` names the format where the file can't show it: "subword-nmt" or "tiktoken". `pattern`,
-    `special_tokens` and `lowercase` supply what a format can't hold.
+    `special_tokens` and `lowercase` supply what a format can't hold. `revision` is a branch, a tag
+    or a commit of a model on the hub.
     """
     if format is not None:
         check_choice("format", format, FORMATS)
     if lowercase is not None:
         check_bool("lowercase", lowercase)
-    path = _find(source, format, revision)
+    options = {"pattern": pattern, "special_tokens": special_tokens, "lowercase": lowercase}
+    options = {name: value for name, value in options.items() if value is not None}
+    is_name = format in (None, "huggingface") and hub.is_model_name(source)
+    hub.check_revision(source, revision, is_name=is_name)
+    if not is_name:
+        return _read(Path(source), source, format, options)
+    folder = hub.fetch_tokenizer(os.fspath(source), revision)
+    with hub.shown_as(source, folder):
+        tok = _read(folder, source, format, options)
+    if revision is None:
+        return tok
+    # By this, `save_model` takes the weights that belong to the tokenizer.
+    pinned = {"model": source, "commit": folder.name}
+    return tok._replace(carried={**tok._carried, "revision": pinned})
+
+
+def _read(place: Path, source: StrPath, format: str | None, options: dict[str, Any]) -> Tokenizer:
+    path = _find(place, source, format)
     # A Hugging Face model may be any of three kinds of file.
     format = _detect(path) if format in (None, "huggingface") else format
     module, _, function = _READERS[format].partition(":")
     read: Callable[..., Tokenizer] = getattr(import_module(f"{__package__}.{module}"), function)
-    given = {"pattern": pattern, "special_tokens": special_tokens, "lowercase": lowercase}
-    options = {name: value for name, value in given.items() if value is not None}
     taken = inspect.signature(read).parameters
     tok = read(path, **{name: value for name, value in options.items() if name in taken})
     for name, value in options.items():
@@ -67,10 +83,8 @@ def load(
     return tok
 
 
-def _find(source: StrPath, format: str | None, revision: str | None) -> Path:
-    """The file to read: the source itself, or the main one of a folder or a model on the hub."""
-    is_name = format in (None, "huggingface") and hub.is_model_name(source)
-    path = hub.fetch_tokenizer(os.fspath(source), revision) if is_name else Path(source)
+def _find(path: Path, source: StrPath, format: str | None) -> Path:
+    """The file to read: the path itself, or the main one of a folder."""
     if format is None and path.name == "tokenizer_config.json":
         path = path.parent
     if not os.path.isdir(path):

@@ -78,8 +78,10 @@ def adapt(
 
     First come the missing characters that turn words into [UNK], and then the words and pieces
     that save the most tokens. A tenth of the corpus is held out to measure on. `model` stays as it
-    is; `save_model` writes the new tokenizer with weights that fit.
+    is; `save_model` writes the new tokenizer with weights that fit. `revision` is as in `load`.
     """
+    if isinstance(model, Tokenizer) and revision is not None:
+        raise SettingError("revision= is for a model's name on the hub; give it to `load` instead")
     tok = model if isinstance(model, Tokenizer) else load(model, revision=revision)
     if not isinstance(tok, WordPiece):
         raise InputError(

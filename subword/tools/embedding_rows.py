@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from subword._documents import inconsistencies, read_json
-from subword.errors import FormatError, InputError, warn
+from subword.errors import FormatError, InputError
 from subword.formats.weight_files import WeightFile, to_floats, to_stored
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.lineage import longest_piece
@@ -25,10 +25,15 @@ _EMBEDDING = re.compile(
 )
 _HEAD = re.compile(
     r"(^|\.)(predictions|decoder|lm_head|generator_lm_head|vocab_projector|embed_out|proj_out)"
-    r"\.(weight|bias)$"
+    r"\.(weight|bias)$|^output\.weight$"
 )
 # BART's bias and half of MobileBERT's head have a column for each token.
 _HEAD_BY_COLUMN = re.compile(r"(^|\.)(final_logits_bias|predictions\.dense\.weight)$")
+# The layers between the embedding and the head, whose axes have the sizes in config.json.
+_BODY = re.compile(
+    r"\.\d+\.|position|wpe|token_type|norm|ln_f|pooler|transform\b|dense|project|classifier",
+    re.IGNORECASE,
+)
 
 
 def old_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
@@ -45,11 +50,16 @@ def old_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
     return {id: _cut(old, word) for word, id in words.items() if id in changed}
 
 
+def count_rows(source: Path) -> int:
+    """How many tokens the model in this folder has rows for."""
+    return _embedding_rows([WeightFile(path) for path in _weight_paths(source)], source)
+
+
 def write_weights(
     source: Path, target: Path, pieces: Mapping[int, Sequence[int]], num_ids: int
 ) -> None:
     """Write the safetensors files of `source`, and if the matrices grow, what states their size."""
-    files = [WeightFile(path) for path in sorted(source.glob("*.safetensors"))]
+    files = [WeightFile(path) for path in _weight_paths(source)]
     config = read_json(source / "config.json") if (source / "config.json").exists() else {}
     rows = _embedding_rows(files, source)
     known = {*pieces, *(id for ids in pieces.values() for id in ids)}
@@ -60,8 +70,8 @@ def write_weights(
             "resize the model's embeddings first"
         )
     growth = {}
-    for file in files:
-        axes = _token_axes(file, rows, config)
+    found = [_token_axes(file, rows, config) if pieces else {} for file in files]
+    for file, axes in zip(files, found, strict=True):
         changed = {name: _with_rows(file.read(name), axes[name], size, pieces) for name in axes}
         file.write_copy(target / file.path.name, changed)
         growth[file.path.name] = [
@@ -71,6 +81,11 @@ def write_weights(
         _write_json(target / "config.json", _resized(config, rows, size))
         for path in source.glob("*.safetensors.index*.json"):
             _write_json(target / path.name, _grown_index(path, growth))
+
+
+def _weight_paths(source: Path) -> list[Path]:
+    # A hidden file is no part of the model: macOS leaves a ._NAME beside each file.
+    return sorted(source.glob("[!.]*.safetensors"))
 
 
 def _cut(old: Tokenizer, word: str) -> list[int]:
@@ -106,17 +121,33 @@ def _embedding_rows(files: Sequence[WeightFile], source: Path) -> int:
 
 def _token_axes(file: WeightFile, rows: int, config: Mapping[str, Any]) -> dict[str, int]:
     """The tensors that have an entry for each token, and along which axis."""
-    sizes = [value for key, value in config.items() if type(value) is int and key != "vocab_size"]
-    by_chance = any(rows == size * times for size in sizes for times in (1, 2, 3, 4))
+    by_chance = any(rows == size * times for size in _sizes(config) for times in (1, 2, 3, 4))
     axes = {}
     for name, tensor in file.tensors.items():
         if tensor.shape[:1] == (rows,) and (_EMBEDDING.search(name) or _HEAD.search(name)):
             axes[name] = 0
         elif tensor.shape[1:] == (rows,) and _HEAD_BY_COLUMN.search(name):
             axes[name] = 1
-        elif rows in tensor.shape and not by_chance:
-            warn(f"{name} may have an entry for each token, but is unknown, and is left as it is")
+        elif rows in tensor.shape and not (by_chance and _BODY.search(name)):
+            raise FormatError(
+                f"{file.path} holds {name}, which seems to have an entry for each of the {rows:,} "
+                "tokens, but is unknown and can't be given the new words; save the model without "
+                "it, or write the tokenizer alone"
+            )
     return axes
+
+
+def _sizes(config: Mapping[str, Any]) -> Iterator[int]:
+    """The numbers in the settings that have nothing to do with the vocabulary."""
+    for key, value in config.items():
+        if isinstance(value, dict):
+            yield from _sizes(value)
+        elif type(value) is int and not (_is_vocab_size(key) or key.endswith("_id")):
+            yield value
+
+
+def _is_vocab_size(key: str) -> bool:
+    return "vocab" in key and key != "type_vocab_size"
 
 
 def _with_rows(
@@ -140,7 +171,7 @@ def _resized(config: Mapping[str, Any], old: int, new: int) -> dict[str, Any]:
         key: _resized(value, old, new) if isinstance(value, dict) else value
         for key, value in config.items()
     }
-    return resized | ({"vocab_size": new} if config.get("vocab_size") == old else {})
+    return resized | {key: new for key in config if _is_vocab_size(key) and config[key] == old}
 
 
 def _grown_index(path: Path, growth: Mapping[str, list[tuple[int, int]]]) -> dict[str, Any]:

@@ -24,10 +24,10 @@ def tensors(folder):
     return {k: v for path in folder.glob("*.safetensors") for k, v in load_file(path).items()}
 
 
-def add_and_save(source, target, words=PIECES):
+def add_and_save(source, target, words=PIECES, **options):
     tok = subword.load(source)
     ids = tok.add_words(words, grow=True)
-    save_model(tok, source, target)
+    save_model(tok, source, target, **options)
     return ids
 
 
@@ -172,15 +172,93 @@ def test_the_source_and_the_cache_are_never_the_target(model, tmp_path):
     assert contents(model) == files
 
 
-def test_a_folder_is_written_again_unless_it_holds_another_model(model, tmp_path):
-    add_and_save(model, tmp_path / "new", ["abc"])
-    add_and_save(model, tmp_path / "new", ["cab"])
-    assert list(subword.load(tmp_path / "new").added_words) == ["cab"]
-    other = write_tiny_bert(tmp_path / "other", shard_size=500)
-    files = contents(other)
-    with pytest.raises(SubwordError, match="another model"):
-        add_and_save(model, other)
-    assert contents(other) == files
+def put(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("mine")
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "pytorch_model.bin", "config.json"])
+def test_nothing_in_the_folder_is_lost_unasked(model, name, tmp_path):
+    put(tmp_path / "mine", name)
+    with pytest.raises(SubwordError, match="overwrite=True"):
+        add_and_save(model, tmp_path / "mine")
+    assert contents(tmp_path / "mine") == {name: b"mine"}
+
+
+def test_a_folder_with_other_files_needs_no_overwrite(model, tmp_path):
+    put(tmp_path / "mine", "notes.txt", "vectors.safetensors")
+    add_and_save(model, tmp_path / "mine", ["cab"])
+    assert list(subword.load(tmp_path / "mine").added_words) == ["cab"]
+
+
+def test_overwrite_leaves_nothing_of_the_old_model_and_all_else(model, tmp_path):
+    old = write_tiny_bert(tmp_path / "old", shard_size=500)
+    put(old, "added_tokens.json", "chat_template.jinja", "pytorch_model.bin", "modules.json")
+    mine = ["notes.txt", "head.pt", "checkpoint-9/model.safetensors", "pytorch_model_best.bin"]
+    put(old, *mine)
+    add_and_save(model, old, overwrite=True)
+    add_and_save(model, tmp_path / "new")
+    assert contents(old) == contents(tmp_path / "new") | dict.fromkeys(mine, b"mine")
+
+
+def test_overwrite_spares_the_source_behind_links_and_weights_that_get_no_heir(model, tmp_path):
+    files, links = contents(model), tmp_path / "links"
+    links.mkdir()
+    for path in model.iterdir():
+        (links / path.name).symlink_to(path)
+    for source in (model, links):
+        with pytest.raises(SubwordError, match="model itself"):
+            add_and_save(source, model, overwrite=True)
+    subword.load(model).export(tmp_path / "bare")
+    with pytest.raises(SubwordError, match="has no weights"):
+        add_and_save(tmp_path / "bare", model, overwrite=True)
+    assert contents(model) == files
+
+
+@pytest.mark.parametrize("slots", [6, 2], ids=["in-slots", "grown"])
+@pytest.mark.parametrize("setting", [{}, {"n_vocab": 0}, {"max_position_embeddings": 0}], ids=str)
+def test_an_unknown_tensor_of_the_vocabularys_size_is_refused(slots, setting, tmp_path):
+    model = write_tiny_bert(tmp_path / "model", slots=slots)
+    config = json.loads((model / "config.json").read_text())
+    size = config["vocab_size"]
+    (model / "config.json").write_text(json.dumps(config | dict.fromkeys(setting, size)))
+    save_file({"scorer.weight": torch.ones(size, 8)}, model / "scorer.safetensors")
+    with pytest.raises(SubwordError, match=r"scorer\.weight"):
+        add_and_save(model, tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["final/model.safetensors", "final/pytorch_model.bin", "final/vocab.txt"]
+)
+def test_a_second_model_inside_is_refused(model, name, tmp_path):
+    (model / "final").mkdir()
+    (save_file if name.endswith("safetensors") else torch.save)(tensors(model), model / name)
+    with pytest.raises(SubwordError, match=name):
+        add_and_save(model, tmp_path / "new")
+
+
+def test_weights_that_are_only_in_a_subfolder_are_refused(model, tmp_path):
+    (model / "final").mkdir()
+    (model / "model.safetensors").rename(model / "final/model.safetensors")
+    with pytest.raises(SubwordError, match="weights in final/model"):
+        add_and_save(model, tmp_path / "new")
+
+
+def test_a_head_comes_along_and_a_copy_of_the_weights_does_not(model, tmp_path):
+    torch.save(torch.nn.Linear(8, 3).state_dict(), model / "linear.pt")
+    torch.save(tensors(model), model / "best.pt")
+    with pytest.warns(SubwordWarning, match=r"rows: best\.pt$"):
+        add_and_save(model, tmp_path / "new")
+    assert set(contents(model)) - set(contents(tmp_path / "new")) == {"best.pt"}
+
+
+def test_a_layer_that_modules_json_names_must_be_there(model, tmp_path):
+    (model / "modules.json").write_text('[{"path": "2_Dense", "type": "models.Dense"}]')
+    put(model, "2_Dense/config.json")
+    with pytest.raises(SubwordError, match="lacks the layer 2_Dense"):
+        add_and_save(model, tmp_path / "new")
 
 
 def test_another_models_tokenizer_is_refused(model, tmp_path):
