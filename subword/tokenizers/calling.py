@@ -86,7 +86,8 @@ class _Texts:
         # The seed is drawn once, so that word ids that are asked for later fit the same tokens.
         seed = tok._request(dropout=options.dropout, seed=options.seed).seed
         self._options = {**options.encoding, "seed": seed}
-        self._word_bounds = self._spaced = None
+        self._word_bounds = None
+        self._spaced: np.ndarray | None = None
         if options.is_split_into_words:
             words = [check_texts("a text that is split into words", t) for t in self._strings]
             self._word_bounds = np.cumsum([0, *map(len, words)])
