@@ -54,6 +54,9 @@ def adapt(
     from subword.tools import adapting
 
     loading = options.take_loading(rest)
+    if output and not dry_run:
+        # Once before the corpus is opened, so that a bad -o is the first thing that is reported.
+        check_model_output(model, output, [], loading["revision"])
     text = open_corpus(corpus, encoding=rest.pop("encoding"), field=rest.pop("field"))
     check_targets(inputs=[text], models=[model])
     tok = options.load_tokenizer(model, **loading)

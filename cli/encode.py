@@ -77,7 +77,7 @@ def encode(
         separator=separating.separator,
     )
     corpus = open_lines(text, inputs, encoding, field)
-    check_targets([named_file(output)], [corpus, separating.vocabulary], models=[model])
+    check_targets([named_file(output)], [corpus, separating.counts_file], models=[model])
     tokenizer = options.load_tokenizer(model, **settings)
     if explain:
         print_explanations(tokenizer, corpus, allow_special, as_json)

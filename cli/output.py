@@ -20,6 +20,7 @@ from subword.errors import without_secrets
 # Control characters, line separators, the marks that reorder a line, and lone surrogates.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _TOKEN_COLOURS = ("cyan", "yellow", "green", "magenta")
+_STDOUT_IS_TAKEN = "subword.stdout_is_taken"
 
 
 def printable(text: object) -> str:
@@ -37,8 +38,14 @@ def one_line(message: str) -> str:
 
 def say(line: object = "", *, bold: bool = False) -> None:
     """One line of a result."""
-    text = printable(line)
-    click.echo(click.style(text, bold=True) if bold and uses_colour() else text)
+    text, context = printable(line), click.get_current_context(silent=True)
+    aside = context is not None and context.meta.get(_STDOUT_IS_TAKEN, False)
+    click.echo(click.style(text, bold=True) if bold and uses_colour() else text, err=aside)
+
+
+def reserve_standard_output() -> None:
+    """A file is written there, so what `say` prints goes to standard error."""
+    click.get_current_context().meta[_STDOUT_IS_TAKEN] = True
 
 
 def notice(message: str) -> None:

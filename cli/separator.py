@@ -8,6 +8,7 @@ import click
 from . import options
 
 if TYPE_CHECKING:
+    from subword.corpus.reader import Corpus
     from subword.tokenizers.base import Tokenizer
     from subword.tools.separated_lines import SeparatedLines
 
@@ -67,15 +68,19 @@ class Separating:
         if self.vocabulary is None and self.vocabulary_threshold is not None:
             raise click.UsageError("--vocabulary-threshold needs --vocabulary.")
 
-    def lines(self, tokenizer: "Tokenizer") -> "SeparatedLines":
+    @property
+    def counts_file(self) -> "Corpus | None":
         from subword.corpus.reader import Corpus
+
+        return None if self.vocabulary is None else Corpus(self.vocabulary, as_plain_text=True)
+
+    def lines(self, tokenizer: "Tokenizer") -> "SeparatedLines":
         from subword.formats import word_counts
         from subword.tools.separated_lines import SeparatedLines
         from subword.tools.translation import Segmenter
 
         settings = options.given(**vars(self))
-        if self.vocabulary is not None:
-            file = Corpus(self.vocabulary, as_plain_text=True)
+        if (file := self.counts_file) is not None:
             settings["vocabulary"] = word_counts.parse(list(file.texts()), file.name).counts
         return SeparatedLines(Segmenter(tokenizer, **settings))
 

@@ -8,6 +8,7 @@ from .evaluate import Report, figure, score_sets
 from .options import json_option, output_option
 from .output import print_json, print_table, say
 from .targets import check_targets
+from .vector_output import check_holds, format_of, write_vectors
 
 
 @click.command()
@@ -29,20 +30,24 @@ def shrink(
     """Write a smaller copy of word vectors, and show what that costs.
 
     The copy keeps the subwords of the words that it keeps, so a dropped word still gets a vector.
-    It can't be trained further.
+    It can't be trained further. An output named .bin or .vec is in that format of fastText's.
 
     \b
     Example:
       subword shrink model.bin -o small.vectors --words 50000 --half --evaluate wordsim353.tsv
     """
+    from subword.corpus.reader import Corpus
     from subword.vectors.vectors import Vectors
 
-    check_targets([output], [model, *sets])
+    if half and format_of(output) != "subword":
+        raise click.UsageError(f"{output} can't hold --half; give -o a name such as small.vectors.")
+    check_targets([output], [model, Corpus(sets, as_plain_text=True) if sets else None])
     vectors = Vectors.load(model)
+    check_holds(output, vectors)
     before = score_sets(vectors, sets)
     small = vectors.shrink(words=words, half=half)
     after = score_sets(small, sets)
-    small.save(output)
+    write_vectors(small, output)
     sizes = os.path.getsize(model), os.path.getsize(output)
     if as_json:
         print_json(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .options import is_forced
+from .output import reserve_standard_output
 
 if TYPE_CHECKING:
     from subword._outputs import Identity
@@ -40,7 +41,7 @@ def check_targets(
     in_place: bool = False,
 ) -> None:
     """`check_outputs`, with --force, and with the files that the shell sends our output to."""
-    from subword._files import is_stream
+    from subword._files import descriptor_named_by, is_stream
     from subword._outputs import check_outputs, identities, identity
     from subword.errors import FileError
 
@@ -48,6 +49,8 @@ def check_targets(
     if "-" in (*paths, folder):
         raise click.UsageError("This can't be written to standard output; give it a name.")
     check_outputs(paths, inputs, models=models, folder=folder, overwrite=in_place or is_forced())
+    if folder is None and 1 in map(descriptor_named_by, paths):
+        reserve_standard_output()
     if not (redirected := _redirections()):
         return
     for key in identities(inputs, models):

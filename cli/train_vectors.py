@@ -1,6 +1,5 @@
 """`subword train-vectors`."""
 
-import os
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -20,13 +19,13 @@ from .options import (
 )
 from .output import command_line, notice, say
 from .targets import check_targets, open_corpus
+from .vector_output import check_holds, format_of, write_vectors
 
 if TYPE_CHECKING:
     from subword.vectors.epochs import EpochReport
 
 # The model of --start-from has already decided these.
 _SUBWORD_OPTIONS = ("tokenizer", "min_n", "max_n", "buckets")
-_THEIR_SUFFIXES = {".bin": "fasttext", ".vec": "vec"}
 
 
 def _number(flag: str, default: float, help: str) -> Callable[[F], F]:
@@ -102,8 +101,8 @@ def train_vectors(
 ) -> None:
     """Train word vectors on CORPUS, which has a sentence or a paragraph on each line.
 
-    The defaults are fastText's. OUTPUT is in our own format; `subword convert` makes a .bin or
-    a .vec of it.
+    The defaults are fastText's. An output named .bin or .vec is in that format of fastText's,
+    and any other is in our own.
 
     \b
     Examples:
@@ -112,6 +111,7 @@ def train_vectors(
       subword train-vectors news.txt -o both.vectors --start-from wiki.vectors --lr 0.02
     """
     from subword._outputs import identity
+    from subword.formats.vector_files import detect
     from subword.tokenizers.loading import load
     from subword.vectors import Vectors, training
 
@@ -130,30 +130,30 @@ def train_vectors(
     check_targets([output, checkpoint])
     text = open_corpus(corpus, checkpoint=checkpoint, encoding=encoding, field=field)
     check_targets([output, checkpoint], [text], models=[options.get("tokenizer")])
-    check_targets([checkpoint], [start_from])
+    start = None if start_from is None else Vectors.load(start_from)
+    # Vectors may be trained further in place, where the file stays in its format.
+    in_place = (
+        start_from is not None
+        and identity(start_from) == identity(output)
+        and detect(start_from) == format_of(output)
+    )
+    check_targets([checkpoint] if in_place else [output, checkpoint], [start_from])
     if "tokenizer" in options:
         options["tokenizer"] = load(options["tokenizer"], revision=revision)
+    check_holds(output, start, **options)
     options |= {"progress": progress, "on_epoch": _print_epoch if verbose else None}
 
     began = time.perf_counter()
-    if start_from is None:
+    if start is None:
         vectors = training.train_vectors(text, **options)
     else:
-        vectors = training.train_further(Vectors.load(start_from), text, **options)
-    vectors.save(output)
+        vectors = training.train_further(start, text, **options)
+    write_vectors(vectors, output)
     say(
         f"Wrote {output}: {len(vectors):,} words, {vectors.dim} dimensions, "
         f"in {time.perf_counter() - began:,.1f} s."
     )
-    _warn_of_misleading_name(output)
     say(f"Try: {command_line('neighbors', output, vectors.words[len(vectors) // 20])}")
-
-
-def _warn_of_misleading_name(output: str) -> None:
-    stem, suffix = os.path.splitext(output)
-    if format := _THEIR_SUFFIXES.get(suffix):
-        converting = command_line("convert", output, f"{stem}.fasttext{suffix}", "--to", format)
-        notice(f"Warning: {output} is in subword's format. For fastText or gensim: {converting}")
 
 
 def _print_epoch(report: "EpochReport") -> None:

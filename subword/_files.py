@@ -14,8 +14,19 @@ from subword.errors import FileError, InputError, MissingFileError, SubwordError
 StrPath: TypeAlias = str | os.PathLike[str]
 
 _WEIGHTS = (
-    *("*.safetensors", "*_model*.bin", "*.h5", "*.keras", "*.msgpack", "*.pt", "*.pth", "*.ot"),
-    *("*model.ckpt*", "*.gguf", "*.onnx", "*.tflite", "onnx"),
+    *("*.safetensors", "pytorch_model*.bin", "adapter_model.bin", "openvino_model.bin", "*.pt"),
+    *(
+        "*.pth",
+        "*.h5",
+        "*.keras",
+        "*.msgpack",
+        "*.ot",
+        "*model.ckpt*",
+        "*.gguf",
+        "*.onnx",
+        "*.tflite",
+    ),
+    "onnx",
 )
 _MODEL_DESCRIPTIONS = (
     *("tokenizer.json", "special_tokens_map.json", "added_tokens.json", "*config.json"),
@@ -102,7 +113,7 @@ def atomic_file(path: StrPath) -> Iterator[BinaryIO]:
     check_writable(path)
     with file_errors("write", path):
         if is_stream(path):
-            number = _descriptor_named_by(path)
+            number = descriptor_named_by(path)
             # Opened by its name, a file that the shell appends to would be emptied.
             with open(path if number is None else os.dup(number), "wb") as stream:
                 yield stream
@@ -160,10 +171,10 @@ def is_stream(path: StrPath) -> bool:
     """A pipe, a device such as /dev/null or an open descriptor: written, and never replaced."""
     if not os.path.exists(path) or os.path.isdir(path):
         return False
-    return not os.path.isfile(path) or _descriptor_named_by(path) is not None
+    return not os.path.isfile(path) or descriptor_named_by(path) is not None
 
 
-def _descriptor_named_by(path: StrPath) -> int | None:
+def descriptor_named_by(path: StrPath) -> int | None:
     """1 for /dev/stdout, /dev/fd/1, /proc/self/fd/1 or a link to one of them."""
     name = os.path.abspath(path)
     for _ in range(_MAX_LINKS):

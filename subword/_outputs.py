@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 #: A file's device and inode, or the real path of one that is yet to be made.
 Identity: TypeAlias = tuple[int, int] | str
 
-# A tokenizer that is named by one of these files is read from the others beside it too.
-_PARTS = ("tokenizer.json", "tokenizer_config.json", "vocab.txt", "config.json")
+# Beside any of these settings, one of these parts stands for the whole model in its folder.
+_SETTINGS = ("tokenizer_config.json", "config.json", "special_tokens_map.json", "added_tokens.json")
+_PARTS = ("tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json", "merges.txt")
 _PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 _LOCAL_URL = re.compile(r"(file|local)://", re.IGNORECASE)
 
@@ -118,13 +119,12 @@ def identities(
 def _files_of(model: Path) -> list[Path]:
     if os.path.isdir(model):
         return model_files(model)
-    if model.name in _PARTS:
-        return [model, *model_files(model.parent)]
+    if model.name in _PARTS and any(os.path.exists(model.with_name(name)) for name in _SETTINGS):
+        return model_files(model.parent)
     for pair in _PAIRS:
         for own, other in (pair, pair[::-1]):
             if model.name.endswith(own):
-                partner = model.with_name(model.name.removesuffix(own) + other)
-                return [model, partner, *(model_files(model.parent) if model.name == own else ())]
+                return [model, model.with_name(model.name.removesuffix(own) + other)]
     return [model]
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from subword import SubwordError
 from subword._files import atomic_file, atomic_folder, check_writable, read_text, write_text
+from subword.data import sample_corpus
 
 
 @pytest.fixture
@@ -82,3 +83,38 @@ def test_a_name_with_a_final_slash_is_no_file(tmp_path):
     with pytest.raises(SubwordError, match="names a folder"):
         write_text(f"{tmp_path}/models/", "new")
     assert os.listdir(tmp_path) == []
+
+
+def test_a_private_file_stays_private_in_a_folder_and_while_it_is_written(old):
+    old.chmod(0o600)
+    with atomic_file(old) as file:
+        assert os.fstat(file.fileno()).st_mode & 0o777 == 0o600
+    with atomic_folder(old.parent) as folder:
+        (folder / "old").write_text("new")
+    assert (old.read_text(), old.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_an_open_descriptor_is_appended_to(old):
+    with open(old, "a") as log:
+        write_text(f"/dev/fd/{log.fileno()}", ", and more")
+    assert old.read_text() == "intact, and more"
+
+
+def test_a_file_that_can_only_be_renamed_is_saved_over(old, monkeypatch):
+    def as_if_mapped(draft, target):
+        if target.exists():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        os.replace(draft, target)
+
+    monkeypatch.setattr(type(old), "replace", as_if_mapped)
+    write_text(old, "new")
+    assert (old.read_text(), os.listdir(old.parent)) == ("new", ["old"])
+
+
+def test_the_sample_does_not_replace_other_text(tmp_path):
+    sample_corpus(tmp_path)
+    sample_corpus(tmp_path).write_text("mine")
+    with pytest.raises(SubwordError, match="other text"):
+        sample_corpus(tmp_path)
+    assert (tmp_path / "sample.txt").read_text() == "mine"

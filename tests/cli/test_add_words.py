@@ -73,8 +73,8 @@ def test_a_bad_list_names_its_fault(saved, data, message):
 def test_a_model_folder_is_written_anew(model, tmp_path):
     files = contents(model)
     assert "-o" in run("add-words", model, "abc", status=2).stderr
-    assert "another folder" in failure("add-words", model, "abc", "-o", model)
-    assert "belongs to a model" in failure("add-words", model, "abc", "-o", model / "vocab.txt")
+    assert "also an input" in failure("add-words", model, "abc", "-o", model)
+    assert "also an input" in failure("add-words", model, "abc", "-o", model / "vocab.txt")
     assert "and weights" in run("add-words", model, "abc", "-o", tmp_path / "new").stdout
     assert subword.load(tmp_path / "new").encode("ABC") == [5]
     assert contents(tmp_path / "new")["model.safetensors"] != files["model.safetensors"]

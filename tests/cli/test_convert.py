@@ -109,7 +109,7 @@ def test_vectors_that_read_back_wrong_are_not_kept(monkeypatch):
         ("a.vectors out --to tiktoken", "holds word vectors"),
         ("a.vectors out --to vec --pattern gpt2", "pattern is for tokenizers"),
         ("tok.json out --to tiktoken", "not a BPE"),
-        ("tok.json tok.json --to subword-nmt", "is the source"),
+        ("tok.json tok.json --to subword-nmt", "also an input"),
         ("tok.json a.vectors --to huggingface", "name a folder"),
         ("tok.json nowhere/out --to subword", "no folder"),
         ("./missing.bin out --to vec", "missing.bin"),

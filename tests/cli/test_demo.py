@@ -38,3 +38,11 @@ def test_tiny_text(text):
 
 def test_no_text():
     assert "standard input has no words" in failure("demo", "-", input="\n")
+
+
+def test_a_file_of_the_users_is_replaced_only_on_request(tmp_path):
+    (tmp_path / "bpe.json").write_text("mine")
+    assert "--force" in failure("demo", "-", "-o", ".", input="fig")
+    assert (tmp_path / "bpe.json").read_text() == "mine"
+    run("demo", "-", "-o", ".", "--force", input="fig")
+    assert "f" in load(tmp_path / "bpe.json").vocab

@@ -90,7 +90,7 @@ def test_bad_input_to_encode(tmp_path):
     assert "line 2" in failure("encode", "tok.json", input=b"tall\ncaf\xe9\n")
     assert "position 2" in failure("encode", "tok.json", "ab\ud83d cd")
     assert "dropout" in failure("encode", "tok.json", "tall", "--dropout", 2)
-    assert "put -i before it" in run("encode", "tok.json", "a.txt").stderr
+    assert "put -i before it" in run("encode", "tok.json", "a.txt", status=2).stderr
     run("encode", "tok.json", "tall", "-i", "a.txt", status=2)
 
 

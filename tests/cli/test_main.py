@@ -7,7 +7,7 @@ import click
 import pytest
 
 from subword import SubwordError
-from subword.cli.main import cli
+from subword.cli.main import cli, main
 from subword.errors import warn
 from tests.cli_runner import COMMAND, failure, run, run_process
 
@@ -91,8 +91,9 @@ def test_a_full_disk_is_one_line(model):
 
 
 @posix
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_leaves_the_old_file_and_no_other(model, tmp_path, number, status):
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
+def test_a_signal_leaves_the_old_file_and_no_other(model, tmp_path, name, status):
+    number = getattr(signal, name)
     (tmp_path / "out.txt").write_text("old")
     before = sorted(tmp_path.iterdir())
     with subprocess.Popen(
@@ -100,7 +101,7 @@ def test_a_signal_leaves_the_old_file_and_no_other(model, tmp_path, number, stat
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
         # A test run that was started in the background ignores Ctrl-C, and so would its child.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as process:
         # More than a pipe holds, so that this returns only once the work has begun.
         process.stdin.write(b"fig yam\n" * 50_000)
@@ -110,3 +111,13 @@ def test_a_signal_leaves_the_old_file_and_no_other(model, tmp_path, number, stat
         assert b"Traceback" not in process.stderr.read()
     assert sorted(tmp_path.iterdir()) == before
     assert (tmp_path / "out.txt").read_text() == "old"
+
+
+def test_text_is_not_expanded_on_windows(monkeypatch):
+    settings = {}
+    monkeypatch.setattr(cli, "main", lambda *args, **given: settings.update(given))
+    monkeypatch.setattr(signal, "signal", lambda *args: None)
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    main([])
+    assert settings["windows_expand_args"] is False

@@ -53,11 +53,31 @@ def test_further_training_keeps_the_models_settings(corpus, tmp_path):
     run("train-vectors", new, "-o", "out", "--start-from", "out", "--min-n", 2, status=2)
 
 
-@pytest.mark.parametrize(("name", "format"), [("out.bin", "fasttext"), ("out.vec", "vec")])
-def test_a_name_of_fasttexts_gets_the_command_that_converts(corpus, name, format):
-    advice = run("train-vectors", corpus, "-o", name, *FLAGS).stderr.partition(": subword ")[2]
-    run(*advice.split())
-    assert len(Vectors.load(advice.split()[2], format=format)) == 48
+@pytest.mark.parametrize(
+    ("name", "format"), [("m.bin", "fasttext"), ("m.vec", "vec"), ("m.vec.gz", "vec")]
+)
+def test_a_name_of_fasttexts_gets_that_format(corpus, name, format):
+    for output in (name, "ours"):
+        assert run("train-vectors", corpus, "-o", output, *FLAGS, "--buckets", 500).stderr == ""
+    theirs, ours = Vectors.load(name, format=format), Vectors.load("ours")
+    np.testing.assert_allclose(theirs[ours.words], ours[ours.words], atol=1e-4)
+    run("shrink", "ours", "--words", 5, "-o", f"small-{name}")
+    assert list(Vectors.load(f"small-{name}", format=format).words) == list(ours.words)[:5]
+    run("shrink", "ours", "--half", "-o", f"half-{name}", status=2)
+
+
+@pytest.mark.parametrize("flags", ["--tokenizer bpe.json", "--combine sum"])
+def test_a_format_that_cant_hold_the_model_is_refused_before_training(corpus, flags):
+    BPE.train(corpus, merges=50).save("bpe.json")
+    arguments = ["train-vectors", corpus, *FLAGS, "--verbose"]
+    assert "can't hold" in failure(*arguments, *flags.split(), "-o", "m.bin")
+    run(*arguments, *flags.split(), "-o", "ours")
+    assert "can't hold" in failure(*arguments, "--start-from", "ours", "-o", "m.bin")
+
+
+def test_further_training_in_place_never_changes_the_format(corpus):
+    train_vectors(corpus, **QUICK).save("m.vec")
+    assert "also an input" in failure("train-vectors", corpus, "--start-from=m.vec", "-om.vec")
 
 
 def test_a_checkpoint_is_resumed(corpus):

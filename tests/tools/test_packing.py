@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece
+from subword.corpus import Corpus
 from subword.tools import PackedCorpus, pack, packing
 from tests.cli_runner import failure, run
 
@@ -191,3 +192,24 @@ def test_a_damaged_pack_is_refused(tmp_path, name, damage, message):
 
 def test_standard_output_is_no_folder(text):
     assert "give -o a name" in run("pack", "tok.json", text, "-o", "-", status=2).stderr
+
+
+def test_a_second_pack_into_the_folder_is_refused(tmp_path, text, bpe):
+    def lines():
+        yield from LINES[:60]
+        with pytest.raises(SubwordError, match="another pack"):
+            pack(bpe, text, tmp_path / "out")
+        yield from LINES[60:]
+
+    packed = pack(bpe, Corpus.from_texts(lines()), tmp_path / "out", shard_size=700)
+    assert documents(packed) == [bpe.encode(line) for line in LINES]
+
+
+def test_an_open_pack_never_gives_the_ids_of_a_later_one(tmp_path, text, bpe):
+    old = pack(bpe, text, tmp_path / "out", end_token="[PAD]", shard_size=700)
+    sent, first = pickle.dumps(old), old[1].tolist()
+    pack(bpe, text, tmp_path / "out", end_token="[UNK]", shard_size=700)
+    assert old[1].tolist() == first
+    for packed in (old, pickle.loads(sent)):
+        with pytest.raises(SubwordError, match="packed again"):
+            packed[-1]

@@ -1,0 +1,31 @@
+"""Writes vectors in the format that the output's name stands for."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from subword.vectors.vectors import Vectors
+
+
+def format_of(output: str) -> str:
+    from subword.vectors.exporting import format_named_by
+
+    return format_named_by(output) or "subword"
+
+
+def check_holds(output: str, like: "Vectors | None", **options: Any) -> None:
+    """Fail now if the format can't hold vectors made from `like`, or else with these options."""
+    from subword.vectors.exporting import check_format_holds
+
+    if like is not None:
+        has_subwords = like.tokenizer is not None
+        options = {"tokenizer": like.tokenizer, "combine": like.combine, "subwords": has_subwords}
+    if (format := format_of(output)) != "subword":
+        deciding = options.keys() & {"tokenizer", "combine", "subwords"}
+        check_format_holds(format, **{name: options[name] for name in deciding})
+
+
+def write_vectors(vectors: "Vectors", output: str) -> None:
+    if (format := format_of(output)) == "subword":
+        vectors.save(output)
+    else:
+        vectors.export(output, format=format)
