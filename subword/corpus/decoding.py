@@ -1,26 +1,18 @@
-"""From a file's stored bytes to UTF-8: decompressed, without a BOM, and with CRLF as LF."""
+"""From a file's stored bytes to UTF-8: decompressed, without a BOM, and with LF line ends."""
 
 import codecs
-import zlib
 from collections.abc import Iterable, Iterator
-from importlib import import_module
 from itertools import chain
-from typing import Any
 
-from subword._extras import require
+from subword._compression import compression_of, decompressed
 from subword._kernels.utf8_check import count_lines_if_valid
 from subword.corpus.sources import Source
-from subword.errors import InputError, SettingError
+from subword.errors import FileError, InputError, SettingError
 
-_DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+#: So many bytes at the start of a file show how its lines end.
+LINE_END_WINDOW = 1 << 20
+
 _SIGNATURES = {
-    b"\x1f\x8b": "gzip data; decompress it, or end its name in .gz",
-    **{
-        b"BZh%d1AY&SY" % level: "bzip2 data; decompress it, or end its name in .bz2"
-        for level in range(1, 10)
-    },
-    b"\xfd7zXZ\0": "xz data; decompress it, or end its name in .xz",
-    b"\x28\xb5\x2f\xfd": "Zstandard data; decompress it, or end its name in .zst",
     b"PAR1\x15": "Parquet; end its name in .parquet, and give --field",
     b"PK\x03\x04": "a zip archive or an office document; unpack it, or save it as plain text",
 }
@@ -55,10 +47,22 @@ class Blocks:
         with source.open() as self._file:
             if source.start:
                 self._file.seek(source.start)
-            if source.compression is None:
-                yield from iter(lambda: self.read(self._size), b"")
-            else:
-                yield from self._decompressed(source.compression)
+            read, compression = self.read, source.compression
+            is_gzipped_by_server = source.is_on_web and self._file.is_gzipped
+            if is_gzipped_by_server:
+                content = decompressed(read, ".gz", source.name, InputError)
+                read = content.read
+                # Mostly the server only describes a .gz, but it may have compressed it again.
+                if compression == ".gz" and not compression_of(content.peek(16)):
+                    compression = None
+            if compression:
+                read = decompressed(read, compression, source.name, InputError).read
+            yield from iter(lambda: read(self._size), b"")
+        if self.position < (source.size or 0) and not is_gzipped_by_server:
+            raise FileError(
+                f"{source.name} is cut short: it ended after {self.position:,} of its "
+                f"{source.size:,} bytes; try again once it is whole"
+            )
 
     def read(self, size: int) -> bytes:
         source = self._source
@@ -80,42 +84,9 @@ class Blocks:
                 break
         return b"".join(parts)
 
-    def _decompressed(self, compression: str) -> Iterator[bytes]:
-        if compression == ".zst":
-            module = require("zstandard", extra="formats", purpose=f"reading {self._source.name}")
-            damage = module.ZstdError
-            blocks = self._unzstd(module.ZstdDecompressor(max_window_size=2**31))
-        else:
-            module = import_module(_DECOMPRESSORS[compression])
-            damage = getattr(module, "LZMAError", zlib.error)
-            stream = module.open(self, "rb")
-            blocks = iter(lambda: stream.read(self._size), b"")
-        try:
-            yield from blocks
-        except (damage, EOFError, OSError) as error:
-            # gzip and bz2 report damage as an OSError that has no number.
-            if getattr(error, "errno", None):
-                raise
-            fault = "is cut short" if isinstance(error, EOFError) else "is damaged or misnamed"
-            raise InputError(
-                f"{self._source.name} {fault}: it can't be read as {compression}; get a whole copy"
-            ) from error
-
-    def _unzstd(self, decompressor: Any) -> Iterator[bytes]:
-        # Frame by frame, since the library's file reader takes a truncated frame for the end.
-        frame = None
-        # Small reads, because a byte can grow 30,000-fold and the output can't be capped.
-        while stored := self.read(4096):
-            while stored:
-                frame = frame or decompressor.decompressobj()
-                yield frame.decompress(stored)
-                stored, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
-        if frame is not None:
-            raise EOFError
-
 
 def as_utf8(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[bytes]:
-    """Blocks with no BOM and no CRLF. What claims to be UTF-8 is left for `check_utf8`."""
+    """Blocks with no BOM and LF line ends. What claims to be UTF-8 is left for `check_utf8`."""
     blocks = iter(blocks)
     if not source.start:
         head = _head(blocks)
@@ -123,6 +94,12 @@ def as_utf8(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[
         blocks = chain([head], blocks)
     if encoding != "utf-8":
         blocks = _transcoded(blocks, source, encoding)
+    has_cr_lines = False
+    if not source.is_piece:
+        window = _up_to_first_lf(blocks)
+        has_cr_lines = lines_end_in_cr(b"".join(window))
+        blocks = chain(window, blocks)
+        del window
     held = b"" if source.start else _head(blocks).removeprefix(codecs.BOM_UTF8)
     for block in chain([b""], blocks):
         block, held = held + block, b""
@@ -130,8 +107,23 @@ def as_utf8(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[
             if block.endswith(b"\r"):
                 block, held = block[:-1], b"\r"
             block = block.replace(b"\r\n", b"\n")
-        yield block
-    yield held
+        yield block.replace(b"\r", b"\n") if has_cr_lines else block
+    yield b"\n" if held and has_cr_lines else held
+
+
+def lines_end_in_cr(start: bytes) -> bool:
+    """As on the old Mac. Where there are LFs too, a CR alone is a character like any other."""
+    return start.find(b"\n", 0, LINE_END_WINDOW) < 0 <= start.find(b"\r", 0, LINE_END_WINDOW)
+
+
+def _up_to_first_lf(blocks: Iterator[bytes]) -> list[bytes]:
+    window, size = [], 0
+    for block in blocks:
+        window.append(block)
+        size += len(block)
+        if size >= LINE_END_WINDOW or b"\n" in block:
+            break
+    return window
 
 
 def check_utf8(data: bytes, source: Source, lines_before: int) -> int:
@@ -159,6 +151,10 @@ def _head(blocks: Iterator[bytes]) -> bytes:
 
 def _refuse_other_content(head: bytes, source: Source, encoding: str) -> None:
     name = source.name
+    if suffix := compression_of(head):
+        raise InputError(
+            f"{name} is not plain text but compressed; decompress it, or end its name in {suffix}"
+        )
     for signature, content in _SIGNATURES.items():
         if head.startswith(signature):
             raise InputError(f"{name} is not plain text but {content}")

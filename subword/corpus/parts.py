@@ -1,12 +1,15 @@
 """A corpus as parts that can be read apart: by other machines, or after an interruption."""
 
+import codecs
 import os
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from subword.corpus.cutting import FindCut, line_cut, safe_cut
+from subword.corpus.decoding import LINE_END_WINDOW, lines_end_in_cr
 from subword.corpus.reader import Corpus
+from subword.corpus.records import starts_with_records
 from subword.corpus.sources import Source
 
 #: How far before a part's greatest length a cut is looked for.
@@ -15,7 +18,7 @@ _WINDOW = 1 << 20
 
 def split_into_parts(corpus: Corpus, size: int, *, whole_lines: bool = False) -> list[Corpus]:
     """Parts of up to `size` stored bytes where files allow, in order: small files are grouped, and
-    large ones cut. A file that is compressed, Parquet, on the web or not UTF-8 stays whole.
+    large ones cut. A file that is compressed, a table, on the web or not UTF-8 stays whole.
     """
     if not corpus.sources or not corpus._is_rereadable:
         return [corpus]
@@ -38,13 +41,27 @@ def split_into_parts(corpus: Corpus, size: int, *, whole_lines: bool = False) ->
 
 def _pieces(source: Source, size: int, find_cut: FindCut) -> list[Source]:
     total = source.size or 0
-    if total <= size or source.compression or source.layout == "parquet" or not source.is_seekable:
+    if total <= size or not _can_be_cut(source):
         return [source]
     bounds = [0, *_cuts(source, total, size, find_cut), total]
     return [
         replace(source, start=start, stop=stop if stop < total else None, size=stop - start)
         for start, stop in pairwise(bounds)
     ]
+
+
+def _can_be_cut(source: Source) -> bool:
+    """Not if its later parts can be understood only from its start."""
+    if source.compression or source.layout not in ("text", "jsonl") or not source.is_seekable:
+        return False
+    with source.open(seekable=True) as file:
+        start = file.read(LINE_END_WINDOW)
+    if lines_end_in_cr(start):
+        return False
+    is_cut, start = len(start) == LINE_END_WINDOW, start.removeprefix(codecs.BOM_UTF8)
+    if source.layout == "text":
+        return not starts_with_records(start, is_cut)
+    return start.lstrip().startswith(b"{")
 
 
 def _cuts(source: Source, total: int, size: int, find_cut: FindCut) -> Iterator[int]:

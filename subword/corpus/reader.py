@@ -6,20 +6,21 @@ import copy
 import os
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import TypeAlias
+from itertools import chain, islice, pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from subword._checks import check_int, check_text
+from subword._checks import check_int, check_text, check_texts
 from subword._files import StrPath, file_errors
 from subword.corpus.cutting import FindCut, cut_up, line_cut, line_or_space_cut, safe_cut
 from subword.corpus.decoding import Blocks, as_utf8, check_encoding, check_utf8
-from subword.corpus.records import jsonl_texts, parquet_texts, warn_if_records
+from subword.corpus.records import jsonl_texts, parquet_texts, starts_with_records
 from subword.corpus.sources import Source, find_sources
+from subword.corpus.tables import has_column, table_texts
 from subword.errors import InputError, SettingError
 
 CHUNK_SIZE = 1 << 20
@@ -59,7 +60,7 @@ class Chunk:
 class Corpus:
     """A path, folder, glob, URL or "-", or a list of them.
 
-    A text file loses its BOM, and its CRLFs become LFs. Records and texts in memory stay as given.
+    A text file loses its BOM, and its lines end in LF. Records and texts in memory stay as given.
 
     >>> list(Corpus.from_texts(["fig yam", "kiwi"]).texts())
     ['fig yam', 'kiwi']
@@ -77,13 +78,11 @@ class Corpus:
         self.encoding = check_encoding(encoding)
         self.field = None if field is None else check_text("field", field)
         self.sources = find_sources(source, field=field, as_plain_text=as_plain_text)
-        # Of one file only, or a folder would bring a warning for each.
-        first = os.path.abspath(self.sources[0].path)
-        self._may_be_records = None if as_plain_text or field else first
+        self._as_plain_text = as_plain_text
 
     @staticmethod
-    def from_texts(texts: Iterable[str]) -> Corpus:
-        """Separate texts, which are read once unless they are in a list or a tuple."""
+    def from_texts(texts: Iterable[str | Iterable[str]]) -> Corpus:
+        """Separate texts, or batches of them. They are read once, unless in a list or a tuple."""
         return _TextsInMemory(texts)
 
     @property
@@ -141,7 +140,8 @@ class Corpus:
     def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
         # glibc hands freed memory back to the system until it has seen a larger block come and
         # go. Without this one, every chunk lands on fresh pages, which triples the reader's time.
-        bytes(4 * CHUNK_SIZE)
+        if (self.size or CHUNK_SIZE) >= CHUNK_SIZE // 64:
+            bytes(4 * CHUNK_SIZE)
         before = 0
         for source in self.sources:
             position = 0
@@ -153,38 +153,67 @@ class Corpus:
     def _chunks_of(
         self, source: Source, size: int, find_cut: FindCut, promptly: bool
     ) -> Iterator[Chunk]:
-        if source.layout == "text":
-            return self._plain_chunks(source, size, find_cut, promptly)
-        assert self.field is not None
         if source.layout == "parquet":
-            return _gathered(parquet_texts(source, self.field), size, find_cut, source.name)
-        return _gathered(self._jsonl_texts(source, self.field, size), size, find_cut, source.name)
+            assert self.field is not None
+            yield from _gathered(parquet_texts(source, self.field), size, find_cut, source.name)
+        elif source.layout != "text":
+            # A table's first chunk shows how it is written, so that one has a fixed size.
+            block = size if source.layout == "jsonl" else CHUNK_SIZE
+            chunks = self._plain_chunks(source, block, line_cut, False)
+            yield from _gathered(self._records(chunks, source), size, find_cut, source.name)
+        else:
+            chunks = self._plain_chunks(source, size, find_cut, promptly)
+            for first in islice(chunks, 1):
+                may_be_records = not (self._as_plain_text or source.is_piece)
+                if may_be_records and starts_with_records(first.data, first.continues):
+                    if self.field is None:
+                        raise InputError(
+                            f"{source.name} holds JSON records, not plain text; name the field "
+                            "that has the text with --field (field= in Python)"
+                        )
+                    records = self._records(_in_whole_lines(chain([first], chunks)), source)
+                    yield from _gathered(records, size, find_cut, source.name)
+                    return
+                yield first
+                del first
+            yield from chunks
 
     def _plain_chunks(
         self, source: Source, size: int, find_cut: FindCut, promptly: bool
     ) -> Iterator[Chunk]:
         blocks, name, lines = Blocks(source, size, promptly=promptly), source.name, 0
-        is_doubtful = not source.start and os.path.abspath(source.path) == self._may_be_records
         utf8 = as_utf8(blocks, source, self.encoding)
         for data, continues in cut_up(utf8, size, find_cut, name, promptly=promptly):
-            if is_doubtful:
-                is_doubtful = False
-                warn_if_records(data, source)
             lines += check_utf8(data, source, lines)
             if source.stop is not None:
                 continues = not data.endswith(b"\n")
             yield Chunk(data, _ends([len(data)]), continues, blocks.position)
 
-    def _jsonl_texts(self, source: Source, field: str, size: int) -> Iterator[tuple[bytes, int]]:
+    def _records(self, chunks: Iterator[Chunk], source: Source) -> Iterator[tuple[bytes, int]]:
+        assert self.field is not None
         position = 0
 
-        def lines() -> Iterator[str]:
+        def decoded() -> Iterator[str]:
             nonlocal position
-            for chunk in self._plain_chunks(source, size, line_cut, False):
+            for chunk in chunks:
                 position = chunk.position
-                yield from chunk.texts()
+                yield chunk.data.decode()
 
-        for text in jsonl_texts(lines(), field, source):
+        pieces = decoded()
+        first = next(pieces, "")
+        is_table = source.layout in ("csv", "tsv") or (
+            # A pipe, or a name such as export.txt, may bring either.
+            not source.is_piece
+            and not first.lstrip().startswith(("{", "["))
+            and has_column(first, self.field)
+        )
+        pieces = chain([first], pieces)
+        if is_table:
+            texts = table_texts(pieces, self.field, source)
+        else:
+            lines = chain.from_iterable(piece.removesuffix("\n").split("\n") for piece in pieces)
+            texts = jsonl_texts(lines, self.field, source)
+        for text in texts:
             yield text, position
 
 
@@ -203,7 +232,7 @@ def as_corpus(source: CorpusLike, *, encoding: str = "utf-8", field: str | None 
 
 
 class _TextsInMemory(Corpus):
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[Any]) -> None:
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             raise TypeError(f"texts must be an iterable of str, not {type(texts).__name__}")
         self.encoding, self.field, self.sources = "utf-8", None, []
@@ -219,7 +248,9 @@ class _TextsInMemory(Corpus):
 
     @property
     def _is_rereadable(self) -> bool:
-        return isinstance(self._texts, list | tuple)
+        return isinstance(self._texts, list | tuple) and not any(
+            issubclass(kind, Iterator) for kind in set(map(type, self._texts))
+        )
 
     def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
         if self._was_read and not self._is_rereadable:
@@ -233,9 +264,23 @@ class _TextsInMemory(Corpus):
             try:
                 data = str.encode(text)
             except (TypeError, UnicodeEncodeError):
-                data = check_text(f"texts[{index}]", text).encode()
-            position += len(data)
-            yield data, position
+                pass
+            else:
+                position += len(data)
+                yield data, position
+                continue
+            for data in _encoded_batch(text, f"texts[{index}]"):
+                position += len(data)
+                yield data, position
+
+
+def _encoded_batch(batch: Any, name: str) -> list[bytes]:
+    # Going through a dict or a data frame would give the names of its columns.
+    is_batch = isinstance(batch, Iterable) and not hasattr(batch, "columns")
+    if isinstance(batch, str | bytes | Mapping) or not is_batch:
+        return [check_text(name, batch).encode()]
+    texts = batch.to_pylist() if hasattr(batch, "to_pylist") else batch
+    return [text.encode() for text in check_texts(name, texts)]
 
 
 class _Spooled(Corpus):
@@ -258,17 +303,22 @@ class _Spooled(Corpus):
         return self._name
 
     def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
-        begun: list[bytes] = []
         with file_errors("read", self._path), open(self._path, "rb") as file:
-            for chunk in (pickle.load(file) for _ in range(self._count)):
-                if chunk.is_open and find_cut is line_cut:
-                    # Only a chunk that holds one text ever ends inside it.
-                    begun.append(chunk.data)
-                elif begun:
-                    data, begun = b"".join([*begun, chunk.data]), []
-                    yield replace(chunk, data=data, text_ends=_ends([len(data)]))
-                else:
-                    yield chunk
+            chunks = (pickle.load(file) for _ in range(self._count))
+            yield from _in_whole_lines(chunks) if find_cut is line_cut else chunks
+
+
+def _in_whole_lines(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    begun: list[bytes] = []
+    for chunk in chunks:
+        if chunk.is_open:
+            # Only a chunk that holds one text ever ends inside it.
+            begun.append(chunk.data)
+        elif begun:
+            data, begun = b"".join([*begun, chunk.data]), []
+            yield replace(chunk, data=data, text_ends=_ends([len(data)]))
+        else:
+            yield chunk
 
 
 def _gathered(

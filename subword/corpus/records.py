@@ -1,13 +1,16 @@
 """The texts in one field of JSON Lines or Parquet records, as UTF-8."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from subword._checks import check_text
 from subword._extras import require
 from subword.corpus.sources import Source
-from subword.errors import InputError, warn
+from subword.errors import InputError, without_secrets
+
+_RECORD_START = rb'\s*\{\s*"[^"\n]*"\s*:'
 
 
 def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[bytes]:
@@ -23,8 +26,8 @@ def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[by
             record = None
         if not isinstance(record, dict):
             raise InputError(
-                f"{source.place(number)} is not a JSON object; --field reads JSON Lines, "
-                "which have one whole object on each line"
+                f"{source.place(number)} is not a JSON object; field= (--field) reads JSON Lines, "
+                "with one whole object on each line, or a table that has such a column"
             )
         try:
             text = _text_in(record, field)
@@ -33,17 +36,25 @@ def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[by
         yield text
 
 
-def warn_if_records(start: bytes, source: Source) -> None:
-    """For a pipe, or a name such as part-0.gz, which can't show that it holds JSON Lines."""
-    if start.startswith(b'{"'):
-        try:
-            json.loads(start.partition(b"\n")[0])
-        except (ValueError, RecursionError):
-            return
-        warn(
-            f"{source.name} starts with a JSON record, but is read as plain text; to read one "
-            "field of each record, give --field (field= in Python)"
-        )
+def starts_with_records(start: bytes, continues: bool) -> bool:
+    """For a pipe, or a name such as part-0.gz, which can't show that it holds JSON Lines.
+
+    Prose or code may open with an object too, but goes on with something else.
+    """
+    if not re.match(_RECORD_START, start):
+        return False
+    lines = start.lstrip().split(b"\n", 20)
+    if continues and len(lines) == 1:
+        return True
+    whole = lines[:-1] if continues or len(lines) > 20 else lines
+    if not all(re.match(_RECORD_START, line) for line in whole if line.strip()):
+        return False
+    try:
+        json.loads(lines[0])
+    except (ValueError, RecursionError):
+        return False
+    # Without a string, there is no field to ask for.
+    return any(re.search(rb'"\s*:[\s\[]*"', line) for line in lines[:20])
 
 
 def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
@@ -54,11 +65,13 @@ def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
     with source.open(seekable=True) as file:
         try:
             # Buffered, or a whole row group would be read into memory at once.
-            table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            table = parquet.ParquetFile(
+                file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+            )
             names = table.schema_arrow.names
             column = field if field in names else field.partition(".")[0]
             if column not in names:
-                raise InputError(f"{source.name} {_no_such_field(field, names)}")
+                raise InputError(f"{source.name} {no_such_field(field, names)}")
             row, rows = 0, table.metadata.num_rows
             for batch in table.iter_batches(256, columns=[column], use_threads=False):
                 for value in batch.column(0).to_pylist():
@@ -68,10 +81,18 @@ def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
                     except InputError as fault:
                         raise InputError(f"{source.name}, row {row}, {fault}") from None
                     yield text, (source.size or 0) * row // rows
-        except (arrow.ArrowException, UnicodeDecodeError) as error:
+        except (arrow.ArrowException, UnicodeDecodeError, OSError) as error:
+            # Arrow reports a damaged page as an OSError that has no number.
+            is_damage = not isinstance(error, OSError) or (type(error), error.errno) == (
+                OSError,
+                None,
+            )
+            if not is_damage:
+                raise
+            reason = without_secrets(" ".join(str(error).split()))
             raise InputError(
-                f"{source.name} is damaged or is not Parquet ({error}); get a whole copy"
-            ) from error
+                f"{source.name} is damaged or is not Parquet ({reason}); get a whole copy"
+            ) from None
 
 
 def _text_in(record: dict[str, Any], field: str) -> bytes:
@@ -81,12 +102,12 @@ def _text_in(record: dict[str, Any], field: str) -> bytes:
         if value is None:
             break
         if not isinstance(value, dict) or key not in value:
-            raise InputError(_no_such_field(field, record))
+            raise InputError(no_such_field(field, record))
         value = value[key]
     if not isinstance(value, str | None):
         raise InputError(
             f"has a value of type {type(value).__name__} in {field!r}; "
-            "give --field a field that holds text"
+            "give field= (--field) a field that holds text"
         )
     try:
         return (value or "").encode()
@@ -94,6 +115,6 @@ def _text_in(record: dict[str, Any], field: str) -> bytes:
         return check_text(f"field {field!r},", value).encode()
 
 
-def _no_such_field(field: str, fields: Iterable[str]) -> str:
+def no_such_field(field: str, fields: Iterable[str]) -> str:
     listed = ", ".join(map(repr, list(fields)[:20])) or "none"
-    return f"has no field {field!r}; give --field one that it has: {listed}"
+    return f"has no field {field!r}; give field= (--field) one that it has: {listed}"

@@ -5,37 +5,47 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
+from subword._compression import COMPRESSIONS
 from subword._files import StrPath, file_errors
-from subword.errors import (
-    FileError,
-    InputError,
-    MissingExtraError,
-    MissingFileError,
-    SubwordError,
-    warn,
-)
+from subword.corpus.remote import file_system, public_name, remote_errors
+from subword.errors import FileError, InputError, MissingFileError
 
-Layout: TypeAlias = Literal["text", "jsonl", "parquet"]
+Layout: TypeAlias = Literal["text", "jsonl", "parquet", "csv", "tsv"]
 
 STDIN = "-"
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _LAYOUTS: dict[str, Layout] = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".json": "jsonl",
     ".parquet": "parquet",
+    ".csv": "csv",
+    ".tsv": "tsv",
 }
+_NEED_A_FIELD = {"jsonl": "JSON", "parquet": "Parquet", "csv": "CSV"}
+# What a data set's folder holds beside its data.
+_PLAIN_PAPERWORK = (
+    r"(?i)(read_?me|licen[cs]e|copying)([-_.].*)?|_.*"
+    r"|(authors|change(s|log)|citation|contribut(ing|ors)|copyright|makefile|manifest|notes|notice"
+    r"|requirements|version|(check|md5|sha\d+)sums?)(\.\w+)?"
+    r"|.*\.(md|rst|pdf|html|bib|cff|png|jpe?g|svg|py|pyc|ipynb|sh|ya?ml|toml|cfg|ini|lock"
+    r"|crc|md5|sha\d+)"
+)
+_JSON_PAPERWORK = (
+    r"(?i)(dataset[-_](infos?|dict|metadata)|datapackage|croissant|config|info|manifest|meta"
+    r"|metadata|schema|state|stats)\.json"
+)
 # Two letters at least, so that a Windows drive is not taken for a protocol.
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::.*://)")
 _WEB = ("http://", "https://")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Source:
     """One file, or the bytes of it from `start` to `stop`."""
 
@@ -47,12 +57,16 @@ class Source:
     start: int = 0
     stop: int | None = None
 
+    def __repr__(self) -> str:
+        fields = (self.name, self.size, self.layout, self.compression, self.start, self.stop)
+        return f"Source{fields}"
+
     @property
     def name(self) -> str:
-        """What a message calls it. A URL's query is left out, since it may hold a key."""
+        """What a message calls it, which is never a URL's password or query."""
         if self.path == STDIN:
             return "standard input"
-        return self.path.partition("?")[0] if self.path.startswith(_WEB) else self.path
+        return public_name(self.path) if self.is_remote else self.path
 
     def place(self, line: int) -> str:
         """For a message: the file, and the number in all of it of this line from `start`."""
@@ -67,19 +81,35 @@ class Source:
         return _URL.match(self.path) is not None
 
     @property
+    def is_on_web(self) -> bool:
+        return self.path.startswith(_WEB)
+
+    @property
+    def is_piece(self) -> bool:
+        return bool(self.start) or self.stop is not None
+
+    @property
     def is_pipe(self) -> bool:
         return self.size is None and not self.is_remote
 
     @property
     def is_seekable(self) -> bool:
-        return self.size is not None and not self.path.startswith(_WEB) and "::" not in self.path
+        return self.size is not None and not self.is_on_web and "::" not in self.path
 
     def stamp(self) -> str:
         """A text that changes when the file does, as far as its file system can tell."""
         if self.is_remote:
-            with _remote_errors(self.name):
-                system, path = _file_system(self.path)
-                return str(system.ukey(path))
+            import hashlib
+
+            with remote_errors(self.path):
+                if self.is_on_web:
+                    headers = _web().headers_of(self.path)
+                    version = [headers.get("ETag"), headers.get("Last-Modified")]
+                else:
+                    system, path = file_system(self.path)
+                    version = system.ukey(path)
+            # URLs that differ only in their queries have one name.
+            return hashlib.sha256(ascii((self.path, version)).encode()).hexdigest()
         with file_errors("read", self.name):
             return str(os.stat(self.path).st_mtime_ns)
 
@@ -92,15 +122,19 @@ class Source:
                     raise FileError("can't read standard input: it is closed; name a file")
                 yield sys.stdin.buffer
             elif self.is_remote:
-                with _remote_errors(self.name):
-                    system, path = _file_system(self.path)
-                    # One plain request, which also suits servers that can't send a range.
-                    streamed = self.path.startswith(_WEB) and not seekable
-                    with system.open(path, "rb", **({"block_size": 0} if streamed else {})) as file:
-                        yield file
+                with remote_errors(self.path), self._open_remote(seekable) as file:
+                    yield file
             else:
                 with open(self.path, "rb") as file:
                     yield file
+
+    def _open_remote(self, seekable: bool) -> Any:
+        if not self.is_on_web:
+            system, path = file_system(self.path)
+            return system.open(path, "rb")
+        if seekable:
+            return _web().open_seekable(self.path, self.size)
+        return _web().open_stream(self.path)
 
 
 def find_sources(
@@ -115,25 +149,37 @@ def find_sources(
         raise InputError("the corpus is an empty list; name at least one file")
     if as_plain_text:
         return [replace(source, layout="text") for source in sources]
-    records = [source for source in sources if source.layout != "text"]
-    if records and field is None:
-        kind = "Parquet" if records[0].layout == "parquet" else "JSON"
-        raise InputError(
-            f"{records[0].name} holds {kind} records, not plain text; name the field that has "
-            "the text with --field (field= in Python)"
-        )
-    if field is not None and not records:
-        # No name says which files the field is for, as with standard input: so it is for all.
-        return [replace(source, layout="jsonl") for source in sources]
-    for group in groups:
-        # As in a data set's folder, which has a README beside its records.
-        plain = [source.name for source in group if source.layout == "text"]
-        if 0 < len(plain) < len(group):
-            warn(
-                f"{plain[0]} lies among files of records, and is read as plain text; to leave "
-                "such files out, give a glob such as 'FOLDER/**/*.parquet'"
+    if field is None:
+        if records := [source for source in sources if source.layout in _NEED_A_FIELD]:
+            first = min(records, key=_is_paperwork)
+            raise InputError(
+                f"{first.name} holds {_NEED_A_FIELD[first.layout]} records, not plain text; name "
+                "the field that has the text with --field (field= in Python)"
             )
-    return sources
+        return [replace(source, layout="text") for source in sources]
+    data = [[each for each in group if not _is_paperwork(each)] or group for group in groups]
+    if all(source.layout == "text" for group in data for source in group):
+        # No name says which files the field is for, as with standard input: so it is for all.
+        return [replace(source, layout="jsonl") for group in data for source in group]
+    return [source for pair in zip(groups, data, strict=True) for source in _of_one_kind(*pair)]
+
+
+def _is_paperwork(source: Source) -> bool:
+    pattern = _PLAIN_PAPERWORK if source.layout == "text" else _JSON_PAPERWORK
+    return re.fullmatch(pattern, os.path.basename(source.name)) is not None
+
+
+def _of_one_kind(found: list[Source], data: list[Source]) -> list[Source]:
+    """What to read of a folder or a glob: its records without their README, or all its text."""
+    plain = [source for source in data if source.layout == "text"]
+    if len(plain) == len(data):
+        return [source for source in found if source.layout == "text"]
+    if plain:
+        raise InputError(
+            f"{plain[0].name} lies among files of records, and may or may not be part of the "
+            "corpus; give a glob for each kind to read, such as 'FOLDER/**/*.jsonl' 'FOLDER/*.txt'"
+        )
+    return data
 
 
 def _as_str(name: object) -> str:
@@ -142,14 +188,17 @@ def _as_str(name: object) -> str:
     if not isinstance(name, str):
         raise TypeError(f"a corpus is a path or a list of paths, not {type(name).__name__}")
     if "\0" in name or (("\n" in name or not name) and not os.path.exists(name)):
+        shown = public_name(name) if "://" in name else name
         raise MissingFileError(
-            f"{name[:40]!r} is not the name of a file; for text in memory, use train_from_iterator"
+            f"{shown[:40]!r} is not the name of a file; for text in memory, use train_from_iterator"
         )
     return name
 
 
 def _described(path: str, size: int | None) -> Source:
-    stem, suffix = os.path.splitext(Source(path, size).name.lower())
+    # In a chain such as zip://a.txt::https://host/b.zip, the first link with a path is the file.
+    name = path if path.startswith(_WEB) else re.sub(r"^(\w+::)*(.*?://.*?)(::.*)?$", r"\2", path)
+    stem, suffix = os.path.splitext((public_name(name) if name.startswith(_WEB) else name).lower())
     compression = suffix if suffix in COMPRESSIONS else None
     if compression:
         suffix = os.path.splitext(stem)[1]
@@ -160,12 +209,12 @@ def _expand(name: str) -> list[tuple[str, int | None]]:
     if name == STDIN:
         return [(name, None)]
     if _URL.match(name):
-        with _remote_errors(Source(name, None).name):
+        with remote_errors(name):
             found = _expand_url(name)
     else:
         found = [(path, _size_of(path)) for path in _expand_path(name)]
     if not found:
-        raise MissingFileError(f"found no files at {name}; check the name")
+        raise MissingFileError(f"found no files at {Source(name, None).name}; check the name")
     return found
 
 
@@ -174,10 +223,22 @@ def _expand_path(name: str) -> list[str]:
         name = os.path.expanduser(name)
     # A file that exists is never a pattern, whatever brackets its name has.
     is_pattern = _has_wildcards(name) and not os.path.lexists(name)
+    search = partial(glob.glob, recursive=True)
     paths: set[str] = set()
-    for match in glob.glob(name, recursive=True) if is_pattern else [name]:
+    for match in search(_escaped(name.replace(os.sep, "/"), search)) if is_pattern else [name]:
         paths.update(_walk(match) if os.path.isdir(match) else [match])
     return sorted(paths, key=lambda path: path.replace(os.sep, "/"))
+
+
+def _escaped(pattern: str, search: Callable[[str], Any]) -> str:
+    """The pattern, in which a step that is the very name of something stands for that alone."""
+    steps = pattern.split("/")
+    for place, step in enumerate(steps):
+        is_plainly_a_pattern = place == len(steps) - 1 and "*" in step
+        may_be_a_name = _has_wildcards(step) and step.strip("*") and not is_plainly_a_pattern
+        if may_be_a_name and search("/".join([*steps[:place], glob.escape(step)])):
+            steps[place] = glob.escape(step)
+    return "/".join(steps)
 
 
 def _walk(folder: str) -> Iterator[str]:
@@ -208,14 +269,19 @@ def _has_wildcards(name: str) -> bool:
 
 
 def _expand_url(url: str) -> list[tuple[str, int | None]]:
-    system, path = _file_system(url)
-    # The web has no folders, and "?" there starts a query.
-    if url.startswith(_WEB) and "?" not in url and (url.endswith("/") or "*" in url):
-        raise InputError(f"{url} is a folder or a glob, which the web lacks; give each file's URL")
-    if url.startswith(_WEB) or "::" in url or system.isfile(path):
+    if url.startswith(_WEB):
+        # The web has no folders, and "?" there starts a query.
+        name = public_name(url)
+        if "?" not in url and (name.endswith("/") or "*" in name):
+            raise InputError(
+                f"{name} is a folder or a glob, which the web lacks; give each file's URL"
+            )
+        return [(url, _web().size_of(url))]
+    system, path = file_system(url)
+    if "::" in url or system.isfile(path):
         return [(url, system.size(path))]
-    if _has_wildcards(path):
-        entries, root = system.glob(path, detail=True), None
+    if _has_wildcards(path) and not system.isdir(path):
+        entries, root = system.glob(_escaped(path, system.glob), detail=True), None
     else:
         entries, root = system.find(path, detail=True), path.rstrip("/")
     # Listings lack the protocol, and for some protocols the host as well.
@@ -227,27 +293,8 @@ def _expand_url(url: str) -> list[tuple[str, int | None]]:
     ]
 
 
-def _file_system(url: str) -> tuple[Any, str]:
-    from fsspec.core import url_to_fs
+def _web() -> Any:
+    """Imported at first use, since its client takes a tenth of a second to load."""
+    from subword.corpus import web
 
-    return url_to_fs(url)
-
-
-@contextmanager
-def _remote_errors(name: str) -> Iterator[None]:
-    """Each protocol's library has exceptions of its own, with no common base."""
-    try:
-        yield
-    except SubwordError:
-        raise
-    except ImportError as error:
-        raise MissingExtraError(f"can't read {name}: {error}") from error
-    except FileNotFoundError as error:
-        raise MissingFileError(
-            f"can't read {name}: it is not there, or its server can't be reached; check the address"
-        ) from error
-    except Exception as error:
-        reason = str(error) or type(error).__name__
-        if "range requests" in reason:
-            reason = "its server can't send a part of it, as Parquet needs; download it first"
-        raise FileError(f"can't read {name}: {reason}") from error
+    return web

@@ -7,7 +7,6 @@ import lzma
 import math
 import mmap
 import os
-import re
 import tempfile
 import zipfile
 import zlib
@@ -19,6 +18,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from subword._compression import compression_of, decompressed
 from subword._extras import require
 from subword._files import StrPath, atomic_file, file_errors
 from subword.errors import FileError, FormatError
@@ -30,10 +30,6 @@ MAX_DIM = 2**16
 #: Up to this size a file is simply read, which leaves its owner free to overwrite it.
 SMALL_FILE = 2**24
 
-_SIGNATURES = re.compile(
-    rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\0)"
-    rb"|(?P<zst>\x28\xb5\x2f\xfd)|(?P<zip>PK\x03\x04)"
-)
 _WRITTEN_VALUES = 2**20
 
 
@@ -53,21 +49,18 @@ def unpacked(path: StrPath) -> Iterator[Any]:
         if os.path.exists(path) and not os.path.isfile(path):
             raise FileError(f"can't read {name}: it is a folder or a pipe; name a file")
         file = stack.enter_context(open(path, "rb"))
-        signature = _SIGNATURES.match(file.peek(16))
-        if signature is None:
+        head = file.peek(16)
+        if compression := compression_of(head):
+            yield decompressed(file.read, compression, name, FormatError)
+        elif head.startswith(b"PK\x03\x04"):
+            try:
+                yield stack.enter_context(_only_member(file, name))
+            except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+                raise FormatError(
+                    f"{name} is cut short or damaged ({error}); get a whole copy"
+                ) from None
+        else:
             yield file
-            return
-        faults: tuple[type[Exception], ...] = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-        if signature.lastgroup == "zst":
-            faults += (_zstandard().ZstdError,)
-        try:
-            yield stack.enter_context(_decompressor(signature.lastgroup, file, name))
-        except EOFError:
-            raise cut_short(path, "inside its compressed data") from None
-        except faults as error:
-            raise FormatError(
-                f"{name} is cut short or damaged ({error}); get a whole copy"
-            ) from None
 
 
 def contents(path: StrPath, limit: int | None = None) -> Contents:
@@ -112,7 +105,8 @@ def packing(path: StrPath) -> Iterator[Any]:
         if suffix == ".gz":
             yield stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         elif suffix == ".zst":
-            compressor = _zstandard().ZstdCompressor(write_checksum=True)
+            zstandard = require("zstandard", extra="formats", purpose="a .zst file")
+            compressor = zstandard.ZstdCompressor(write_checksum=True)
             yield stack.enter_context(compressor.stream_writer(file, closefd=False))
         elif suffix in (".bz2", ".xz"):
             yield stack.enter_context((bz2 if suffix == ".bz2" else lzma).open(file, "wb"))
@@ -127,11 +121,7 @@ def write_array(file: Any, array: np.ndarray, dtype: DTypeLike) -> None:
         file.write(array[start : start + step].astype(dtype, copy=False).tobytes())
 
 
-def _decompressor(kind: str | None, file: Any, name: str) -> Any:
-    if kind == "zst":
-        return _zstandard().ZstdDecompressor().stream_reader(file, read_across_frames=True)
-    if kind != "zip":
-        return {"gz": gzip, "bz2": bz2, "xz": lzma}[str(kind)].open(file)
+def _only_member(file: Any, name: str) -> Any:
     try:
         archive = zipfile.ZipFile(file)
         members = [
@@ -144,7 +134,3 @@ def _decompressor(kind: str | None, file: Any, name: str) -> Any:
     except (RuntimeError, ValueError) as error:
         raise FormatError(f"can't unpack {name} ({error}); unzip it yourself") from None
     raise FormatError(f"{name} holds {len(members)} files; unzip it, and name the one you want")
-
-
-def _zstandard() -> Any:
-    return require("zstandard", extra="formats", purpose="a .zst file")

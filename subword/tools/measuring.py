@@ -34,6 +34,7 @@ PERCENTILES = (50, 90, 95, 99, 100)
 FEWEST_FREQUENT, MOST_FREQUENT = 100, 5000
 SAMPLE_CHARACTERS = 700
 _WORDS_A_SLICE = 1 << 15
+_SMALL_FILE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -137,10 +138,11 @@ def stats(
     check_int("top", top)
     threads = thread_count(threads)
     whole, reports = as_corpus(corpus, encoding=encoding, field=field), []
+    usable = [_usable_ids(model) for model in models]
     for part in [whole._of_sources([source]) for source in whole.sources] or [whole]:
         with part._rereadable() as text:
             file = _File(text, top, threads, progress)
-            first, *others = map(file.measure, models, labels)
+            first, *others = map(file.measure, models, labels, usable)
         compared = tuple(
             replace(other, differences=file.differences(tokenizer, model))
             for other, model in zip(others, models[1:], strict=True)
@@ -155,16 +157,19 @@ class _File:
     """A file's words, counted once for all the models."""
 
     def __init__(self, corpus: Corpus, top: int, threads: int, progress: Progress) -> None:
+        if corpus.size is not None and corpus.size < _SMALL_FILE:
+            # Starting threads, or drawing a bar, would take longer than the work.
+            threads, progress = 1, callable(progress) and progress
         self._corpus, self._top, self._threads, self._progress = corpus, top, threads, progress
         self._words = count_words(corpus, Splitting(), threads=threads, progress=progress)
         self._frequent = _frequent(self._words)
 
-    def measure(self, tokenizer: Tokenizer, name: str) -> Stats:
-        uses, lengths, size, lines = self._encode(tokenizer)
+    def measure(self, tokenizer: Tokenizer, name: str, usable: np.ndarray) -> Stats:
+        ids, uses, lengths, size, lines = self._encode(tokenizer)
         word_lengths, whole, unknown = self._cut_words(tokenizer)
         words, tokens, unk_id = word_lengths.total(), int(uses.sum()), tokenizer.vocab.unk_id
-        used = np.sort(uses[uses > 0])[::-1]
-        never_used = _never_used(tokenizer, uses)
+        used = np.sort(uses)[::-1]
+        never_used, first_never_used = _never_used(usable, ids, self._top)
         overlapping = isinstance(tokenizer, CharNGram)
         return Stats(
             file=self._corpus.name,
@@ -177,12 +182,12 @@ class _File:
             tokens_per_word=_ratio(tokens, words),
             bytes_per_token=_ratio(size, tokens),
             whole_word_rate=None if overlapping else _ratio(whole, words),
-            unk_rate=_ratio(0 if unk_id is None else int(uses[unk_id]), tokens),
+            unk_rate=_ratio(0 if unk_id is None else int(uses[ids == unk_id].sum()), tokens),
             renyi_efficiency=_renyi_efficiency(used, tokenizer.num_ids - tokenizer.vocab._gaps),
-            never_used=len(never_used),
+            never_used=never_used,
             length_percentiles=_percentiles(lengths),
             unk_characters=dict(unknown.most_common(self._top)),
-            never_used_tokens=tuple(tokenizer.vocab.to_tokens(never_used[: self._top])),
+            never_used_tokens=tuple(tokenizer.vocab.to_tokens(first_never_used)),
             fragmented=() if overlapping else self._fragmented(tokenizer),
             _plots=Plots(lengths, word_lengths, used, [_sample(tokenizer, line) for line in lines]),
         )
@@ -216,20 +221,22 @@ class _File:
         order = np.argsort(-scores, kind="stable")[: self._top]
         return order[scores[order] > 0].tolist()
 
-    def _encode(self, tokenizer: Tokenizer) -> tuple[np.ndarray, Counter[int], int, list[str]]:
-        """The count of each id and of each line length, the bytes, and the first lines."""
+    def _encode(
+        self, tokenizer: Tokenizer
+    ) -> tuple[np.ndarray, np.ndarray, Counter[int], int, list[str]]:
+        """The ids used, the count of each and of each line length, the bytes, the first lines."""
 
         def encode(chunk: Chunk) -> tuple[Chunk, Ragged]:
             return chunk, encode_rows(tokenizer, chunk)
 
-        uses = np.zeros(tokenizer.num_ids, np.int64)
+        uses = _Tally(tokenizer.num_ids)
         lengths: Counter[int] = Counter()
         around = sum(map(len, tokenizer._template.around_text()))
         size, begun, sample = 0, 0, list[str]()
         chunks = chunks_for(tokenizer, self._corpus, CHUNK_SIZE)
         with stage(self._progress, "Encoding", self._corpus.size) as report:
             for chunk, rows in ordered_map(encode, chunks, self._threads):
-                np.add.at(uses, rows.values, 1)
+                uses.add(rows.values)
                 line_ends = len(rows) - (not chunk.data.endswith(b"\n")) if chunk.is_plain else 0
                 size += len(chunk.data) - line_ends
                 found = rows.lengths
@@ -238,7 +245,7 @@ class _File:
                 lengths.update((found[found > 0] + around).tolist())
                 sample = sample or list(_first_lines(chunk))
                 report(chunk.position)
-        return uses, lengths, size, sample
+        return *uses.result(), lengths, size, sample
 
     def _cut_words(self, tokenizer: Tokenizer) -> tuple[Counter[int], int, Counter[str]]:
         """How many words take each number of tokens, how many are whole, and what is unknown."""
@@ -268,6 +275,29 @@ class _File:
             whole += kept_whole
             unknown += blamed
         return by_length, whole, unknown
+
+
+class _Tally:
+    """Counts ids. A short text never pays for a table as long as the vocabulary."""
+
+    def __init__(self, num_ids: int) -> None:
+        self._num_ids, self._few = num_ids, np.empty(0, np.int32)
+        self._table: np.ndarray | None = None
+
+    def add(self, ids: np.ndarray) -> None:
+        if self._table is None:
+            self._few = ids = np.concatenate([self._few, ids])
+            if len(ids) < self._num_ids:
+                return
+            self._table = np.zeros(self._num_ids, np.int64)
+        np.add.at(self._table, ids, 1)
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ids that occurred, in order, and how often."""
+        if self._table is None:
+            return np.unique(self._few, return_counts=True)
+        ids = np.flatnonzero(self._table)
+        return ids, self._table[ids]
 
 
 def _frequent(words: WordCounts) -> WordCounts:
@@ -303,13 +333,21 @@ def _in_running_text(tokenizer: Tokenizer, words: WordCounts) -> Ragged:
     return encode_chunk(tokenizer._encoder, Chunk(utf8.tobytes(), ends), by_line=False)
 
 
-def _never_used(tokenizer: Tokenizer, uses: np.ndarray) -> list[int]:
+def _usable_ids(tokenizer: Tokenizer) -> np.ndarray:
+    """The ids that a text could have, in order."""
     vocab = tokenizer.vocab
     added = {token.id for token in tokenizer._added if not token.special}
     filled = set(vocab._slots) - set(vocab.unused_ids)
     no_text = reserved_ids(tokenizer) - added - filled
-    idle = np.flatnonzero(uses[: len(vocab._tokens)] == 0).tolist()
-    return [id for id in idle if id not in no_text and vocab._tokens[id] is not None]
+    ids = [id for id, token in enumerate(vocab._tokens) if token is not None and id not in no_text]
+    return np.array(ids, np.int64)
+
+
+def _never_used(usable: np.ndarray, used: np.ndarray, top: int) -> tuple[int, list[int]]:
+    """How many of the usable ids are not among the used, and the first `top` of them."""
+    found = np.searchsorted(usable, used, "right") - np.searchsorted(usable, used)
+    first = np.setdiff1d(usable[: top + len(used)], used, assume_unique=True)[:top]
+    return len(usable) - int(found.sum()), first.tolist()
 
 
 def _renyi_efficiency(counts: np.ndarray, size: int) -> float | None:

@@ -1,6 +1,8 @@
 import bz2
 import gzip
 import lzma
+import random
+import tracemalloc
 
 import pytest
 import zstandard
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 from subword import SubwordError
 from subword._kernels.utf8_check import count_lines_if_valid
 from subword.corpus.reader import Corpus
+from subword.formats import packed
 
 COMPRESS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 COMPRESS[".zst"] = zstandard.compress
@@ -101,3 +104,66 @@ def test_damaged_and_misnamed_archives_are_refused(tmp_path, suffix):
 def test_misnamed_bzip2_of_another_level(tmp_path):
     with pytest.raises(SubwordError, match=r"end its name in \.bz2"):
         read(tmp_path, bz2.compress(NUMBERS, 1))
+
+
+@pytest.fixture(params=["corpus", "model"])
+def unpack(request, tmp_path):
+    def unpack(data, suffix):
+        if request.param == "corpus":
+            return read(tmp_path, data, "a" + suffix)
+        (tmp_path / "a").write_bytes(data)
+        return packed.contents(tmp_path / "a")
+
+    return unpack
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz"])
+def test_streams_with_padding_between_them(unpack, suffix):
+    streams = [COMPRESS[suffix](text) + bytes(4) for text in (b"", NUMBERS, b"fig")]
+    assert unpack(b"".join(streams), suffix) == NUMBERS + b"fig"
+
+
+def test_skippable_frames(unpack):
+    skippable = b"\x50\x2a\x4d\x18\4\0\0\0size"
+    assert unpack((skippable + zstandard.compress(NUMBERS)) * 2 + skippable, ".zst") == NUMBERS * 2
+
+
+@pytest.mark.parametrize("suffix", COMPRESS)
+def test_streams_longer_than_any_buffer(unpack, suffix):
+    text = random.Random(0).randbytes(80_000).hex(" ").encode() + b"\n" * 2_200_000
+    assert unpack(COMPRESS[suffix](text) * 2, suffix) == text * 2
+
+
+@pytest.mark.parametrize("suffix", COMPRESS)
+def test_a_later_stream_that_is_cut_or_damaged(unpack, suffix):
+    compress = zstandard.ZstdCompressor(write_checksum=True).compress
+    whole = (compress if suffix == ".zst" else COMPRESS[suffix])(b"fig yam kiwi\n")
+    flipped = whole[:-8] + bytes([whole[-8] ^ 1]) + whole[-7:]
+    for tail in (*(whole[:cut] for cut in range(1, len(whole))), flipped, b"and some garbage"):
+        with pytest.raises(SubwordError, match=r"cut short|damaged"):
+            unpack(whole + tail, suffix)
+
+
+@pytest.mark.parametrize("suffix", COMPRESS)
+def test_an_empty_compressed_file_is_cut_short(tmp_path, suffix):
+    with pytest.raises(SubwordError, match="cut short"):
+        read(tmp_path, b"", "a" + suffix)
+    assert read(tmp_path, COMPRESS[suffix](b""), "a" + suffix) == b""
+
+
+def test_blank_lines_that_pack_to_nothing_take_little_memory(tmp_path):
+    (tmp_path / "a.zst").write_bytes(zstandard.compress(b"\n" * 50_000_000))
+    tracemalloc.start()
+    try:
+        size = sum(len(chunk.data) for chunk in Corpus(tmp_path / "a.zst")._chunks(by_line=True))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (size, peak < 20_000_000) == (50_000_000, True)
+
+
+def test_a_model_stops_unpacking_at_its_limit(tmp_path):
+    (tmp_path / "a").write_bytes(gzip.compress(NUMBERS))
+    assert packed.contents(tmp_path / "a", len(NUMBERS)) == NUMBERS
+    with pytest.raises(SubwordError, match="that its header implies"):
+        packed.contents(tmp_path / "a", len(NUMBERS) - 1)

@@ -5,11 +5,13 @@ import sys
 import threading
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subword import SubwordError
+from subword import BPE, SubwordError
+from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus, as_corpus
 from tests.reference.reading import lines_of, read_plain
 
@@ -27,6 +29,8 @@ def test_chunks_of_any_size_join_to_the_plain_reading(tmp_path, text, encoding, 
     corpus = Corpus(write(tmp_path / "a.txt", data), encoding=encoding)
     chunks = list(corpus._chunks(size, whole_lines))
     expected = read_plain(data, encoding)
+    if "\n" not in expected:
+        expected = expected.replace("\r", "\n")
     assert "".join(chunk.data.decode() for chunk in chunks) == expected
     assert list(corpus.texts()) == lines_of(expected)
     for chunk in chunks:
@@ -68,7 +72,7 @@ def test_a_lone_surrogate_is_refused_with_its_position():
         list(Corpus.from_texts(["ok", "ab\ud83d cd"])._chunks())
 
 
-@pytest.mark.parametrize("texts", ["one string", 7, [b"bytes"], [None]])
+@pytest.mark.parametrize("texts", ["one string", 7, [b"bytes"], [None], [{"text": "a"}], [[1]]])
 def test_texts_of_the_wrong_type(texts):
     with pytest.raises(TypeError):
         list(Corpus.from_texts(texts)._chunks())
@@ -120,3 +124,34 @@ def test_a_local_file_does_not_import_fsspec(tmp_path):
     )
     command = [sys.executable, "-c", program, write(tmp_path / "a.txt", b"fig")]
     assert subprocess.check_output(command, text=True) == "['fig'] False\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_lines_that_end_in_cr_alone(tmp_path, encoding):
+    path = write(tmp_path / "a.txt", ("fig yam\r\rkiwi\r" * 9).encode(encoding))
+    corpus, lines = Corpus(path, encoding=encoding), ["fig yam", "", "kiwi"] * 9
+    assert list(corpus.texts()) == lines
+    assert [line for part in split_into_parts(corpus, 20) for line in part.texts()] == lines
+
+
+def test_a_stray_cr_is_data_in_every_part(tmp_path):
+    corpus = Corpus(write(tmp_path / "a.txt", b"fig\ryam " * 9 + b"\n"))
+    parts = split_into_parts(corpus, 20)
+    assert len(parts) > 1
+    assert b"".join(c.data for part in parts for c in part._chunks()) == b"fig\ryam " * 9 + b"\n"
+
+
+@pytest.mark.parametrize("batch", [list, tuple, np.array, iter])
+def test_batches_train_as_their_texts_do(batch):
+    texts = ["tall taller", "fast", "faster fast"]
+    batched = BPE.train_from_iterator([batch(texts[:2]), batch([]), batch(texts[2:])])
+    assert batched.merges == BPE.train_from_iterator(texts).merges
+    with Corpus.from_texts([batch(texts)])._rereadable() as corpus:
+        assert list(corpus.texts()) == list(corpus.texts()) == texts
+
+
+def test_a_file_that_is_shorter_than_its_stated_size(tmp_path):
+    corpus = Corpus(write(tmp_path / "a.txt", b"fig\nyam\n"))
+    write(tmp_path / "a.txt", b"fig\n")
+    with pytest.raises(SubwordError, match="after 4 of its 8 bytes"):
+        list(corpus.texts())

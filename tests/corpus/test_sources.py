@@ -66,7 +66,6 @@ def test_text_in_place_of_a_path():
 
 
 def test_a_compressed_file_on_the_web(folder, server):
-    pytest.importorskip("aiohttp")
     (folder / "f.jsonl.gz").write_bytes(gzip.compress(b'{"text": "fig"}\n'))
     assert texts([f"{server}/f.jsonl.gz?v=1", f"{server}/a.txt"], field="text") == ["fig", "a.txt"]
     with pytest.raises(FileNotFoundError, match=r"absent\.txt: it is not there"):
@@ -85,9 +84,18 @@ def test_a_web_folder_is_not_read_as_its_index_page(server, name):
 
 
 def test_parquet_from_a_server_that_sends_only_whole_files(folder, server):
-    pytest.importorskip("aiohttp")
     parquet = pytest.importorskip("pyarrow.parquet")
     table = pytest.importorskip("pyarrow").table({"text": [str(n) for n in range(30_000)]})
     parquet.write_table(table, folder / "a.parquet")
-    with pytest.raises(SubwordError, match="download it first"):
-        texts(f"{server}/a.parquet", field="text")
+    assert texts(f"{server}/a.parquet", field="text") == table["text"].to_pylist()
+
+
+@pytest.mark.parametrize("prefix", ["", "file://"])
+def test_a_folder_that_exists_is_not_a_pattern(tmp_path, prefix):
+    for name in ("top/data[v2]", "top/data2"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.txt").write_text(name)
+    root = prefix + tmp_path.as_posix()
+    for pattern in ("top/data[v2]/*.txt", "*/data[v2]/*.txt", "top/data[v2]"):
+        assert texts(f"{root}/{pattern}") == ["top/data[v2]"]
+    assert texts(f"{root}/top/data[12]/*.txt") == ["top/data2"]

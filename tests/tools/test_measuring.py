@@ -110,3 +110,14 @@ def test_bad_input_is_named():
         stats(TOK, Corpus.from_texts(["a"]), names=[])
     with pytest.raises(TypeError, match=r"subword\.load"):
         stats(TOK, Corpus.from_texts(["a"]), compare="gpt2")
+
+
+def test_many_files_cost_one_pass_over_the_vocabulary(tmp_path, monkeypatch):
+    passes, reserved_ids = [], measuring.reserved_ids
+    monkeypatch.setattr(measuring, "reserved_ids", lambda t: passes.append(t) or reserved_ids(t))
+    for name, lines in [("a", ["ab"]), ("b", ["ab"] * 20), ("c", LINES)]:
+        write_lines(tmp_path / name, lines)
+    short, long, other = stats(TOK, tmp_path, top=3)
+    assert (short.never_used, short.never_used_tokens) == (6, ("a", "b", "c"))
+    assert (long.never_used, long.never_used_tokens) == (6, ("a", "b", "c"))
+    assert (other.never_used_tokens, len(passes)) == (("b", "cc"), 1)
