@@ -10,6 +10,7 @@ from typing import Any
 from subword._checks import MAX_INT32, check_bool
 from subword._documents import read_json
 from subword.added_tokens import AddedToken
+from subword.formats.huggingface_carried import carried_settings, carry, read_files
 from subword.formats.huggingface_json import (
     read_added_token,
     with_added_tokens,
@@ -21,6 +22,7 @@ from subword.formats.huggingface_record import (
     Record,
     Unsupported,
     WordPieceModel,
+    cannot_write,
     reading,
 )
 from subword.formats.huggingface_template import bert_template, roberta_template
@@ -43,9 +45,17 @@ _FAMILIES = {
         "roberta": """bart bridgetower clap data2vectext ibert led longformer mega mra mvp roberta
             robertaprelayernorm""",
         "gpt2": "codegen gpt2 gptbigcode gptj gptneo opt phi starcoder2",
+        "whisper": "whisper",
         "generic": "pretrained tokenizersbackend",
     }.items()
     for name in names.split()
+}
+# The class that stands for a family, where only config.json's model type tells it.
+_CLASSES = {
+    "mpnet": "MPNetTokenizer",
+    "roberta": "RobertaTokenizer",
+    "gpt2": "GPT2Tokenizer",
+    "whisper": "WhisperTokenizer",
 }
 _ANGLED = {
     "bos": "<s>",
@@ -63,6 +73,9 @@ _DEFAULT_ROLES = {
 }
 # These split words with a dictionary, in Python, whatever their tokenizer.json says.
 _SEGMENTING_CLASSES = ("bertjapanese", "roformer", "cpm")
+# The only BPE classes whose models take token types.
+_TYPED_BPE_CLASSES = ("deberta", "markuplm")
+_TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 
 
 @dataclass(frozen=True)
@@ -76,6 +89,8 @@ class Config:
     name: str | None = None
     #: Those that the caller names, besides the files'.
     special_tokens: tuple[str, ...] = ()
+    #: The text of the chat templates and the like, by file name.
+    files: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> Config:
@@ -84,26 +99,32 @@ class Config:
 
         settings, model, added_ids = optional("tokenizer_config.json"), optional("config.json"), {}
         if "added_tokens_decoder" not in settings:
-            settings |= optional("special_tokens_map.json")
+            older = optional("special_tokens_map.json")
+            if isinstance(listed := settings.get("extra_special_tokens"), list):
+                with reading(folder / "special_tokens_map.json"):
+                    more = older.get("extra_special_tokens") or []
+                    older["extra_special_tokens"] = listed + [t for t in more if t not in listed]
+            settings |= older
             added_ids = optional("added_tokens.json")
-        name = settings.get("tokenizer_class") or model.get("tokenizer_class")
-        config = cls(settings, added_ids, name or model.get("model_type"))
+        if name := settings.get("tokenizer_class") or model.get("tokenizer_class"):
+            settings["tokenizer_class"] = name
+        config = cls(settings, added_ids, name or model.get("model_type"), files=read_files(folder))
         with reading(folder / "tokenizer_config.json"):
             config._refuse_what_we_lack()
         return config
 
     @property
     def family(self) -> str | None:
-        return _FAMILIES.get(self._plain_name)
+        return _FAMILIES.get(self.plain_name)
 
     @property
-    def _plain_name(self) -> str:
+    def plain_name(self) -> str:
         name = (self.name or "").removesuffix("Fast").removesuffix("Tokenizer")
         return name.lower().replace("-", "").replace("_", "")
 
     def _refuse_what_we_lack(self) -> None:
         settings = self.settings
-        if self._plain_name in _SEGMENTING_CLASSES:
+        if self.plain_name in _SEGMENTING_CLASSES:
             raise Unsupported(f"the tokenizer class {self.name}")
         own_code = settings.get("auto_map") or {}
         if isinstance(own_code, list) or "AutoTokenizer" in own_code:
@@ -144,7 +165,7 @@ def apply_config(
         max_length=int(limit) if limit and 0 < limit <= MAX_INT32 else None,
         padding_side=settings.get("padding_side", template.padding_side),
         truncation_side=settings.get("truncation_side", template.truncation_side),
-        token_types=_takes_token_types(config, family, template),
+        token_types=_takes_token_types(record, config, family, template),
         roles=tuple(sorted((role, _text_of(value)) for role, value in named.items())),
     )
     own, model = settings.get(OWN_KEY, {}), record.model
@@ -153,7 +174,7 @@ def apply_config(
     unk_token = record.unk_token
     if isinstance(model, WordPieceModel) and "unk" in roles and (bare or family in _DEFAULT_ROLES):
         unk_token = _text_of(named["unk"])
-    return replace(
+    record = replace(
         record,
         model=model,
         template=template,
@@ -161,23 +182,31 @@ def apply_config(
         pad_token=_text_of(named["pad"]) if "pad" in named else record.pad_token,
         slots={int(id): number for id, number in own.get("slots", {}).items()},
     )
+    tidied = isinstance(model, WordPieceModel) and settings.get("clean_up_tokenization_spaces")
+    carried = carry(
+        record,
+        settings,
+        files=config.files,
+        usual_class=_CLASSES.get(config.family or ""),
+        decoding="whisper" if family == "whisper" else "clean-up" if tidied else None,
+    )
+    return replace(record, carried=carried)
 
 
-def write_config(record: Record) -> Json:
-    """tokenizer_config.json, for AutoTokenizer in transformers 4 and 5."""
+def write_config(record: Record, *, typed_model: bool = False) -> Json:
+    """tokenizer_config.json, for AutoTokenizer in transformers 4 and 5.
+
+    With `typed_model`, a config.json beside it will tell the class.
+    """
     template, splitting, model = record.template, record.splitting, record.model
     config: Json = {
-        "tokenizer_class": "BertTokenizer" if is_plain_bert(record) else GENERIC_CLASS,
-        **write_roles(record),
         "clean_up_tokenization_spaces": False,
+        **_with_class(record, carried_settings(record), typed_model),
+        **write_roles(record),
         "padding_side": template.padding_side,
         "truncation_side": template.truncation_side,
-        "model_input_names": ["input_ids", "attention_mask"],
         "added_tokens_decoder": {str(token.id): write_added_token(token) for token in record.added},
     }
-    typed = any(token_type for _, token_type in template.single + template.pair)
-    if template.token_types and template.ids and typed:
-        config["model_input_names"].insert(1, "token_type_ids")
     if template.max_length:
         config["model_max_length"] = template.max_length
     if splitting.rule == "bert":
@@ -193,8 +222,30 @@ def write_config(record: Record) -> Json:
     return config | ({OWN_KEY: own} if own else {})
 
 
+def _with_class(record: Record, settings: Json, typed_model: bool) -> Json:
+    """The model's own class stays, and knows its inputs, unless it would change a result."""
+    template, model = record.template, record.model
+    named, usual = settings.get("tokenizer_class"), record.carried.get("usual_class")
+    if isinstance(model, MergeModel) and model.respelled:
+        # In transformers 5, only the generic class uses the decoder of tokenizer.json.
+        if usual == _CLASSES["whisper"]:
+            word = next(iter(model.respelled))
+            raise cannot_write(f"Whisper's class would garble the added {word!r} in decoding")
+        chosen = GENERIC_CLASS
+    elif named or typed_model:
+        return settings
+    elif usual == _CLASSES["mpnet"] or (usual and is_plain_gpt2(record)):
+        chosen = usual
+    else:
+        chosen = "BertTokenizer" if is_plain_bert(record) else GENERIC_CLASS
+    typed = any(token_type for _, token_type in template.single + template.pair)
+    types = ["token_type_ids"] if template.token_types and template.ids and typed else []
+    inputs = ["input_ids", *types, "attention_mask"]
+    return {"model_input_names": inputs, **settings, "tokenizer_class": chosen}
+
+
 def write_roles(record: Record) -> Json:
-    """special_tokens_map.json: which token pads, masks, ends a text and so on."""
+    """Which token pads, masks, ends a text and so on."""
     tokens = {f"{role}_token": token for role, token in record.template.roles}
     known = {"unk_token": record.unk_token, "pad_token": record.pad_token}
     return tokens | {key: token for key, token in known.items() if token is not None}
@@ -215,12 +266,21 @@ def is_plain_bert(record: Record) -> bool:
     )
 
 
+def is_plain_gpt2(record: Record) -> bool:
+    """Whether GPT2Tokenizer, which takes only the vocabulary and the merges, would cut alike."""
+    model, splitting = record.model, replace(record.splitting, prefix_space=False)
+    is_bytes = isinstance(model, MergeModel) and model.byte_level and not model.ignore_merges
+    return is_bytes and splitting == Splitting("gpt2")
+
+
 def _register_tokens(
     record: Record, config: Config, named: Json, family: str | None, ids: Mapping[str, int]
 ) -> Record:
     settings = config.settings
-    others = settings.get("extra_special_tokens") or settings.get("additional_special_tokens") or []
-    specials = [*named.values(), *(others.values() if isinstance(others, dict) else others)]
+    specials = list(named.values())
+    for key in _TOKEN_LISTS:
+        others = settings.get(key) or []
+        specials += others.values() if isinstance(others, dict) else others
     specials += config.special_tokens
     special_texts = set(map(_text_of, specials))
     known = {token.text: token for token in record.added}
@@ -247,9 +307,13 @@ def _register_tokens(
     return with_added_tokens(record, known.values(), ids)
 
 
-def _takes_token_types(config: Config, family: str | None, template: Template) -> bool:
+def _takes_token_types(
+    record: Record, config: Config, family: str | None, template: Template
+) -> bool:
     if "model_input_names" in config.settings:
         return "token_type_ids" in config.settings["model_input_names"]
+    if family is None and config.name and isinstance(record.model, MergeModel):
+        return config.plain_name in _TYPED_BPE_CLASSES
     if family is None:
         return bool(template.ids) and any(token_type for _, token_type in template.pair)
     return family == "bert" and not (config.name or "").startswith("DistilBert")

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from subword._documents import format_json, read_json
-from subword._files import read_text
+from subword._documents import format_json, inconsistencies, read_json
 from subword.errors import FormatError, MissingFileError, SettingError, warn
+from subword.formats.huggingface_carried import carried_files, carried_sections
 from subword.formats.huggingface_config import (
-    OWN_KEY,
+    GENERIC_CLASS,
     Config,
     apply_config,
     is_plain_bert,
+    is_plain_gpt2,
     write_config,
     write_roles,
 )
+from subword.formats.huggingface_copies import check_copies
 from subword.formats.huggingface_json import (
     ids_by_token,
     model_tokens,
@@ -33,7 +35,7 @@ from subword.formats.huggingface_record import (
     WordPieceModel,
     reading,
 )
-from subword.formats.vocab_txt import fits_a_line, format_vocab_txt, read_vocab_txt
+from subword.formats.vocab_txt import fits_a_line, format_vocab_txt, read_merges_txt, read_vocab_txt
 from subword.splitting import Splitting
 from subword.template import Template
 
@@ -46,7 +48,6 @@ TOKENIZER_FILES = (
 _PAIRED_FILES = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 
 _ROLES = ("unk", "pad", "cls", "sep", "mask")
-_GPT2_SPLITTINGS = (Splitting("gpt2"), Splitting("gpt2", prefix_space=True))
 _BRACKETED = re.compile(r"\[.+\]|<.+>")
 
 
@@ -77,17 +78,19 @@ def read_tokenizer_json(path: Path, document: Json) -> Record:
     config = _config_beside(path)
     with reading(path.with_name("tokenizer_config.json") if config.settings else path):
         ids = ChainMap({token.text: token.id for token in record.added}, document["model"]["vocab"])
-        return apply_config(record, ids, config, config.family, bare=False)
+        record = apply_config(record, ids, config, config.family, bare=False)
+    if path.name == "tokenizer.json":
+        check_copies(path, document["model"], record)
+    return record
 
 
 def read_wordpiece_vocab(
     path: Path, *, lowercase: bool | None = None, special_tokens: Sequence[str] = ()
 ) -> Record:
     """`lowercase` wins over the settings beside the file. With neither, the tokens tell."""
-    tokens, config = read_vocab_txt(path), _config_beside(path)
-    if config.name and config.family not in ("bert", "mpnet", "generic"):
-        with reading(path):
-            raise Unsupported(f"no tokenizer.json beside it, and the tokenizer of {config.name}")
+    config = _config_beside(path)
+    _refuse_other_classes(path, config, ("bert", "mpnet", "generic"))
+    tokens = read_vocab_txt(path)
     for token in special_tokens:
         if token not in tokens:
             raise SettingError(f"the special token {token!r} is not in {path}; check its spelling")
@@ -125,13 +128,17 @@ def read_wordpiece_vocab(
 def read_vocab_and_merges(
     vocab_path: Path, merges_path: Path, *, special_tokens: Sequence[str] = ()
 ) -> Record:
-    ids, config = read_json(vocab_path), _config_beside(vocab_path)
-    lines = [line for line in read_text(merges_path).split("\n") if line.strip(" ")]
+    config = _config_beside(vocab_path)
+    _refuse_other_classes(vocab_path, config, ("gpt2", "roberta"))
+    ids = read_json(vocab_path)
+    if not merges_path.exists():
+        raise MissingFileError(
+            f"{vocab_path} has no {merges_path.name} beside it; a BPE needs both, and subword has "
+            "no tokenizer of whole words or single characters"
+        )
     with reading(merges_path):
-        merges = read_merges([line for line in lines if not line.startswith("#version")])
+        merges = read_merges(read_merges_txt(merges_path))
     with reading(vocab_path):
-        if config.name and config.family not in ("gpt2", "roberta"):
-            raise Unsupported(f"no tokenizer.json beside it, and the tokenizer of {config.name}")
         if "Ġ" not in ids or any(right.endswith("</w>") for _, right in merges):
             raise Unsupported("no tokenizer.json beside it, and tokens that are not GPT-2's bytes")
         record = Record(
@@ -145,35 +152,42 @@ def read_vocab_and_merges(
         return apply_config(record, ids, config, config.family or "gpt2", bare=True)
 
 
-def format_files(record: Record, source: Path | None = None) -> dict[str, str]:
-    """The text of each file. What only the `source` folder's settings know is carried over."""
-    config = write_config(record)
-    if source is not None:
-        inherited = Config.read(source)
-        replaced = {"added_tokens_decoder", "do_lower_case", "strip_accents", OWN_KEY}
-        replaced.update(write_roles(record))
-        if inherited.name:
-            # The model's own class knows which inputs it takes.
-            del config["tokenizer_class"], config["model_input_names"]
-        config |= {key: value for key, value in inherited.settings.items() if key not in replaced}
+def format_files(record: Record, *, typed_model: bool = False) -> dict[str, str]:
+    """The text of each file, by its path in the folder. `typed_model` is for `write_config`."""
+    with inconsistencies("what the tokenizer kept of its model's folder"):
+        config = write_config(record, typed_model=typed_model)
+        sections, files = carried_sections(record), carried_files(record)
+    listed = {key: config[key] for key in ["additional_special_tokens"] if config.get(key)}
     documents = {
-        "tokenizer.json": write_document(record),
+        "tokenizer.json": write_document(record) | sections,
         "tokenizer_config.json": config,
-        "special_tokens_map.json": write_roles(record),
+        "special_tokens_map.json": write_roles(record) | listed,
     }
-    files = {name: format_json(document) + "\n" for name, document in documents.items()}
-    # The older files, for tools that read nothing else, wherever those would cut text rightly.
+    files |= {name: format_json(document) + "\n" for name, document in documents.items()}
+    # The older files, for tools that read nothing else: wherever those would cut text rightly, or
+    # the model's own class reads them.
     model, tokens = record.model, model_tokens(record)
+    has_class = config.get("tokenizer_class") not in (GENERIC_CLASS, "TokenizersBackend")
     if isinstance(model, WordPieceModel):
         whole = all(token is not None and fits_a_line(token) for token in tokens)
-        if whole and (is_plain_bert(record) or (source and (source / "vocab.txt").exists())):
+        if whole and (has_class or is_plain_bert(record)):
             files["vocab.txt"] = format_vocab_txt(tokens)
-    elif model.byte_level and not model.ignore_merges and record.splitting in _GPT2_SPLITTINGS:
-        section = documents["tokenizer.json"]["model"]
-        files["vocab.json"] = format_json(section["vocab"]) + "\n"
-        lines = ["#version: 0.2", *map(" ".join, section["merges"]), ""]
-        files["merges.txt"] = "\n".join(lines)
+    elif is_plain_gpt2(record) or (has_class and model.byte_level and not model.ignore_merges):
+        files["vocab.json"] = format_json(ids_by_token(tokens)) + "\n"
+        lines = dict.fromkeys(map(" ".join, model.merges))
+        files["merges.txt"] = "\n".join(["#version: 0.2", *lines, ""])
     return files
+
+
+def _refuse_other_classes(path: Path, config: Config, families: Sequence[str]) -> None:
+    """A vocabulary alone does not say how to cut text. Its class does."""
+    if config.name and config.family not in families:
+        if path.with_name("tokenizer.json").exists():
+            raise FormatError(f"{path} is only a part of its tokenizer; name the folder")
+        is_flat = path.name == "vocab.json" and not path.with_name("merges.txt").exists()
+        kind = "with no merges, such as CTC's" if is_flat else "with no tokenizer.json"
+        with reading(path):
+            raise Unsupported(f"the tokenizer of {config.name} (a vocabulary {kind})")
 
 
 def _config_beside(path: Path) -> Config:

@@ -52,7 +52,7 @@ def read_document(document: Json) -> Record:
         model = replace(
             model, byte_level=given == "bytes", marker="_" if given == "marked" else None
         )
-    # Of a file's padding and truncation only the sides count, as in transformers.
+    # Of a file's padding and truncation only the sides count here, as in transformers.
     padding, truncation = sections["padding"] or {}, sections["truncation"] or {}
     template = replace(
         read_template(sections["post_processor"]),
@@ -67,6 +67,7 @@ def read_document(document: Json) -> Record:
         template=template,
         unk_token=unk_token,
         pad_token=padding.get("pad_token"),
+        carried={"truncation": truncation, "padding": padding},
     )
     listed = [read_added_token(entry["id"], entry) for entry in sections["added_tokens"]]
     record = with_added_tokens(record, listed, ids)
@@ -135,14 +136,13 @@ def with_added_tokens(
     record: Record, added: Iterable[AddedToken], ids: Mapping[str, int]
 ) -> Record:
     """Register tokens, each in the place of any with its id. A new one must take the next id."""
-    tokens, by_id = list(record.tokens), {token.id: token for token in record.added}
+    by_id = {token.id: token for token in record.added}
     appended: dict[str, int] = {}
     for token in sorted(added, key=lambda token: token.id):
         id = ids.get(token.text, appended.get(token.text))
         is_piece = id is not None and (id not in by_id or by_id[id].is_piece)
         if id is None:
-            id = appended[token.text] = len(tokens)
-            tokens.append(token.text)
+            id = appended[token.text] = len(record.tokens) + len(appended)
         if id != token.id:
             # Hugging Face would renumber it, and no longer fit the model's embeddings.
             raise ValueError(
@@ -150,6 +150,7 @@ def with_added_tokens(
                 f"vocabulary gives it {id}"
             )
         by_id[id] = replace(token, is_piece=is_piece)
+    tokens = [*record.tokens, *appended] if appended else record.tokens
     return replace(record, tokens=tokens, added=tuple(by_id.values()))
 
 
@@ -238,6 +239,14 @@ def _write_model(record: Record) -> Json:
         "byte_fallback": model.byte_fallback,
         "ignore_merges": model.ignore_merges,
         "vocab": vocab,
-        # Here a repeated pair has the priority of its first place.
-        "merges": list(dict.fromkeys(map(tuple, model.merges))),
+        "merges": _write_merges(model.merges),
     }
+
+
+def _write_merges(merges: Sequence[Sequence[str]]) -> list[Any]:
+    """As "a b" wherever that reads back, since tokenizers before 0.20 know no other spelling."""
+    # Here a repeated pair has the priority of its first place.
+    pairs = list(dict.fromkeys(map(tuple, merges)))
+    lines = list(map(" ".join, pairs))
+    is_plain = all(line.count(" ") == 1 and not line.startswith("#version") for line in lines)
+    return lines if is_plain else pairs

@@ -57,6 +57,8 @@ class Record:
     pad_token: str | None = None
     #: The N of the `[unusedN]` that each filled slot once was, by id.
     slots: Mapping[int, int] = field(default_factory=dict)
+    #: What changes no id here; see huggingface_carried.py.
+    carried: Json = field(default_factory=dict)
 
 
 class Unsupported(Exception):

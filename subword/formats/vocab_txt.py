@@ -1,6 +1,7 @@
-"""BERT's vocab.txt: a token on each line, whose id is the line's number from zero."""
+"""BERT's vocab.txt and GPT-2's merges.txt: a token or a merge on each line, in their order."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from subword._files import StrPath, read_text
@@ -15,8 +16,8 @@ _WHITESPACE = (
 
 
 def read_vocab_txt(path: StrPath) -> list[str]:
-    """The tokens by id. Lines end at LF alone, and blank and repeated ones take an id too."""
-    text = read_text(path)
+    """The tokens by id. Blank and repeated lines take an id too."""
+    text = _read_with_lf(path)
     if not text:
         raise FormatError(f"{os.fspath(path)} is empty; a vocab.txt has a token on each line")
     if text.count("\n", 0, -1) >= MAX_SIZE:
@@ -24,8 +25,6 @@ def read_vocab_txt(path: StrPath) -> list[str]:
             f"{os.fspath(path)} has over {MAX_SIZE:,} lines, the limit for a vocabulary; "
             "check that it is one, and not a corpus"
         )
-    if "\n" not in text.rstrip("\n") and "\r" in text:
-        raise FormatError(f"{os.fspath(path)} has lines that end in CR alone; save it with LF")
     tokens = list(map(_token_on, text.removesuffix("\n").split("\n")))
     # A spreadsheet quotes these two tokens. BERT's splitting could never give the quoted forms.
     for quoted, token in (('""""', '"'), ('","', ",")):
@@ -35,6 +34,12 @@ def read_vocab_txt(path: StrPath) -> list[str]:
                 "a spreadsheet writes it; edit the original in a text editor"
             )
     return tokens
+
+
+def read_merges_txt(path: StrPath) -> list[str]:
+    """Each merge as "a b". No token of a byte-level model holds whitespace."""
+    lines = map(str.strip, _read_with_lf(path).replace("\t", " ").split("\n"))
+    return [line for line in lines if line and not line.startswith("#version")]
 
 
 def format_vocab_txt(tokens: Sequence[str | None]) -> str:
@@ -55,7 +60,13 @@ def format_vocab_txt(tokens: Sequence[str | None]) -> str:
 
 
 def fits_a_line(token: str) -> bool:
-    return "\n" not in token and not token.endswith("\r") and _token_on(token) == token
+    return "\n" not in token and "\r" not in token and _token_on(token) == token
+
+
+def _read_with_lf(path: StrPath) -> str:
+    # A CRLF file that was written again in Windows' text mode has CR CR LF.
+    text = read_text(path)
+    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
 
 
 def _token_on(line: str) -> str:

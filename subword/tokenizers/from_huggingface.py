@@ -135,4 +135,4 @@ def _switches(model: MergeModel) -> dict[str, Any]:
 
 
 def _shared(record: Record) -> dict[str, Any]:
-    return {"splitting": record.splitting, "added": record.added, "template": record.template}
+    return {name: getattr(record, name) for name in ("splitting", "added", "template", "carried")}

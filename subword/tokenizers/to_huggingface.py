@@ -1,15 +1,15 @@
 """Writes a tokenizer as a Hugging Face folder or a vocab.txt, with the same ids there."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from subword._files import StrPath, atomic_folder, write_text
+from subword._files import StrPath, write_text
 from subword.added_tokens import AddedToken
 from subword.errors import FormatError, warn
-from subword.formats.huggingface_folder import TOKENIZER_FILES, format_files
+from subword.formats.huggingface_config import Config
+from subword.formats.huggingface_folder import format_files
 from subword.formats.huggingface_record import (
     SEPARATE_MARKER,
     MergeModel,
@@ -23,43 +23,38 @@ from subword.template import Template
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.byte_bpe import ByteBPE
+from subword.tokenizers.loading import load
 from subword.tokenizers.merging import MergingTokenizer
 from subword.tokenizers.options import BERT_SPECIAL_TOKENS
 from subword.tokenizers.spelling import spell_bytes, unspell_bytes
 from subword.tokenizers.wordpiece import WordPiece
 from subword.vocab import slot_name
 
-# The roles that transformers wants named, for a model whose file did not name them.
-_USUAL_NAMES = {
-    "cls": ("[CLS]", "<cls>"),
-    "sep": ("[SEP]", "<sep>"),
-    "mask": ("[MASK]", "<mask>"),
-    "bos": ("[BOS]", "<s>", "<bos>", "<|begin_of_text|>"),
-    "eos": ("[EOS]", "</s>", "<eos>", "<|endoftext|>", "<|end_of_text|>"),
-}
-
-
-def export_folder(tok: Tokenizer, path: StrPath) -> None:
-    with atomic_folder(path) as draft:
-        write_files(tok, draft)
-        warn_of_leftovers(draft, path)
-
-
-def warn_of_leftovers(draft: Path, target: StrPath) -> None:
-    """They may be the only copy of someone's vocabulary, so they are not ours to delete."""
-    left = [n for n in TOKENIZER_FILES if Path(target, n).exists() and not (draft / n).exists()]
-    if left:
-        warn(
-            f"{os.fspath(target)} still holds {' and '.join(left)} from another tokenizer; remove "
-            "that, or tools that skip tokenizer.json will read it"
-        )
-
 
 def write_files(tok: Tokenizer, folder: Path, source: Path | None = None) -> None:
-    """Fill a folder that exists. `source` is the model folder that the tokenizer came from, whose
-    other settings, such as a chat template, are kept."""
-    for name, text in format_files(_describe(tok), source).items():
+    """Fill a folder that exists. `source` is the model folder that the tokenizer is for, whose
+    settings, such as a chat template, are kept, and whose config.json the caller copies."""
+    record, typed_model = _describe(tok), False
+    if source is not None:
+        record = _with_settings_of(load(source), record)
+        typed_model = Config.read(source).name is not None
+    for name, text in format_files(record, typed_model=typed_model).items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(text.encode())
+
+
+def _with_settings_of(original: Tokenizer, record: Record) -> Record:
+    """For a tokenizer that was read from elsewhere, such as the model's vocab.txt alone."""
+    if original._carried and original._carried.items() <= record.carried.items():
+        return record
+    ours, theirs = record.template, original._template
+    unset = {
+        name: getattr(theirs, name)
+        for name in ("max_length", "padding_side", "truncation_side")
+        if getattr(ours, name) == getattr(Template(), name)
+    }
+    template = replace(ours, roles=tuple(sorted(dict(theirs.roles + ours.roles).items())), **unset)
+    return replace(record, template=template, carried=record.carried | original._carried)
 
 
 def export_vocab_txt(tok: Tokenizer, path: StrPath) -> None:
@@ -136,10 +131,11 @@ def _describe(tok: Tokenizer) -> Record:
         tokens=tokens,
         splitting=tok._splitting,
         added=added,
-        template=_with_roles(tok),
+        template=replace(tok._template, roles=tuple(tok._template.roles_in(vocab).items())),
         unk_token=vocab._unk_token,
         pad_token=vocab._pad_token,
         slots={id: n for id, n in vocab._slots.items() if vocab._tokens[id] != slot_name(n)},
+        carried=tok._carried,
     )
 
 
@@ -183,11 +179,3 @@ def _merge_model(tok: MergingTokenizer, tokens: Sequence[str | None]) -> MergeMo
         fuse_unknown=tok._fuse_unknown,
         drop_unknown=tok._drop_unknown,
     )
-
-
-def _with_roles(tok: Tokenizer) -> Template:
-    specials = tok.vocab.special_tokens
-    usual = {
-        role: name for role, names in _USUAL_NAMES.items() for name in names if name in specials
-    }
-    return replace(tok._template, roles=tok._template.roles or tuple(sorted(usual.items())))

@@ -1,6 +1,8 @@
 """What a tokenizer.json can say is either done as in Hugging Face, or refused by name."""
 
 import json
+import os
+import shutil
 
 import pytest
 from hypothesis import given, settings
@@ -297,3 +299,80 @@ def test_the_config_can_add_a_prefix_space(opened):
 def test_a_config_that_we_cannot_follow_is_refused(config, named, opened):
     with pytest.raises(FormatError, match=f"tokenizer_config.json .*{named}"):
         opened(json.loads(wordpiece().to_str()), tokenizer_config=config)
+
+
+@pytest.fixture
+def folder_of(tmp_path):
+    def export(kind):
+        kind.train_from_iterator(CORPUS, merges=40, unused=6).export(tmp_path / "model")
+        return tmp_path / "model"
+
+    return export
+
+
+def retype(path, old, new):
+    data = path.read_bytes()
+    assert old.encode() in data
+    path.write_bytes(data.replace(old.encode(), new.encode()))
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("vocab.txt", "[unused5]", "myocardia"),
+        ("vocab.txt", "[unused5]\n", "[unused5]\nfig\n"),
+        ("vocab.txt", "[unused5]\n", ""),
+        ("vocab.json", "[unused5]", "myocardia"),
+        ("merges.txt", "0.2\n", "0.2\nf i\n"),
+        ("merges.txt", "\na l\n", "\n"),
+    ],
+)
+def test_an_edit_that_tokenizer_json_would_hide_is_refused(name, old, new, folder_of):
+    folder = folder_of(subword.WordPiece if name == "vocab.txt" else subword.ByteBPE)
+    retype(folder / name, old, new)
+    with pytest.raises(FormatError, match=f"{name} has .*tokenizer.json.*add-words"):
+        subword.load(folder)
+
+
+def test_an_added_token_that_tokenizer_json_would_hide_is_refused(folder_of):
+    folder = folder_of(subword.WordPiece)
+    (folder / "added_tokens.json").write_text(json.dumps({"fig": subword.load(folder).num_ids}))
+    with pytest.raises(FormatError, match=r"added_tokens.json has 'fig'.*tokenizer.json"):
+        subword.load(folder)
+
+
+def test_files_that_hide_no_edit_are_left_alone(folder_of):
+    folder = folder_of(subword.WordPiece)
+    retype(folder / "tokenizer.json", "[unused5]", "myocardia")
+    retype(folder / "vocab.txt", "\n", " \r\n")
+    assert subword.load(folder).tokenize("myocardia") == ["myocardia"]
+
+    (folder / "vocab.txt").write_text("[PAD]\nof\nan\nearlier\ntokenizer\n")
+    os.utime(folder / "vocab.txt", (0, 0))
+    assert "earlier" not in subword.load(folder).vocab
+
+
+@pytest.mark.parametrize("ends", [["\r"], ["\r\r\n"], ["\n", "\r", "\r\n"], [" \t\n"]], ids=repr)
+@pytest.mark.parametrize("name", ["vocab.txt", "merges.txt"])
+def test_any_line_ends_give_the_same_tokenizer(name, ends, folder_of):
+    folder = folder_of(subword.WordPiece if name == "vocab.txt" else subword.ByteBPE)
+    clean, lines = subword.load(folder), (folder / name).read_bytes().splitlines()
+    saved = b"".join(line + ends[n % len(ends)].encode() for n, line in enumerate(lines))
+    (folder / name).write_bytes(saved)
+    alone = folder.with_name("alone")
+    shutil.copytree(folder, alone, ignore=shutil.ignore_patterns("tokenizer*"))
+    for tok in map(subword.load, (folder, alone)):
+        assert tok.num_ids == clean.num_ids
+        assert tok.encode(CORPUS[0]) == clean.encode(CORPUS[0])
+
+
+def test_a_vocabulary_without_its_merges_says_what_is_missing(tmp_path):
+    (tmp_path / "vocab.json").write_text('{"a": 0}')
+    with pytest.raises(subword.SubwordError, match=r"no merges\.txt beside it"):
+        subword.load(tmp_path)
+
+
+def test_a_bpe_class_takes_no_token_types_for_its_template_alone(opened):
+    document = json.loads(byte_level(post_processor=TEMPLATE).to_str())
+    tok = opened(document, tokenizer_config={"tokenizer_class": "CohereTokenizer"})
+    assert list(tok("a", "b")) == ["input_ids", "attention_mask"]

@@ -125,3 +125,58 @@ def test_a_special_token_is_plain_text_unless_allowed():
 def test_a_unigram_model_is_refused_by_name():
     with pytest.raises(subword.SubwordError, match="a Unigram model"):
         subword.load(published.folder("google-t5/t5-small"))
+
+
+WHISPER = "openai/whisper-tiny"
+
+
+@pytest.mark.parametrize("name", [SMOL, MPNET, WHISPER])
+def test_a_folder_is_the_same_to_transformers_after_our_own_file(name, tmp_path):
+    from transformers import AutoTokenizer
+
+    def facts(folder):
+        theirs = AutoTokenizer.from_pretrained(folder)
+        backend = theirs.backend_tokenizer
+        names = ("chat_template", "clean_up_tokenization_spaces", "english_spelling_normalizer")
+        settings = [getattr(theirs, name, None) for name in (*names, "all_special_tokens")]
+        return type(theirs), settings, backend.truncation, backend.padding, dict(theirs(*SENTENCES))
+
+    published.ours(name).save(tmp_path / "own.json")
+    subword.load(tmp_path / "own.json").export(tmp_path / "out")
+    original = facts(published.folder(name))
+    assert facts(tmp_path / "out") == original
+    assert dict(published.ours(name)(*SENTENCES, allow_special=True)) == original[-1]
+
+
+@pytest.mark.parametrize("name", [WHISPER, "intfloat/e5-small-v2"])
+def test_decoding_takes_the_further_steps_of_transformers(name):
+    from transformers import AutoTokenizer
+
+    oracle, tok = AutoTokenizer.from_pretrained(published.folder(name)), published.ours(name)
+    spoken = "<|startoftranscript|><|en|><|0.00|> I don't , no<|2.40|><|endoftext|>"
+    texts = [spoken, f"<|startofprev|> Earlier{spoken}", "<|startofprev|> Earlier", ""]
+    rows = [oracle.encode(text, add_special_tokens=False) for text in texts]
+    for skip in (False, True):
+        expected = [oracle.decode(row, skip_special_tokens=skip) for row in rows]
+        assert tok.decode_batch(rows, skip_special_tokens=skip) == expected
+
+
+def test_a_word_that_whispers_class_would_garble_is_not_exported(tmp_path):
+    tok = published.ours(WHISPER)
+    tok.add_words(["Sjögren"], grow=True)
+    with pytest.raises(subword.SubwordError, match="garble the added 'Sjögren'"):
+        tok.export(tmp_path / "out")
+
+
+def test_a_ctc_vocabulary_is_refused_by_the_models_name():
+    published.folder(name := "facebook/wav2vec2-base-960h")
+    with pytest.raises(subword.SubwordError, match=f"^{name}.* of wav2vec2 .*CTC"):
+        subword.load(name)
+
+
+@pytest.mark.parametrize("name", [BERTS[2], MPNET, "gpt2", SMOL, WHISPER])
+def test_the_files_of_a_downloaded_model_agree(name, tmp_path):
+    for path in published.folder(name).glob("*"):
+        if path.suffix in (".json", ".txt"):
+            shutil.copy(path, tmp_path)
+    assert subword.load(tmp_path).vocab == published.ours(name).vocab

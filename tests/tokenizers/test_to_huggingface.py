@@ -1,17 +1,19 @@
 """What we export gives the same ids and text in transformers, and reads back the same here."""
 
 import json
+import shutil
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tokenizers import BertWordPieceTokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 from transformers import AutoTokenizer
 
 import subword
 from subword import BPE, ByteBPE, CharNGram, SubwordWarning, WordPiece
 from subword.errors import FormatError
 from subword.tokenizers.to_huggingface import write_files
+from subword.tools import convert, save_model
 from tests import published
 
 CORPUS = [
@@ -36,7 +38,7 @@ SETTINGS = [
     (ByteBPE, {}),
     (ByteBPE, {"pattern": "cl100k", "special_tokens": ["<e>", "čaj"], "unused": 2}),
     (ByteBPE, {"pattern": "o200k"}),
-    (ByteBPE, {"pattern": r"\p{N}{1,2}+|\w+|\s+$"}),
+    (ByteBPE, {"pattern": r"\p{N}{1,2}+|\w+|\s+$|\W"}),
     (WordPiece, {}),
     (WordPiece, {"lowercase": True}),
     (WordPiece, {"lowercase": True, "strip_accents": True, "normalization": "NFKC"}),
@@ -125,14 +127,146 @@ def test_what_transformers_saves_again_still_opens(tmp_path):
     assert subword.load(tmp_path / "theirs").tokenize(CORPUS[1]) == tok.tokenize(CORPUS[1])
 
 
-def test_the_settings_of_the_source_folder_are_kept(tmp_path):
-    source, target = tmp_path / "source", tmp_path / "target"
-    train(WordPiece).export(source, format="huggingface")
-    config = json.loads((source / "tokenizer_config.json").read_text())
-    (source / "tokenizer_config.json").write_text(json.dumps(config | {"chat_template": "hello"}))
-    target.mkdir()
-    write_files(subword.load(source), target, source)
-    assert AutoTokenizer.from_pretrained(target).chat_template == "hello"
+def read(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def update(path, **changes):
+    path.write_text(json.dumps(read(path) | changes), encoding="utf-8")
+
+
+SETTINGS_OF_A_FOLDER = {
+    "chat_template": [{"name": "default", "template": "{{ messages }}"}],
+    "clean_up_tokenization_spaces": True,
+    "model_input_names": ["input_ids"],
+    "tokenizer_class": "ElectraTokenizer",
+    "additional_special_tokens": ["<a>"],
+    "extra_special_tokens": {"image_token": "<b>"},
+    "bos_token": None,
+    "name_or_path": "someone/model",
+    "unheard_of": {"deep": [1, None]},
+}
+FILES_OF_A_FOLDER = {
+    "chat_template.jinja": "{{ messages }} é\n",
+    "chat_template.json": '{"chat_template": "x"}',
+    "additional_chat_templates/tool use.jinja": "{{ tools }}",
+    "normalizer.json": '{"colour": "color"}',
+}
+TRUNCATION = {"max_length": 9, "strategy": "LongestFirst", "stride": 0}
+PADDING = {"strategy": {"Fixed": 9}, "direction": "Right", "pad_to_multiple_of": None}
+PADDING |= {"pad_id": 0, "pad_type_id": 0, "pad_token": "[PAD]"}
+
+
+@pytest.fixture
+def source(tmp_path):
+    folder = tmp_path / "source"
+    train(WordPiece).export(folder)
+    update(folder / "tokenizer_config.json", **SETTINGS_OF_A_FOLDER, model_max_length=32)
+    update(folder / "tokenizer.json", truncation=TRUNCATION, padding=PADDING)
+    for name, text in FILES_OF_A_FOLDER.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+@pytest.mark.parametrize("way", ["export", "our own file", "convert", "save_model", "vocab.txt"])
+def test_every_setting_of_a_folder_survives(way, source, tmp_path):
+    tok, out = subword.load(source), tmp_path / "out"
+    if way == "our own file":
+        tok.save(tmp_path / "own.json")
+        subword.load(tmp_path / "own.json").export(out)
+    elif way == "convert":
+        convert(source, out, to="huggingface")
+    elif way == "save_model":
+        save_model(tok, source, out)
+    elif way == "vocab.txt":
+        bare = shutil.copy(source / "vocab.txt", tmp_path)
+        out.mkdir()
+        write_files(subword.load(bare), out, source)
+    else:
+        tok.export(out)
+    config, document = read(out / "tokenizer_config.json"), read(out / "tokenizer.json")
+    assert {key: config.get(key, "lost") for key in SETTINGS_OF_A_FOLDER} == SETTINGS_OF_A_FOLDER
+    assert config["model_max_length"] == 32
+    assert (document["truncation"], document["padding"]) == (TRUNCATION, PADDING)
+    assert {name: (out / name).read_text("utf-8") for name in FILES_OF_A_FOLDER} == (
+        FILES_OF_A_FOLDER
+    )
+    theirs, original = map(AutoTokenizer.from_pretrained, (out, source))
+    assert theirs.chat_template == original.chat_template
+    assert set(theirs.all_special_tokens) == set(original.all_special_tokens) > {"<a>", "<b>"}
+
+
+def test_both_lists_of_special_tokens_are_read(source):
+    assert {"<a>", "<b>"} < set(subword.load(source).vocab.special_tokens)
+
+
+def test_what_is_assigned_wins_over_what_the_folder_said(source, tmp_path):
+    tok = subword.load(source)
+    tok.padding_side, tok.truncation_side, tok.model_max_length = "left", "left", 5
+    save_model(tok, source, tmp_path / "out")
+    theirs = AutoTokenizer.from_pretrained(tmp_path / "out")
+    assert (theirs.padding_side, theirs.truncation_side) == ("left", "left")
+    assert theirs.model_max_length == 5
+    raw = Tokenizer.from_file(str(tmp_path / "out" / "tokenizer.json"))
+    assert raw.encode("T").tokens == ["[PAD]", "[PAD]", "[CLS]", "T", "[SEP]"]
+    assert raw.encode("T T T T .").tokens == ["[CLS]", "T", "T", ".", "[SEP]"]
+
+
+def test_ids_among_the_settings_follow_a_pruned_vocabulary(source, tmp_path):
+    update(source / "tokenizer_config.json", pad_token="<b>")
+    tok = subword.load(source)
+    update(source / "tokenizer_config.json", image_token_id=tok.vocab["<b>"], vocab_size=1)
+    pruned, _ = subword.load(source).prune([source / "chat_template.jinja"])
+    pruned.export(tmp_path / "out")
+    config, id = read(tmp_path / "out" / "tokenizer_config.json"), pruned.vocab["<b>"]
+    assert config["image_token_id"] == id < tok.vocab["<b>"]
+    assert read(tmp_path / "out" / "tokenizer.json")["padding"]["pad_id"] == id
+    assert config["vocab_size"] == AutoTokenizer.from_pretrained(tmp_path / "out").vocab_size
+
+
+def test_no_local_path_is_passed_on(source, tmp_path):
+    paths = {"name_or_path": "/home/kim/run", "special_tokens_map_file": "kim/map.json"}
+    update(source / "tokenizer_config.json", **paths)
+    subword.load(source).save(tmp_path / "own.json")
+    save_model(subword.load(source), source, tmp_path / "out")
+    for path in (tmp_path / "own.json", tmp_path / "out" / "tokenizer_config.json"):
+        assert "kim" not in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["../x", "additional_chat_templates/../../x.jinja", "config.json"])
+def test_our_own_file_can_name_only_a_tokenizers_files(name, tmp_path):
+    train(WordPiece).save(tmp_path / "own.json")
+    update(tmp_path / "own.json", carried={"files": {name: "text"}})
+    with pytest.raises(FormatError, match="no file of a tokenizer"):
+        subword.load(tmp_path / "own.json").export(tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["own.json"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "spelling"),
+    [(ByteBPE, {}, str), (BPE, {"end_of_word": None}, str), (BPE, {}, list)],
+)
+def test_merges_are_strings_unless_a_token_has_a_space(kind, options, spelling, tmp_path):
+    train(kind, **options).export(tmp_path)
+    assert set(map(type, read(tmp_path / "tokenizer.json")["model"]["merges"])) == {spelling}
+
+
+@pytest.mark.parametrize("named", [{}, {"tokenizer_class": "GPT2Tokenizer"}])
+def test_an_added_word_with_an_accent_decodes_in_transformers(named, tmp_path):
+    source, out = tmp_path / "source", tmp_path / "out"
+    train(ByteBPE, special_tokens=["<|endoftext|>"]).export(source)
+    (source / "config.json").write_text('{"model_type": "gpt2"}')
+    (source / "tokenizer_config.json").write_text(json.dumps(named))
+    tok = subword.load(source)
+    ids = tok.add_words(["Sjögren"], grow=True)
+    save_model(tok, source, out)
+    theirs = AutoTokenizer.from_pretrained(out)
+    inputs = theirs("a Sjögren cat")
+    assert list(inputs) == ["input_ids", "attention_mask"]
+    assert ids["Sjögren"] in inputs["input_ids"]
+    assert theirs.decode(inputs["input_ids"]) == "a Sjögren cat"
+    assert theirs.eos_token == "<|endoftext|>"
 
 
 @pytest.mark.parametrize("lowercase", [False, True])
@@ -168,14 +302,6 @@ def test_an_export_that_would_differ_is_refused_and_writes_nothing(make, format,
     with pytest.raises(FormatError, match=reason):
         make().export(tmp_path / "out", format=format)
     assert not list(tmp_path.iterdir())
-
-
-def test_a_file_left_by_another_tokenizer_is_kept_and_pointed_out(tmp_path):
-    train(WordPiece).export(tmp_path, format="huggingface")
-    with pytest.warns(SubwordWarning, match=r"still holds vocab\.txt"):
-        train(BPE).export(tmp_path, format="huggingface")
-    assert (tmp_path / "vocab.txt").exists()
-    assert isinstance(subword.load(tmp_path), BPE)
 
 
 def test_an_unknown_format_lists_the_known_ones(tmp_path):
