@@ -24,8 +24,8 @@ _EMBEDDING = re.compile(
     r"|shared)\.weight$"
 )
 _HEAD = re.compile(
-    r"(^|\.)(predictions|decoder|lm_head|generator_lm_head|vocab_projector|embed_out|proj_out)"
-    r"\.(weight|bias)$|^output\.weight$"
+    r"(^|\.)(predictions|decoder|lm_head|generator_lm_head|vocab_projector|embed_out|proj_out"
+    r"|output_projection)\.(weight|bias)$|^output\.weight$"
 )
 # BART's bias and half of MobileBERT's head have a column for each token.
 _HEAD_BY_COLUMN = re.compile(r"(^|\.)(final_logits_bias|predictions\.dense\.weight)$")

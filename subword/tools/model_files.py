@@ -25,7 +25,7 @@ _OTHER_FORMS = (
     *_FRAMEWORK_WEIGHTS,
     *("*.ckpt*", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.onnx*", "*.tflite", "*.mlmodel"),
     *("*.mlpackage", "onnx", "openvino*", "coreml", "original", "consolidated*.pth"),
-    "optimizer.*",
+    *("optimizer.pt", "optimizer.bin"),
 )
 # These may be the whole model once more, or a head that it needs.
 _TORCH_FILES = ("*.pt", "*.pth", "*.bin")

@@ -41,10 +41,11 @@ def test_blank_and_repeated_lines_take_an_id_also_after_saving(written, tmp_path
     [
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", " \t\n"),
         lambda text: text.removesuffix("\n"),
     ],
-    ids=["BOM", "CRLF", "trailing blanks", "no final newline"],
+    ids=["BOM", "CRLF", "CR", "trailing blanks", "no final newline"],
 )
 def test_vocab_txt_as_editors_save_it(change, written):
     text = SPECIAL + "fig\n##s\n"
@@ -56,7 +57,6 @@ def test_vocab_txt_as_editors_save_it(change, written):
     [
         ("[PAD]\nfig\n", r"no line \[UNK\]"),
         ("", "is empty"),
-        (SPECIAL.replace("\n", "\r"), "CR alone"),
         (SPECIAL + '""""\n', "line 6.*spreadsheet"),
         ((SPECIAL + "café\n").encode("latin-1"), "line 6, is not UTF-8"),
         (SPECIAL.encode("utf-16"), "not UTF-8"),

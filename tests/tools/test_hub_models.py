@@ -242,3 +242,19 @@ def test_in_ci_a_hub_that_is_down_fails_the_parity_tests(hub, monkeypatch):
     with pytest.raises((pytest.fail.Exception, pytest.skip.Exception)) as caught:
         published.folder("someone/unreachable")
     assert caught.type is pytest.fail.Exception
+
+
+def test_a_token_that_cannot_be_sent_is_not_shown(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
+    monkeypatch.setenv("HF_TOKEN", "ses" + "ame\fx")
+    with pytest.raises(SubwordError) as caught:
+        subword.load(NAME)
+    assert "sesame" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_chat_templates_come_along(hub, tmp_path):
+    files = {"chat_template.jinja": b"a", "additional_chat_templates/tools.jinja": b"b"}
+    hub.files |= files | {"normalizer.json": b"{}"}
+    add_and_save("new")
+    assert files.items() <= contents(tmp_path / "new").items()
+    assert (tmp_path / "new/normalizer.json").exists()
