@@ -41,7 +41,9 @@ def read_set(
     nested: list[str] = []
     while match := re.compile(_MEMBER).match(pattern, at):
         part, pair = match[0], pattern[at : at + 2]
-        leads = "--" in operators and part == "-" and not pattern[first:at].strip("-")
+        # Where -- is an operator, the dashes or the ] that start a set are only characters.
+        starts = (part == "-" and not pattern[first:at].strip("-")) or (part == "]" and at == first)
+        leads = starts and "--" in operators
         if (pair in operators and not leads) or (part == "]" and at > first):
             if negated and part == "]" and members and not (nested or operator):
                 return f"[^{''.join(members)}]", at + 1
@@ -57,11 +59,14 @@ def read_set(
             nested.append(inner)
         else:
             member, at = _member(part, respell), match.end()
-            last = re.compile(_MEMBER).match(pattern, at + 1)
+            if member.startswith("["):
+                nested.append(member)
+                continue
+            last = re.compile(f"(?s){ESCAPE}|.").match(pattern, at + 1)
             ends_range = last and last[0] != "]" and "-" + last[0] not in operators
             if last and ends_range and pattern[at] == "-" and not leads:
                 member, at = f"{member}-{_member(last[0], respell)}", last.end()
-            (nested if member.startswith("[") else members).append(member)
+            members.append(member)
     raise UnclosedSetError("a set in the split pattern is not closed; add its ]")
 
 

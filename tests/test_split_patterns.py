@@ -27,6 +27,7 @@ EXPORTABLE = [
     r"[--a]+|[+--]+|[]&&\]a]+|[a&&]+",
     r"[[:alpha:]]+|[[:punct:][:space:]]+",
     r"[[:^alpha:]1]+",
+    r"[[:digit:]-a]+|[]-c]+",
     r"\s+$|\w+$",
     r"a+\Z|\w+\z|^\s+",
     r"\p{N}{1,2}+|\pL++",
@@ -93,3 +94,11 @@ def test_training_refuses_a_pattern_that_leaves_text_unmatched(pattern):
 def test_a_pattern_needs_to_match_only_what_the_corpus_has():
     tok = ByteBPE.train_from_iterator(["ACGACGAC"], merges=2, pattern="[ACGT]{1,3}")
     assert tok.tokenize("ACGAC") == ["ACG", "AC"]
+
+
+@pytest.mark.parametrize("pattern", ["[a&&b]+", "a$"])
+def test_a_saved_pattern_is_not_respelled(pattern, tmp_path):
+    ByteBPE.from_merges([("a", "&"), ("a", "Ċ")], pattern="x+").save(tmp_path / "a.json")
+    saved = (tmp_path / "a.json").read_text(encoding="utf-8")
+    (tmp_path / "a.json").write_text(saved.replace('"x+"', f'"{pattern}"'), encoding="utf-8")
+    assert subword.load(tmp_path / "a.json").tokenize("a&a\n") == ["a&", "a", "Ċ"]
