@@ -25,25 +25,26 @@ _FAULTS = {
 def read_word_list(path: str, *, encoding: str = "utf-8") -> list[str]:
     corpus = Corpus(path, encoding=encoding, as_plain_text=True)
     is_table = path.lower().endswith(".csv")
-    words = []
+    rows = []
     lines = (line for text in corpus.texts() for line in text.split("\r"))
     for number, line in enumerate(lines, 1):
         if is_table and number == 1 and line.startswith("sep="):
             continue
         try:
-            words += _word_on(line, is_table)
+            rows += [(number, word) for word in _word_on(line.replace("\xa0", " "), is_table)]
         except InputError as fault:
             raise InputError(f"{corpus.name}, line {number}, {fault}") from None
-    if not words:
+    if not rows:
         raise InputError(f"{corpus.name} lists no words; put one on each line")
-    if len(words) > 1 and (
-        _HEADING.fullmatch(words[0]) or (is_table and _COLUMN.fullmatch(words[0]))
-    ):
-        raise InputError(
-            f"{corpus.name} starts with {words[0]!r}, which looks like a heading; delete that "
-            "line, or move it down the list if it is a word to add"
-        )
-    return words
+    # A heading comes first, or below a title and a blank line, and has words under it.
+    for number, word in rows[:-1][:2]:
+        is_named = _HEADING.fullmatch(word) or (is_table and _COLUMN.fullmatch(word))
+        if is_named and number != rows[0][0] + 1:
+            raise InputError(
+                f"{corpus.name}, line {number}, has {word!r}, which looks like a heading; delete "
+                "that line and any above it, or move it down the list if it is a word to add"
+            )
+    return [word for _, word in rows]
 
 
 def _word_on(line: str, is_table: bool) -> list[str]:

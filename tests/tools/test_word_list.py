@@ -34,12 +34,21 @@ def test_a_hash_may_start_a_word(tmp_path):
     "heading", ["word", "Term", '"words"', "TOKEN,", "new_words", "Word list:", "Keywords", "0"]
 )
 def test_a_heading_is_refused(tmp_path, heading):
-    with pytest.raises(SubwordError, match=r"heading; delete that line, or move it down"):
+    with pytest.raises(SubwordError, match=r"line 2, .* heading; delete .* or move it down"):
         read(tmp_path, f"\n{heading}\nfig\n")
 
 
+def test_a_heading_below_a_title_is_refused(tmp_path):
+    with pytest.raises(SubwordError, match=r"line 3, .* heading"):
+        read(tmp_path, "Ward glossary\n\nterm\nfig\n")
+
+
+def test_a_no_break_space_is_a_space(tmp_path):
+    assert read(tmp_path, "heart\xa0attack\xa0\n") == ["heart attack"]
+
+
 def test_a_word_that_could_head_a_list_can_be_added(tmp_path):
-    assert read(tmp_path, "fig\nword\n") == ["fig", "word"]
+    assert read(tmp_path, "fig\nword\nyam\n") == ["fig", "word", "yam"]
     assert read(tmp_path, "word\n") == ["word"]
     assert read(tmp_path, "long term\nfig\n") == ["long term", "fig"]
 
