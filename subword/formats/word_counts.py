@@ -90,7 +90,7 @@ def format_lines(
     yield _MARK + re.sub("(?<=[,;])[=+@-]", lambda sign: rf"\u{ord(sign[0]):04x}", header) + "\n"
     total = 0
     for word, count in zip(words, counts, strict=True):
-        bare = word.strip(" ")
+        bare = word.strip(" .,;:!?()")
         cell = word if bare.isalpha() and bare.lower() not in _TRUTHS else _as_text(word)
         if count == total and _TOTAL.search(word):
             cell = _NOTHING + cell  # Or it would be taken for a row of totals.
@@ -99,7 +99,7 @@ def format_lines(
 
 
 def _as_text(word: str) -> str:
-    cell = _TO_ESCAPE.sub(_escape, word)
+    cell = word if word.isalnum() else _TO_ESCAPE.sub(_escape, word)
     if "," in cell or ";" in cell:
         cell = _INNER_FORMULA.sub(lambda match: match[1] + _NOTHING + match[2], cell)
     return _NOTHING + cell if _NOT_TEXT.match(cell) or cell.strip().lower() in _TRUTHS else cell
