@@ -43,7 +43,8 @@ def count(output: str | None, kind: str, as_json: bool, **arguments: Any) -> Non
     """Count words, and list them in the order first seen.
 
     The first line says how they were split. The trainers take the file with --counts, and learn
-    from it just what they would from the text. With --counts here, several such files are joined.
+    from it just what they would from the text, if both get the same --special-tokens. With --counts
+    here, several such files are joined.
 
     \b
     Example:

@@ -148,9 +148,9 @@ def _failures_on_one_line() -> Iterator[None]:
     except KeyboardInterrupt:
         notice("Interrupted.")
         sys.exit(_INTERRUPTED)
-    except click.ClickException as error:
-        error.message = without_secrets(error.message)
-        raise
+    except click.UsageError as error:
+        # It may repeat an argument.
+        raise click.UsageError(without_secrets(error.format_message()), error.ctx) from None
     except SubwordError as error:
         _fail(str(error))
     except MemoryError:

@@ -57,8 +57,10 @@ def check_targets(
         if key in redirected:
             raise FileError(f"{redirected[key][0]} goes to one of the inputs; send it elsewhere")
     for path in (os.path.join(folder or "", path) for path in paths):
-        if (key := identity(path)) in redirected and not is_stream(path):
-            raise FileError(f"{redirected[key][0]} goes to {path} too; send it elsewhere")
+        if identity(path) in redirected and not is_stream(path):
+            raise FileError(
+                f"{redirected[identity(path)][0]} goes to {path} too; send it elsewhere"
+            )
 
 
 def _redirections() -> "dict[Identity | None, tuple[str, int]]":

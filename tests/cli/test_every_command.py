@@ -172,7 +172,7 @@ def test_a_model_cut_in_half_or_from_a_newer_release(command):
     whole = model.read_bytes()
     model.write_bytes(whole[: len(whole) // 2])
     assert f"{model} is cut short" in failure(*command.split())
-    model.write_bytes(re.sub(rb'("version": "?)1', rb"\g<1>9", whole, count=1))
+    model.write_bytes(re.sub(rb'("version": "?)\d', rb"\g<1>9", whole, count=1))
     assert "version 9, newer" in failure(*command.split())
     assert not Path("out").exists()
 
