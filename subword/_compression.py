@@ -16,13 +16,11 @@ from subword.errors import SubwordError
 
 Read: TypeAlias = Callable[[int], bytes]
 
-_SIGNATURES = {
-    ".gz": rb"\x1f\x8b\x08",
-    ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
-    ".xz": rb"\xfd7zXZ\0",
-    ".zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
-}
-COMPRESSIONS = tuple(_SIGNATURES)
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_SIGNATURES = re.compile(
+    rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+    rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
+)
 
 _STORED_BLOCK, _LARGEST_PIECE = 1 << 16, 1 << 20
 
@@ -33,7 +31,8 @@ class _DamageError(Exception):
 
 def compression_of(head: bytes) -> str | None:
     """The one of COMPRESSIONS that a file's first bytes show."""
-    return next((suffix for suffix, start in _SIGNATURES.items() if re.match(start, head)), None)
+    match = _SIGNATURES.match(head)
+    return f".{match.lastgroup}" if match else None
 
 
 def decompressed(
@@ -126,7 +125,8 @@ def _frames(read: Read, name: str) -> Iterator[bytes]:
     while magic:
         if compression_of(magic) != ".zst":
             raise _DamageError
-        if magic.endswith(b"\x18"):
+        is_skippable = magic.endswith(b"\x18")
+        if is_skippable:
             skipped = int.from_bytes(take(4), "little")
             for at in range(0, skipped, _STORED_BLOCK):
                 take(min(_STORED_BLOCK, skipped - at))

@@ -77,5 +77,5 @@ def without_secrets(text: str) -> str:
     "can't read zip://a::https://host/a.zip: it is gone"
     """
     # What follows a colon is a password unless it is a port. People leave / and @ in it unquoted.
-    text = re.sub(r"://(?:[^\s/:?#\[]*:(?!\d+[/?#])[^\s@]*@)?(?:[^\s/?#]*@)?", "://", text)
+    text = re.sub(r"://(?:[^\s/:?#\[]*:(?!:|\d+[/?#])[^\s@]*@)?(?:[^\s/?#]*@)?", "://", text)
     return re.sub(r"""(://[^\s?#]*)[?#]\S*?(?=[.,:;)'">]*(?:\s|$))""", r"\1", text)

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from subword._compression import compression_of, decompressed
+from subword._compression import Read, compression_of, decompressed
 from subword._kernels.utf8_check import count_lines_if_valid
 from subword.corpus.sources import Source
 from subword.errors import FileError, InputError, SettingError
@@ -47,7 +47,8 @@ class Blocks:
         with source.open() as self._file:
             if source.start:
                 self._file.seek(source.start)
-            read, compression = self.read, source.compression
+            read: Read = self.read
+            compression = source.compression
             is_gzipped_by_server = source.is_on_web and self._file.is_gzipped
             if is_gzipped_by_server:
                 content = decompressed(read, ".gz", source.name, InputError)

@@ -10,7 +10,7 @@ from subword._extras import require
 from subword.corpus.sources import Source
 from subword.errors import InputError, without_secrets
 
-_RECORD_START = rb'\s*\{\s*"[^"\n]*"\s*:'
+_RECORD_START = re.compile(rb'\s*\{\s*"[^"\n]*"\s*:')
 
 
 def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[bytes]:
@@ -41,13 +41,13 @@ def starts_with_records(start: bytes, continues: bool) -> bool:
 
     Prose or code may open with an object too, but goes on with something else.
     """
-    if not re.match(_RECORD_START, start):
+    if not _RECORD_START.match(start):
         return False
     lines = start.lstrip().split(b"\n", 20)
     if continues and len(lines) == 1:
         return True
     whole = lines[:-1] if continues or len(lines) > 20 else lines
-    if not all(re.match(_RECORD_START, line) for line in whole if line.strip()):
+    if not all(_RECORD_START.match(line) for line in whole if line.strip()):
         return False
     try:
         json.loads(lines[0])

@@ -156,7 +156,7 @@ def find_sources(
                 f"{first.name} holds {_NEED_A_FIELD[first.layout]} records, not plain text; name "
                 "the field that has the text with --field (field= in Python)"
             )
-        return [replace(source, layout="text") for source in sources]
+        return [replace(each, layout="text") if each.layout == "tsv" else each for each in sources]
     data = [[each for each in group if not _is_paperwork(each)] or group for group in groups]
     if all(source.layout == "text" for group in data for source in group):
         # No name says which files the field is for, as with standard input: so it is for all.
@@ -196,8 +196,10 @@ def _as_str(name: object) -> str:
 
 
 def _described(path: str, size: int | None) -> Source:
-    # In a chain such as zip://a.txt::https://host/b.zip, the first link with a path is the file.
-    name = path if path.startswith(_WEB) else re.sub(r"^(\w+::)*(.*?://.*?)(::.*)?$", r"\2", path)
+    name = path
+    if "::" in path and not path.startswith(_WEB):
+        # In a chain such as zip://a.txt::https://host/b.zip, the file is the first with a path.
+        name = next((link for link in path.split("::") if "://" in link), path)
     stem, suffix = os.path.splitext((public_name(name) if name.startswith(_WEB) else name).lower())
     compression = suffix if suffix in COMPRESSIONS else None
     if compression:

@@ -84,6 +84,8 @@ def _headings(lines: list[str], field: str) -> _Headings:
         rows = _csv().reader(lines, delimiter=separator)
         for row in islice(rows, bool(declared), _FIRST_ROWS):
             names = [cell if cell == field else cell.strip().strip('"') for cell in row]
+            if field not in names:
+                names = [field if name.casefold() == field.casefold() else name for name in names]
             while names and not names[-1]:
                 names.pop()
             is_spaced = len(names) > 1 and all(cell[:1] == " " for cell in row[1 : len(names)])

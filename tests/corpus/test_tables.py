@@ -33,7 +33,7 @@ def test_any_cells_come_back(tmp_path, texts, separator, line_end):
     "table",
     [
         '\ufefftext,id\n"fig, ripe",1\nyam,2',
-        "sep=;\nid;text\n1;fig, ripe\n2;yam\n",
+        "sep=;\nID;Text\n1;fig, ripe\n2;yam\n",
         'Fruit,,\n\nid,text,\n1,"fig, ripe",\n,,\n2,yam,\n',
         'id, text\n1, "fig, ripe"\n2, yam\n',
         "text\nfig, ripe\nyam\n",
