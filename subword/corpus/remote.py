@@ -71,6 +71,10 @@ def _explained(error: BaseException, url: str) -> SubwordError:
         return MissingFileError(
             f"can't read {name}: it is not there, or its server can't be reached; check the address"
         )
+    if "range requests" in str(error):
+        return FileError(
+            f"can't read {name}: its server can't send a part of it; download it first"
+        )
     # The web's client wraps a plain cause in several layers.
     told = first if url.lower().startswith("http") else error
     reason = without_secrets(" ".join(str(told).split()) or type(told).__name__)
