@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from subword.errors import InputError
 from subword.ragged import Ragged
+from subword.skipgram.origins import MARK
 from subword.skipgram.randomness import Array
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ class Batch:
     #: [centres]: where each centre's subwords start, as `EmbeddingBag` takes them.
     subword_offsets: Array
 
+    # The checksums of the vocabulary and the tokenizer that gave the ids. A batch that was put
+    # together by hand has none.
+    _origin: ClassVar[tuple[int, int] | None] = None
+
     def __iter__(self) -> Iterator[Array]:
         return iter((self.centers, self.contexts_negatives, self.masks, self.labels))
 
@@ -54,7 +59,20 @@ class Batch:
         return self._map(lambda tensor: tensor.pin_memory())
 
     def _map(self, change: Callable[[Array], Array]) -> Batch:
-        return Batch(*map(change, (*self, self.subword_ids, self.subword_offsets)))
+        parts = map(change, (*self, self.subword_ids, self.subword_offsets))
+        return Batch(*parts)._marked(self._origin)
+
+    def _marked(self, origin: tuple[int, int] | None) -> Batch:
+        vars(self)["_origin"] = origin
+        # On the tensor too, since an embedding is given that alone.
+        if origin is not None and not isinstance(self.subword_ids, np.ndarray):
+            setattr(self.subword_ids, MARK, origin[1])
+        return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A tensor that comes from a worker has lost its attributes.
+        vars(self).update(state)
+        self._marked(self._origin)
 
 
 def batchify(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from subword.ragged import Ragged
 from subword.skipgram.batches import Batch
 from subword.skipgram.indexing import index_corpus
 from subword.skipgram.noise import NoiseTable
+from subword.skipgram.origins import tokenizer_checksum, vocab_checksum
 from subword.skipgram.sampler import CompiledSampler, Sampler, Share, Source, check_noise_is_left
 from subword.skipgram.sampling import keep_probabilities, noise_probabilities, warn_if_few_are_kept
 from subword.skipgram.windows import KEEP_BITS
@@ -120,6 +122,7 @@ class SkipGramData:
             seed=seed,
             block_length=int(buffer / kept_share),
             margin=window if subsample is None else window * MARGIN_WINDOWS,
+            origin=(vocab_checksum(self._vocab), tokenizer_checksum(self._tokenizer)),
         )
         self._settings = {
             "seed": seed,
@@ -195,9 +198,20 @@ class Epoch(Iterator[Batch]):
         self._sampler, self._epoch, self._share = sampler, epoch, share
         self._batches = sampler.batches(epoch, share)
         self._length: int | None = None
+        self._given = 0
 
     def __next__(self) -> Batch:
-        return next(self._batches)
+        batch = next(self._batches)
+        self._given += 1
+        return batch
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_batches"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        rest = replace(self._share, start=self._share.start + self._given)
+        self._batches = self._sampler.batches(self._epoch, rest)
 
     def __len__(self) -> int:
         if self._length is None:

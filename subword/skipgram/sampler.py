@@ -42,6 +42,8 @@ class Source:
     seed: int
     block_length: int
     margin: int
+    #: The checksums of the vocabulary and the tokenizer.
+    origin: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -197,7 +199,9 @@ class CompiledSampler(Sampler):
             subwords, offsets = np.empty(total, np.int64), np.empty(len(words), np.int64)
             table = source.subwords
             kernel.gather_subwords(table.values, table.offsets, words, subwords, offsets)
-            yield Batch(words[:, None], rows, masks, labels, subwords, offsets)
+            yield Batch(words[:, None], rows, masks, labels, subwords, offsets)._marked(
+                source.origin
+            )
 
     def arange(self, start: int, stop: int, step: int = 1) -> np.ndarray:
         return np.arange(start, stop, step, dtype=np.int64)

@@ -13,13 +13,14 @@ from subword.skipgram.batches import Batch
 from subword.skipgram.data import SkipGramData
 from subword.skipgram.sampler import Share
 from subword.torch.devices import current_shard
+from subword.torch.passes import Passes
 
 
 class SkipGramDataset(IterableDataset[Batch]):
     """Whole batches of CPU tensors, for `DataLoader(dataset, batch_size=None, num_workers=...)`.
 
-    Any number of workers gives the same batches in the same order. As with a DistributedSampler,
-    call `set_epoch` before each pass. `rank` and `world_size` are by default those of the process
+    Any number of workers gives the same batches in the same order. Each pass is the next epoch,
+    unless `set_epoch` chooses another. `rank` and `world_size` are by default those of the process
     group, or of torchrun.
     """
 
@@ -39,26 +40,45 @@ class SkipGramDataset(IterableDataset[Batch]):
             rank, world_size = current_shard()
         self._data = data
         self._share = Share.checked(batch_size, rank, world_size)
-        # In shared memory, so that workers which outlive a pass see it change.
-        self._place = torch.zeros(2, dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
+        self._passes = Passes()
+        # An epoch, its first batch, and the pass before it. In shared memory, so that workers which
+        # outlive a pass see it change.
+        self._place = torch.zeros(3, dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
         self._centers: dict[int, int] = {}
 
     def set_epoch(self, epoch: int, *, start: int = 0) -> None:
         """Choose what the next pass gives: this epoch, without its first `start` batches."""
-        self._place.copy_(torch.tensor([check_int("epoch", epoch), check_int("start", start)]))
+        place = [check_int("epoch", epoch), check_int("start", start), self._passes.latest]
+        self._place.copy_(torch.tensor(place))
 
     def __len__(self) -> int:
-        epoch, start = self._place.tolist()
+        """The batches of the pass that is running, or else of the next."""
+        epoch, start = self._place_of(self._passes.latest + (not self._passes.is_running))
         if epoch not in self._centers:
             self._centers = {epoch: self._data._sampler(None, None).count_centers(epoch)}
         return max(0, self._share.steps(self._centers[epoch]) - start)
 
     def __iter__(self) -> Iterator[Batch]:
-        epoch, start = self._place.tolist()
+        number = self._passes.begin()
+        batches = self._pass(number, *self._place_of(number))
+        # Into its `try`, so that a pass which is dropped unread still ends.
+        next(batches)
+        return batches
+
+    def _pass(self, number: int, epoch: int, start: int) -> Iterator[Any]:
         info = get_worker_info()
         worker, workers = (0, 1) if info is None else (info.id, info.num_workers)
         share = replace(self._share, start=start, worker=worker, workers=workers)
-        return self._data._sampler("cpu", None).batches(epoch, share)
+        try:
+            yield None
+            yield from self._data._sampler("cpu", None).batches(epoch, share)
+        finally:
+            self._passes.leave(number)
+
+    def _place_of(self, number: int) -> tuple[int, int]:
+        epoch, start, before = self._place.tolist()
+        later = max(0, number - before - 1)
+        return epoch + later, 0 if later else start
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

@@ -10,9 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from subword._cached import cached_property
 from subword._checks import check_bool, check_choice, check_int, check_texts
 from subword.errors import InputError
 from subword.formats.packed import MAX_DIM
+from subword.skipgram.origins import MARK, tokenizer_checksum
 from subword.tokenizers.base import Tokenizer
 from subword.torch.devices import Device, memory_errors, resolve_device
 from subword.vectors.rows import gather, row_blocks
@@ -34,6 +36,7 @@ class SubwordEmbedding(nn.Module):
 
     #: The id of each row of `weight`, in rising order; None where every id has its row.
     row_ids: Tensor | None
+    _splits_phrases = False
 
     def __init__(
         self,
@@ -64,6 +67,7 @@ class SubwordEmbedding(nn.Module):
         self = cls.__new__(cls)
         self._set_up(vectors._tokenizer, (len(ids), vectors.dim), vectors.combine, sparse, device)
         self._vocab, self._raw_words = vectors.vocab, vectors._raw_words
+        self._splits_phrases = vectors._splits_phrases
         self.weight.requires_grad_(not check_bool("freeze", freeze))
         for block in row_blocks(len(ids), vectors.dim):
             rows = gather(vectors._matrix, vectors._rows(ids[block]))
@@ -85,11 +89,17 @@ class SubwordEmbedding(nn.Module):
         if not isinstance(words, Tensor):
             if offsets is not None:
                 raise TypeError("ids and offsets must be tensors; ask for batches with device=")
+            words = check_texts("words", words)
             found = subword_ids(
-                check_texts("words", words), self._vocab, self._tokenizer, self._raw_words
+                words, self._vocab, self._tokenizer, self._raw_words, self._splits_phrases
             )
             words = torch.tensor(found.values, dtype=torch.int64, device=self.weight.device)
             offsets = torch.tensor(found.offsets[:-1], device=self.weight.device)
+        elif (origin := getattr(words, MARK, None)) is not None and origin != self._origin:
+            raise InputError(
+                "this batch was made with another tokenizer than the model's; give SkipGramData "
+                "the model's with tokenizer=, or build the model from data.tokenizer"
+            )
         if offsets is None or words.ndim != 1:
             raise TypeError("give flat subword ids and their offsets, or a list of words")
         rows, present = self._rows(words)
@@ -131,6 +141,10 @@ class SubwordEmbedding(nn.Module):
             self.weight = nn.Parameter(torch.empty(shape, device=resolve_device(device)))
         self.register_buffer("row_ids", None)
 
+    @cached_property
+    def _origin(self) -> int | None:
+        return None if self._tokenizer is None else tokenizer_checksum(self._tokenizer)
+
     def _rows(self, ids: Tensor) -> tuple[Tensor, Tensor | None]:
         """Each id's row, and its weight: 0 for an id that has none."""
         if self.row_ids is None:
@@ -159,7 +173,7 @@ class SubwordEmbedding(nn.Module):
             row_ids=None if self.row_ids is None else self.row_ids.tolist(),
             output=None if output is None else _to_numpy(output)[kept],
         )
-        vectors._raw_words = self._raw_words
+        vectors._raw_words, vectors._splits_phrases = self._raw_words, self._splits_phrases
         return vectors
 
 

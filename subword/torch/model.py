@@ -5,7 +5,10 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from subword._cached import cached_property
+from subword.errors import InputError
 from subword.skipgram.batches import Batch
+from subword.skipgram.origins import vocab_checksum
 from subword.tokenizers.base import Tokenizer
 from subword.torch.devices import Device, memory_errors
 from subword.torch.embedding import SubwordEmbedding
@@ -42,12 +45,22 @@ class SkipGram(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """The logits of `batch.contexts_negatives`, in its shape."""
+        origin = getattr(batch, "_origin", None)
+        if origin is not None and origin[0] != self._origin:
+            raise InputError(
+                "this batch was made with another vocabulary than the model's, so its word ids "
+                "mean other words; build the model from the same data.vocab and data.tokenizer"
+            )
         centers = self.centers(batch.subword_ids, batch.subword_offsets)
         return torch.bmm(self.contexts(batch.contexts_negatives), centers[:, :, None])[:, :, 0]
 
     def to_vectors(self) -> Vectors:
         """A NumPy copy, for searching, scoring and saving."""
         return self.centers._to_vectors(self.vocab, self.contexts.weight)
+
+    @cached_property
+    def _origin(self) -> int:
+        return vocab_checksum(self.vocab)
 
 
 def masked_loss(logits: Tensor, labels: Tensor, masks: Tensor) -> Tensor:

@@ -108,7 +108,8 @@ class DeviceSampler(Sampler):
                 width = contexts * per_context
                 if width < rows.shape[1]:
                     rows, masks, labels = (t[:, :width].contiguous() for t in (rows, masks, labels))
-                yield Batch(words, rows, masks, labels, subword_ids, subword_offsets)
+                batch = Batch(words, rows, masks, labels, subword_ids, subword_offsets)
+                yield batch._marked(self.source.origin)
 
     def arange(self, start: int, stop: int, step: int = 1) -> Tensor:
         return torch.arange(start, stop, step, device=self._device)

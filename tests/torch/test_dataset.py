@@ -112,3 +112,33 @@ def test_two_ranks_under_torchrun_get_disjoint_shards_of_equal_length(tmp_path):
         assert length == len(centers) == 7 and from_dataset == centers
         seen += [id for batch in centers for id in batch]
     assert sorted(seen) == list(range(1, 7 * 15 + 1))
+
+
+@pytest.mark.parametrize(("workers", "persistent"), [(0, False), (2, False), (2, True)])
+def test_each_pass_is_the_next_epoch(data, workers, persistent):
+    dataset = SkipGramDataset(data, 64)
+    loader = DataLoader(
+        dataset, batch_size=None, num_workers=workers, persistent_workers=persistent
+    )
+    for epoch in (0, 1):
+        # As some programs do, which gives the workers of every pass the same seeds.
+        torch.manual_seed(0)
+        assert lists(loader) == lists(data.batches(64, epoch=epoch))
+    next(iter(loader))
+    assert lists(dataset) == lists(data.batches(64, epoch=3))
+    dataset.set_epoch(7, start=2)
+    assert lists(loader) == lists(data.batches(64, epoch=7, start=2))
+    assert len(dataset) == len(data.batches(64, epoch=8))
+    assert lists(loader) == lists(data.batches(64, epoch=8))
+
+
+def test_the_length_holds_through_a_pass(data):
+    dataset = SkipGramDataset(data, 1)
+    for epoch in (0, 1):
+        assert {len(dataset) for _ in dataset} == {len(data.batches(1, epoch=epoch))}
+
+
+def test_an_epoch_pickles_where_it_stands(data):
+    epoch = data.batches(16, start=1)
+    next(epoch)
+    assert lists(pickle.loads(pickle.dumps(epoch))) == lists(data.batches(16, start=2))
