@@ -3,6 +3,7 @@
 import numpy as np
 
 from subword import BPE, ByteBPE, CharNGram, Vectors, Vocab, WordPiece
+from subword.formats.fasttext_bin import ngram_buckets
 
 COUNTS = {
     "market": 9,
@@ -65,6 +66,8 @@ def plain_vector(vectors, word):
     """A word's vector, a subword at a time."""
     if vectors.tokenizer is None:
         ids = [vectors.words.index(word)] if word in vectors.words else []
+    elif " " in word and getattr(vectors.tokenizer, "buckets", None):
+        ids = [len(WORDS) + bucket for bucket in ngram_buckets(word.encode(), 3, 6, 5000)]
     else:
         ids = vectors.tokenizer.encode(word)
     listed = range(vectors._num_ids) if vectors._row_ids is None else vectors._row_ids.tolist()

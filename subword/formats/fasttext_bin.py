@@ -7,7 +7,7 @@ each bucket) and the output matrix, little-endian and without padding.
 import os
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
@@ -17,12 +17,12 @@ from subword._files import StrPath
 from subword.errors import FormatError
 from subword.formats.packed import (
     MAX_DIM,
-    Contents,
     array_at,
     contents,
     cut_short,
     inconsistent,
     packing,
+    unpacked,
     write_array,
 )
 from subword.vocab import MAX_SIZE
@@ -37,6 +37,8 @@ _SHAPE = struct.Struct("<2q")
 # What follows a dictionary entry's bytes: a zero, its count, and whether it is a label.
 _ENTRY_END = struct.Struct("<xqb")
 _NOT_PRUNED = -1
+_BLOCK, _LONGEST_WORD = 2**16, 2**24
+_FNV_START = 2166136261
 _CHARACTER = re.compile(rb"[^\x80-\xbf][\x80-\xbf]*")
 
 
@@ -74,6 +76,7 @@ class FastTextModel:
     dictionary: Dictionary
     input: np.ndarray
     output: np.ndarray
+    labels: list[bytes]
 
 
 def is_fasttext(head: bytes) -> bool:
@@ -87,7 +90,25 @@ def is_fasttext(head: bytes) -> bool:
 
 def read_bin(path: StrPath) -> FastTextModel:
     """The matrices are views of the mapped file."""
-    cursor = _Cursor(contents(path), path)
+    with unpacked(path) as stream:
+        cursor = _Cursor(bytearray(stream.read(_BLOCK)), path, stream)
+        version, arguments, dictionary, labels = _read_head(cursor)
+    words = len(dictionary.words)
+    inputs = words + arguments.buckets
+    outputs = len(labels) if arguments.model == SUPERVISED else words
+    flag = 1 if version else 0
+    size = cursor.position + flag + 2 * _SHAPE.size + 4 * arguments.dim * (inputs + outputs)
+    cursor = _Cursor(contents(path, size), path, position=cursor.position)
+    input = _read_matrix(cursor, "input", inputs, arguments.dim)
+    # fastText ignores the output's quantisation flag unless the input's is set.
+    cursor.skip(flag, "before its output matrix")
+    output = _read_matrix(cursor, "output", outputs, arguments.dim)
+    return FastTextModel(arguments, dictionary, input, output, labels)
+
+
+def _read_head(cursor: "_Cursor") -> tuple[int | None, Arguments, Dictionary, list[bytes]]:
+    """All that comes before the matrices, and so says how large the file is."""
+    path = cursor.path
     version = _read_version(cursor)
     arguments = Arguments(*cursor.take(_ARGUMENTS.format, "in its header"))
     if not 0 < arguments.dim <= MAX_DIM or arguments.buckets < 0:
@@ -102,18 +123,13 @@ def read_bin(path: StrPath) -> FastTextModel:
         raise inconsistent(path, f"it claims {entries} entries: {words} words and {labels} labels")
     pruned = cursor.take("<q", "in its header")[0] if version else _NOT_PRUNED
     spellings, counts = _read_entries(cursor, entries, words)
-    cursor.skip(8 * max(0, pruned), "in its dictionary")
-    if (version and cursor.take("<?", "after its dictionary")[0]) or pruned != _NOT_PRUNED:
+    if pruned != _NOT_PRUNED or (version and cursor.take("<?", "after its dictionary")[0]):
         raise FormatError(
             f"{os.fspath(path)} is a quantised fastText model (.ftz), which can't be read; "
             "use the .bin that it was made from"
         )
-    input = _read_matrix(cursor, "input", words + arguments.buckets, arguments.dim)
-    # fastText ignores the output's quantisation flag unless the input's is set.
-    cursor.skip(1 if version else 0, "before its output matrix")
-    outputs = labels if arguments.model == SUPERVISED else words
-    output = _read_matrix(cursor, "output", outputs, arguments.dim)
-    return FastTextModel(arguments, Dictionary(spellings, counts, tokens), input, output)
+    dictionary = Dictionary(spellings[:words], counts[:words], tokens)
+    return version, arguments, dictionary, spellings[words:]
 
 
 def write_bin(
@@ -138,7 +154,7 @@ def write_bin(
 
 
 def ngram_buckets(word: bytes, min_n: int, max_n: int, buckets: int) -> list[int]:
-    """fastText's buckets for bytes that are not UTF-8, which no tokenizer can be given.
+    """fastText's buckets for a word that no tokenizer takes whole: not UTF-8, or with a space.
 
     >>> ngram_buckets("é".encode(), 3, 6, 2_000_000)
     [806231]
@@ -146,28 +162,56 @@ def ngram_buckets(word: bytes, min_n: int, max_n: int, buckets: int) -> list[int
     characters = _CHARACTER.findall(b"<" + word + b">")
     found = []
     for start in range(len(characters)):
-        hash = 2166136261
+        hash = _FNV_START
         for length, character in enumerate(characters[start : start + max_n], 1):
-            for byte in character:
-                # FNV-1a, but over signed bytes.
-                hash = (hash ^ (byte if byte < 0x80 else byte | 0xFFFFFF00)) * 16777619 % 2**32
+            hash = _hash(character, hash)
             is_bracket = length == 1 and start in (0, len(characters) - 1)
             if length >= min_n and not is_bracket:
                 found.append(hash % buckets)
     return found
 
 
+def word_ngram_buckets(words: Sequence[bytes], order: int, buckets: int) -> list[int]:
+    """The buckets of every run of 2 to `order` words.
+
+    >>> word_ngram_buckets([b"the", b"cat", b"</s>"], 2, 2_000_000)
+    [284411, 144982]
+    """
+    signed = [(_hash(word) ^ 2**31) - 2**31 for word in words]
+    found = []
+    for start, value in enumerate(signed):
+        for following in signed[start + 1 : start + order]:
+            value = (value * 116049371 + following) % 2**64
+            found.append(value % buckets)
+    return found
+
+
+def _hash(data: bytes, hash: int = _FNV_START) -> int:
+    """FNV-1a, but over signed bytes."""
+    for byte in data:
+        hash = (hash ^ (byte if byte < 0x80 else byte | 0xFFFFFF00)) * 16777619 % 2**32
+    return hash
+
+
 @dataclass
 class _Cursor:
-    data: Contents
+    data: Any
     path: StrPath
+    #: Where more data comes from, if `data` is a bytearray of the file's start.
+    stream: Any = None
     position: int = 0
+
+    def read_more(self, where: str) -> bytes:
+        if self.stream is None or not (more := self.stream.read(_BLOCK)):
+            raise cut_short(self.path, where)
+        self.data += more
+        return bytes(more)
 
     def skip(self, size: int, where: str) -> int:
         """Move past `size` bytes that must exist, and return where they began."""
         start = self.position
-        if start + size > len(self.data):
-            raise cut_short(self.path, where)
+        while start + size > len(self.data):
+            self.read_more(where)
         self.position += size
         return start
 
@@ -177,7 +221,7 @@ class _Cursor:
 
 def _read_version(cursor: _Cursor) -> int | None:
     name = os.fspath(cursor.path)
-    if not is_fasttext(cursor.data[: _ARGUMENTS.size]):
+    if not is_fasttext(bytes(cursor.data[: _ARGUMENTS.size])):
         raise FormatError(f"{name} is not a fastText model")
     if cursor.data[: len(MAGIC)] != MAGIC:
         return None
@@ -193,21 +237,22 @@ def _read_version(cursor: _Cursor) -> int | None:
 
 
 def _read_entries(cursor: _Cursor, entries: int, words: int) -> tuple[list[bytes], list[int]]:
-    data, position = cursor.data, cursor.position
+    data, position = bytes(cursor.data), cursor.position
     last_end = len(data) - _ENTRY_END.size
     spellings, counts = [], []
     for index in range(entries):
-        end = data.find(b"\0", position)
-        if not 0 <= end <= last_end:
-            raise cut_short(cursor.path, "in its dictionary")
+        while not 0 <= (end := data.find(b"\0", position)) <= last_end:
+            if len(data) - position > _LONGEST_WORD:
+                raise inconsistent(cursor.path, f"entry {index} of its dictionary has no end")
+            data, position = data[position:] + cursor.read_more("in its dictionary"), 0
+            last_end = len(data) - _ENTRY_END.size
         count, is_label = _ENTRY_END.unpack_from(data, end)
         if is_label != (index >= words) or count < 0:
             raise inconsistent(cursor.path, f"entry {index} of its dictionary is damaged")
-        if not is_label:
-            spellings.append(data[position:end])
-            counts.append(count)
+        spellings.append(data[position:end])
+        counts.append(count)
         position = end + _ENTRY_END.size
-    cursor.position = position
+    cursor.position = len(cursor.data) - (len(data) - position)
     return spellings, counts
 
 

@@ -16,7 +16,14 @@ import numpy as np
 from subword._documents import inconsistencies, parse_json
 from subword._files import StrPath, atomic_file
 from subword.errors import FormatError
-from subword.formats.packed import array_at, contents, cut_short, inconsistent, write_array
+from subword.formats.packed import (
+    array_at,
+    contents,
+    cut_short,
+    inconsistent,
+    unpacked,
+    write_array,
+)
 
 _DTYPES = {"F32": "<f4", "F16": "<f2", "I64": "<i8", "I32": "<i4", "U8": "u1"}
 _NAMES = {np.dtype(dtype): name for name, dtype in _DTYPES.items()}
@@ -52,27 +59,38 @@ class TensorFile:
     """The metadata is read at once, and an array is a view of the mapped file."""
 
     def __init__(self, path: StrPath) -> None:
-        self._path, self._data = path, contents(path)
-        if not is_tensor_file(self._data[: _LENGTH.size + 1]):
-            raise FormatError(f"{os.fspath(path)} is not a safetensors file")
-        self._start = _LENGTH.size + _LENGTH.unpack_from(self._data)[0]
-        if self._start > len(self._data):
+        self._path = path
+        with unpacked(path) as stream:
+            head = stream.read(_LENGTH.size + 1)
+            if not is_tensor_file(head):
+                raise FormatError(f"{os.fspath(path)} is not a safetensors file")
+            self._start = _LENGTH.size + _LENGTH.unpack_from(head)[0]
+            head += stream.read(max(0, self._start - len(head)))
+        if self._start > len(head):
             raise cut_short(path, "in its header")
         with inconsistencies(path):
-            self._entries = parse_json(self._data[_LENGTH.size : self._start].decode(), path)
+            self._entries = parse_json(head[_LENGTH.size : self._start].decode(), path)
             self.metadata: dict[str, Any] = dict(self._entries.pop("__metadata__", {}))
+            size = max((self._span(*entry)[1] for entry in self._entries.items()), default=0)
+        self._data = contents(path, self._start + size)
 
     def arrays(self) -> dict[str, np.ndarray]:
         with inconsistencies(self._path):
             return {name: self._array(name, entry) for name, entry in self._entries.items()}
 
-    def _array(self, name: str, entry: Mapping[str, Any]) -> np.ndarray:
+    def _span(self, name: str, entry: Mapping[str, Any]) -> tuple[int, int]:
         dtype, shape = np.dtype(_DTYPES[entry["dtype"]]), tuple(entry["shape"])
         start, end = entry["data_offsets"]
         sizes = (*shape, start, end)
         are_sizes = len(shape) <= 2 and all(type(size) is int and size >= 0 for size in sizes)
         if not are_sizes or end - start != dtype.itemsize * math.prod(shape):
             raise inconsistent(self._path, f"the shape and the size of {name[:40]!r} disagree")
+        return start, end
+
+    def _array(self, name: str, entry: Mapping[str, Any]) -> np.ndarray:
+        start, end = self._span(name, entry)
         if self._start + end > len(self._data):
             raise cut_short(self._path, f"in {name[:40]!r}")
-        return array_at(self._data, self._start + start, dtype, shape)
+        return array_at(
+            self._data, self._start + start, _DTYPES[entry["dtype"]], tuple(entry["shape"])
+        )

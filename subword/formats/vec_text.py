@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,14 +11,19 @@ from typing import Any
 import numpy as np
 
 from subword._files import StrPath
-from subword.errors import FormatError, warn
+from subword.errors import FormatError
 from subword.formats.packed import MAX_DIM, cut_short, inconsistent, packing, unpacked
+from subword.formats.text_numbers import could_be_value, count_numbers, has_all_its_digits
+from subword.vocab import MAX_SIZE
 
 #: The first line of `.vec` and of word2vec's binary format: the words, and the dimensions.
-HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
-NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t\r]*\n|[ \t]*\r)")
 #: The bytes read at once, and so the longest line that is sure to be taken.
 BLOCK = 2**22
+
+_FIRST_LINE_END = re.compile(rb"\r*\n|\r")
+# The lines that show how many numbers a row has, and how they are written.
+_SAMPLE_LINES = 9
 
 Line = tuple[int, bytes]
 
@@ -30,47 +36,34 @@ class WordRows:
     matrix: np.ndarray
 
 
-def count_numbers(line: bytes) -> int:
-    """How many numbers end a line, after its word.
-
-    >>> count_numbers(b"1999 0.5 -1e-3 "), count_numbers(b"new york 0.5")
-    (2, 1)
-    """
-    fields = line.split()[1:]
-    count = 0
-    while count < len(fields) and NUMBER.fullmatch(fields[-1 - count]):
-        count += 1
-    return count
-
-
 def read_text_vectors(path: StrPath, *, header: bool) -> WordRows:
     words: list[bytes] = []
     # Grown by what is really there, never by what the header claims.
     values = bytearray()
     expected = dim = None
-    is_doubtful = False
+    sample: list[Line] = []
     with unpacked(path) as stream:
-        for lines, ends_in_number in _line_blocks(stream, path):
-            is_doubtful = ends_in_number
-            if dim is None:
-                if header:
-                    expected, dim = parse_header(lines.pop(0)[1] + b"\n", path)
-                else:
-                    dim = _checked_dim(count_numbers(lines[0][1]), path)
-            if lines:
-                block = _parse(lines, dim, path)
-                words += block.words
-                values += block.matrix.tobytes()
+        for lines, is_ended in _line_blocks(stream, path):
+            if dim is None and header:
+                expected, dim = parse_header(lines.pop(0)[1] + b"\n", path)
+            elif dim is None:
+                counts = [count_numbers(line) for _, line in lines[:_SAMPLE_LINES]]
+                dim = _checked_dim(statistics.mode(counts), path)
+            if not lines:
+                continue
+            block = _parse(lines, dim, path)
+            sample = (sample + lines[-_SAMPLE_LINES:])[-_SAMPLE_LINES:]
+            if not is_ended:
+                _check_last_line(sample, dim, header, path)
+            words += block.words
+            values += block.matrix.tobytes()
+            _check_not_too_many(words, expected, path)
     if expected is not None and len(words) < expected:
         raise cut_short(path, f"after {len(words):,} of its {expected:,} words")
-    if expected is not None and len(words) > expected:
-        raise inconsistent(
-            path, f"its first line says {expected:,} words, but it has {len(words):,}"
-        )
     if not words:
         raise FormatError(f"{os.fspath(path)} holds no vectors")
-    if is_doubtful:
-        warn(f"{os.fspath(path)} has no final line end; check that it is not cut short")
+    if len(words) > 1 and all(map(count_numbers, words)):
+        raise inconsistent(path, f"every line has more than the {dim} numbers of a vector")
     return WordRows(words, np.frombuffer(values, np.float32).reshape(len(words), -1))
 
 
@@ -100,46 +93,93 @@ def _checked_dim(dim: int, path: StrPath) -> int:
     return dim
 
 
+def _check_not_too_many(words: list[bytes], expected: int | None, path: StrPath) -> None:
+    if expected is None:
+        if len(words) > MAX_SIZE:
+            raise inconsistent(path, f"it has more than {MAX_SIZE:,} words")
+    # GloVe adds a vector for unknown words, and leaves it out of its count.
+    elif words[expected : expected + 2] not in ([], [b"<unk>"]):
+        raise inconsistent(path, f"its first line says {expected:,} words, but it has more")
+
+
+def _check_last_line(sample: list[Line], dim: int, header: bool, path: StrPath) -> None:
+    """It has no line end, and a cut through a number leaves a shorter number."""
+    number, line = sample[-1]
+    *others, last = (field for _, row in sample for field in row.split()[-dim:])
+    is_dim_known = header or len(sample) > 1
+    lacks_space = len(sample) > 1 and sample[-2][1].rstrip(b"\r").endswith(b" ")
+    is_whole = line[-1:].isspace() or (not lacks_space and has_all_its_digits(last, others))
+    if not (is_dim_known and is_whole):
+        raise FormatError(
+            f"{os.fspath(path)}, line {number}, has no final line end, and may be cut short in "
+            "its last number; get a whole copy, or if this one is whole, add the line end"
+        )
+
+
 def _line_blocks(stream: Any, path: StrPath) -> Iterator[tuple[list[Line], bool]]:
-    """The lines that aren't blank, with their numbers, and whether the file stops in a number."""
-    rest, number, previous = stream.read(3).removeprefix(codecs.BOM_UTF8), 1, b""
+    """The lines that aren't blank, with their numbers, and whether the last has its line end."""
+    rest, number, ends_in_cr = stream.read(3).removeprefix(codecs.BOM_UTF8), 1, None
+    spare = BLOCK
     while data := stream.read(BLOCK):
-        *lines, rest = (rest + data).split(b"\n")
+        data = rest + data
+        # By the first line, since elsewhere a CR may be part of a word.
+        if ends_in_cr is None and (end := _FIRST_LINE_END.search(data)):
+            ends_in_cr = end[0] == b"\r"
+        if ends_in_cr:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        *lines, rest = data.split(b"\n")
         if block := [line for line in enumerate(lines, number) if line[1].strip()]:
-            previous = block[-1][1]
-            yield block, False
+            yield block, True
         number += len(lines)
         if len(rest) > BLOCK:
             raise FormatError(f"{os.fspath(path)}, line {number}, is too long to hold one vector")
+        # Blank space may not outweigh the rows, or a small compressed file could go on for ever.
+        spare += 2 * sum(len(line) for _, line in block) - (len(data) - len(rest)) + 2 * len(block)
+        if spare < 0:
+            raise inconsistent(path, "it has megabytes of blank lines")
     if rest.strip():
-        # A cut through the last number leaves a shorter number, so only the line's end can tell.
-        is_open = not rest[-1:].isspace()
-        if is_open and previous.rstrip(b"\r").endswith(b" "):
-            raise cut_short(path, f"in line {number}")
-        yield [(number, rest)], is_open
+        yield [(number, rest)], False
 
 
 def _parse(lines: list[Line], dim: int, path: StrPath) -> WordRows:
     words, _, numbers = zip(*(line.partition(b" ") for _, line in lines), strict=True)
-    matrix = _as_matrix(numbers, dim)
+    matrix = None if b"\t" in b"".join(words) else _as_matrix(numbers, dim)
     if matrix is None:
-        words, rows = zip(*(_parse_line(*line, dim, path) for line in lines), strict=True)
-        matrix = np.concatenate(rows)
+        words, numbers = zip(*(_split_line(*line, dim, path) for line in lines), strict=True)
+        matrix = _as_matrix(numbers, dim)
+    if matrix is None:
+        rows = zip(lines, numbers, strict=True)
+        faulty = next(line[0] for line, row in rows if _as_matrix([row], dim) is None)
+        raise _not_a_row(faulty, dim, path)
     return WordRows(list(words), matrix)
 
 
-def _parse_line(number: int, line: bytes, dim: int, path: StrPath) -> tuple[bytes, np.ndarray]:
-    """The slow way, which finds the line at fault, and takes tabs and words that hold spaces."""
-    word, *numbers = line.rsplit(None, dim)
-    if len(numbers) < dim and line.startswith(b" "):
-        word, numbers = b"", [word, *numbers]
-    row = _as_matrix([b" ".join(numbers)], dim)
-    if row is None or count_numbers(word):
-        raise FormatError(
-            f"{os.fspath(path)}, line {number}, is not a word and {dim} finite numbers: "
-            "the file is cut short or damaged; get a whole copy"
-        )
-    return word, row
+def _split_line(number: int, line: bytes, dim: int, path: StrPath) -> tuple[bytes, bytes]:
+    """The slow way, which takes tabs and words that hold spaces."""
+    word, *values = line.rsplit(None, dim)
+    if len(values) < dim and line.startswith(b" "):
+        word, values = b"", [word, *values]
+    if len(values) < dim or b"\r" in word.strip():
+        raise _not_a_row(number, dim, path)
+    parts = word.split()[1:]
+    is_set_apart = b"\t" not in word and line.startswith(b"\t", len(word))
+    if parts and not is_set_apart:
+        doubts = [could_be_value(part, values) for part in parts]
+        # Numbers in the middle of a word are a row that has lost its line end.
+        if any(doubts[len(parts) - count_numbers(word) :]) or sum(doubts) >= max(1, dim - 1):
+            raise _not_a_row(
+                number, dim, path, "it has too many, or its word ends in one like them"
+            )
+    return word, b" ".join(values)
+
+
+def _not_a_row(
+    number: int, dim: int, path: StrPath, cause: str = "the file is cut short or damaged"
+) -> FormatError:
+    return FormatError(
+        f"{os.fspath(path)}, line {number}, is not a word and {dim} finite numbers: {cause}; "
+        "mend that line, or get a whole copy"
+    )
 
 
 def _as_matrix(numbers: Any, dim: int) -> np.ndarray | None:

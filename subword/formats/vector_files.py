@@ -7,7 +7,8 @@ from subword._files import StrPath
 from subword.formats.fasttext_bin import is_fasttext
 from subword.formats.packed import MAX_DIM, unpacked
 from subword.formats.tensor_file import is_tensor_file
-from subword.formats.vec_text import HEADER, count_numbers
+from subword.formats.text_numbers import count_numbers
+from subword.formats.vec_text import HEADER
 
 FORMATS = ("subword", "fasttext", "vec", "glove", "word2vec")
 
@@ -25,14 +26,14 @@ def detect(path: StrPath) -> str | None:
         return "fasttext"
     if header := HEADER.match(head):
         body = head[header.end() :]
-        is_text = count_numbers(_first_line(body)) == int(header[2]) or _is_text(body)
+        is_text = count_numbers(_first_line(body)) >= int(header[2]) or _is_text(body)
         return "vec" if is_text else "word2vec"
     # With a single number, the line is far more likely to be a word's count or a token's rank.
     return "glove" if count_numbers(_first_line(head)) > 1 else None
 
 
 def _first_line(data: bytes) -> bytes:
-    return data.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0]
+    return data.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0].partition(b"\r")[0]
 
 
 def _is_text(data: bytes) -> bool:

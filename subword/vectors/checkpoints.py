@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import zlib
 from dataclasses import asdict, astuple, dataclass
 
@@ -11,7 +12,8 @@ import numpy as np
 from subword._checks import check_int
 from subword._documents import inconsistencies
 from subword._files import StrPath
-from subword.errors import FormatError, SettingError
+from subword.corpus.reader import Corpus
+from subword.errors import FormatError, InputError, SettingError
 from subword.formats.vector_files import detect
 from subword.vectors.job import TrainingJob
 from subword.vectors.preparation import Lexicon
@@ -30,6 +32,29 @@ class Position:
     parts: int = 1
 
 
+def without_checkpoint(corpus: Corpus, path: StrPath | None) -> Corpus:
+    """The corpus less the checkpoint and its drafts, which may lie in the corpus's folder.
+
+    Any other file at `path` is refused here, before the text is read.
+    """
+    if path is None:
+        return corpus
+    exists = _open(os.fspath(path)) is not None
+    name = os.path.basename(os.path.realpath(path))
+    draft = re.compile(rf"\.{re.escape(name[:40])}\.[0-9a-f]+\.part")
+
+    def is_ours(file: str) -> bool:
+        is_same = exists and os.path.isfile(file) and os.path.samefile(file, path)
+        return is_same or draft.fullmatch(os.path.basename(file)) is not None
+
+    sources = [source for source in corpus.sources if not is_ours(source.path)]
+    if len(sources) == len(corpus.sources):
+        return corpus
+    if not sources:
+        raise InputError(f"{corpus.name} is the checkpoint, and not a text; name the corpus")
+    return corpus._of_sources(sources)
+
+
 class Checkpoint:
     def __init__(self, path: StrPath, lexicon: Lexicon, job: TrainingJob) -> None:
         """`job` must not have been trained yet."""
@@ -42,12 +67,9 @@ class Checkpoint:
 
     def restore(self) -> Position:
         """If the file exists, put its matrices into the job. Returns where to go on from."""
-        if not os.path.exists(self._path):
-            return Position()
         job, path = self._job, self._path
-        saved = Vectors.load(path) if detect(path) == "subword" else None
-        if saved is None or "checkpoint" not in saved.settings:
-            raise FormatError(f"{path} exists and is not a checkpoint; {_CURE}")
+        if (saved := _open(path)) is None:
+            return Position()
         for name, value in asdict(job.settings).items():
             if saved.settings.get(name) != value:
                 raise SettingError(
@@ -73,6 +95,15 @@ class Checkpoint:
                 raise FormatError(f"{path} is inconsistent: a matrix has the wrong shape; {_CURE}")
             target.values[:] = source
         return position
+
+
+def _open(path: str) -> Vectors | None:
+    if not os.path.exists(path):
+        return None
+    saved = Vectors.load(path) if detect(path) == "subword" else None
+    if saved is None or "checkpoint" not in saved.settings:
+        raise FormatError(f"{path} exists and is not a checkpoint; name another file")
+    return saved
 
 
 def _checksum(job: TrainingJob) -> int:

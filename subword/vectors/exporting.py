@@ -75,6 +75,8 @@ def export(vectors: Vectors, path: StrPath, format: str, approximate: bool) -> N
     if len(vectors) == 0:
         raise FormatError("there are no words to export")
     if format == "fasttext":
+        if vectors._line_rules is not None and not approximate:
+            raise _inexact("this supervised model's sentence vectors without its classifier")
         to_fasttext(vectors, path)
         return
     for word in vectors:

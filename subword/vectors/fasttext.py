@@ -15,6 +15,7 @@ from subword.formats.fasttext_bin import Arguments, Dictionary
 from subword.tokenizers.charngram import CharNGram
 from subword.vectors.rows import gather, row_blocks
 from subword.vectors.subwords import is_hashed
+from subword.vectors.supervised import LineRules
 from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
 
@@ -80,6 +81,11 @@ def from_fasttext(path: StrPath) -> Vectors:
             output=model.output if can_go_on else None,
             settings=_settings(arguments, model.dictionary, has_ngrams),
         )
+        if arguments.model == fasttext_bin.SUPERVISED:
+            labels = [label.decode(errors="backslashreplace") for label in model.labels]
+            order = max(1, arguments.word_ngrams) if arguments.buckets else 1
+            rules = LineRules(order, arguments.buckets, labels)
+            vectors._keep_line_rules(rules, model.input[len(words) :])
     keep_raw_words(vectors, raw_words)
     return vectors
 

@@ -17,6 +17,10 @@ def shrink(vectors: Vectors, words: int | None, half: bool) -> Vectors:
     vocab = Vocab(vectors._words_in(slice(count)), counts=vectors.vocab.counts[:count])
     tokenizer = vectors._tokenizer
     ids = np.arange(len(vocab)) if tokenizer is None else _ids_of(vectors, list(vocab))
+    rules = vectors._line_rules
+    if rules is not None and tokenizer is not None:
+        # A line can reach any bucket, and word n-grams train those that no word has.
+        ids = np.union1d(ids, np.arange(len(tokenizer.vocab), tokenizer.num_ids))
     rows = vectors._rows(ids)
     if tokenizer is not None:
         ids, rows = ids[rows != NO_ROW], rows[rows != NO_ROW]
@@ -40,6 +44,11 @@ def shrink(vectors: Vectors, words: int | None, half: bool) -> Vectors:
         settings=vectors.settings,
     )
     keep_raw_words(small, vectors._raw_words)
+    small._splits_phrases = vectors._splits_phrases
+    if rules is not None:
+        buckets = vectors._bucket_rows
+        copied = None if buckets is None else _copy_rows(buckets, np.arange(len(buckets)), half)
+        small._keep_line_rules(rules, copied)
     return small
 
 

@@ -2,10 +2,11 @@
 
 import json
 import os
+from dataclasses import asdict
 
 import numpy as np
 
-from subword._checks import check_choice
+from subword._checks import check_bool, check_choice
 from subword._documents import check_header, inconsistencies, parse_json
 from subword._files import StrPath
 from subword.errors import FormatError, warn
@@ -15,10 +16,13 @@ from subword.formats.vector_files import FORMATS, detect
 from subword.formats.word2vec_bin import read_word2vec
 from subword.tokenizers.loading import from_record
 from subword.vectors.fasttext import decode_words, from_fasttext, keep_raw_words
+from subword.vectors.mappings import note_mapping
+from subword.vectors.supervised import LineRules
 from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
 
-FORMAT, VERSION = "subword-vectors", 1
+FORMAT, VERSION = "subword-vectors", 2
+_SINCE_VERSION_1 = {"line_rules": None, "splits_phrases": True}
 
 
 def save(vectors: Vectors, path: StrPath) -> None:
@@ -31,12 +35,15 @@ def save(vectors: Vectors, path: StrPath) -> None:
         "tokenizer": None if tokenizer is None else tokenizer._to_record(),
         "vocab": None if shares_vocab else vectors.vocab._to_record(),
         "raw_words": {word: raw.hex() for word, raw in vectors._raw_words.items()},
+        "line_rules": None if vectors._line_rules is None else asdict(vectors._line_rules),
+        "splits_phrases": vectors._splits_phrases,
     }
     arrays = {
         "matrix": vectors._matrix,
         "output": vectors._output,
         "row_ids": vectors._row_ids,
         "row_index": vectors._row_index,
+        "bucket_rows": vectors._bucket_rows,
         # An array and not metadata, since the format caps the size of its header.
         "document": np.frombuffer(json.dumps(document, ensure_ascii=False).encode(), np.uint8),
     }
@@ -47,9 +54,9 @@ def save(vectors: Vectors, path: StrPath) -> None:
 def load(path: StrPath, format: str | None) -> Vectors:
     match detect(path) if format is None else check_choice("format", format, FORMATS):
         case "subword":
-            return _load_ours(path)
+            return note_mapping(_load_ours(path), path)
         case "fasttext":
-            return from_fasttext(path)
+            return note_mapping(from_fasttext(path), path)
         case "vec":
             return _from_word_rows(read_text_vectors(path, header=True), path)
         case "glove":
@@ -70,6 +77,8 @@ def _load_ours(path: StrPath) -> Vectors:
         check_header(header, FORMAT, VERSION, path)
         arrays = file.arrays()
         document = parse_json(arrays["document"].tobytes().decode(), path)
+        if header["version"] == 1:
+            document |= _SINCE_VERSION_1
         tokenizer = None if document["tokenizer"] is None else from_record(document["tokenizer"])
         if tokenizer is not None and document["vocab"] is None:
             vocab = tokenizer.vocab
@@ -86,6 +95,9 @@ def _load_ours(path: StrPath) -> Vectors:
             settings=document["settings"],
         )
         keep_raw_words(vectors, {w: bytes.fromhex(raw) for w, raw in document["raw_words"].items()})
+        vectors._splits_phrases = check_bool("splits_phrases", document["splits_phrases"])
+        if document["line_rules"] is not None:
+            vectors._keep_line_rules(LineRules(**document["line_rules"]), arrays.get("bucket_rows"))
     return vectors
 
 

@@ -16,7 +16,7 @@ from subword.errors import SettingError
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.charngram import CharNGram
 from subword.tokenizers.options import CharNGramOptions
-from subword.vectors.checkpoints import Checkpoint, Position
+from subword.vectors.checkpoints import Checkpoint, Position, without_checkpoint
 from subword.vectors.compiled import CompiledBackend
 from subword.vectors.epochs import EpochLoop, EpochReport
 from subword.vectors.further import further_settings, prepare_further
@@ -100,7 +100,7 @@ def train_vectors(
     ngrams = {"min_n": min_n, "max_n": max_n, "buckets": buckets}
     tokenizer_for = _tokenizer_maker(tokenizer, subwords, ngrams)
     run = _Run(thread_count(threads), device, backend, checkpoint, on_epoch, progress)
-    text = as_corpus(corpus, encoding=encoding, field=field)
+    text = without_checkpoint(as_corpus(corpus, encoding=encoding, field=field), checkpoint)
     splitting = word_splitting(tokenizer)
     return run.train(*prepare(text, settings, splitting, tokenizer_for, run.threads, progress))
 
@@ -128,7 +128,7 @@ def train_further(
         raise TypeError(f"vectors must be Vectors, not {type(vectors).__name__}; use Vectors.load")
     chosen = further_settings(vectors, settings)
     run = _Run(thread_count(threads), device, backend, checkpoint, on_epoch, progress)
-    text = as_corpus(corpus, encoding=encoding, field=field)
+    text = without_checkpoint(as_corpus(corpus, encoding=encoding, field=field), checkpoint)
     return run.train(*prepare_further(vectors, text, chosen, run.threads, progress))
 
 

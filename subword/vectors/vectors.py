@@ -17,8 +17,10 @@ from subword.formats.packed import MAX_DIM
 from subword.ragged import Ragged
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
+from subword.vectors.mappings import write_over
 from subword.vectors.rows import NO_ROW, best, blocks, find_rows, gather, row_blocks, sum_bags, unit
 from subword.vectors.subwords import named_subwords, subword_ids
+from subword.vectors.supervised import LineRules, line_vector
 from subword.vocab import Vocab
 
 #: A word, a vector, or a list of either.
@@ -39,6 +41,13 @@ class Vectors:
     Without a tokenizer, row i of `matrix` is word i. With one, a word's vector is the mean or the
     sum of the rows of `tokenizer.encode(word)`, and `matrix` has `tokenizer.num_ids` rows.
     """
+
+    # Of a supervised fastText model: how it reads a line, and without a tokenizer to own them, the
+    # rows of its word n-grams.
+    _line_rules: LineRules | None = None
+    _bucket_rows: np.ndarray | None = None
+    # Version 1 of our file gives "new york" the hashed n-grams of both words, and not the phrase's.
+    _splits_phrases = False
 
     def __init__(
         self,
@@ -202,6 +211,9 @@ class Vectors:
         if not added and not subtracted:
             raise InputError("most_similar needs at least one word or vector")
         directions = [*map(self._direction, added), *(-self._direction(t) for t in subtracted)]
+        for term, direction in zip(added + subtracted, directions, strict=True):
+            if not direction.any():
+                _report_zero(term, is_alone=len(directions) == 1)
         query = unit(np.sum(directions, axis=0))
         if not query.any():
             return []
@@ -219,8 +231,13 @@ class Vectors:
         return self.most_similar([b, c], negative=[a], topn=topn, among=among)
 
     def sentence_vector(self, text: str) -> np.ndarray:
-        """The mean of the words' unit vectors, leaving out those that are zero, as in fastText."""
+        """The mean of the words' unit vectors, leaving out those that are zero, as in fastText.
+
+        A supervised model's is the mean of the rows of the line's words, word n-grams and `</s>`.
+        """
         check_text("the text", text)
+        if self._line_rules is not None:
+            return line_vector(self, self._line_rules, text)
         splitting = Splitting("fasttext") if self._tokenizer is None else self._tokenizer._splitting
         vectors = unit(self[splitting.words(text)])
         return vectors.sum(axis=0) / np.float32(max(1, vectors.any(axis=1).sum()))
@@ -238,7 +255,7 @@ class Vectors:
         """Write one file that holds everything, the tokenizer too, whatever its name."""
         from subword.vectors.storage import save
 
-        save(self, path)
+        write_over(path, lambda: save(self, path))
 
     @classmethod
     def load(cls, path: StrPath, *, format: str | None = None) -> Vectors:
@@ -258,7 +275,19 @@ class Vectors:
         """
         from subword.vectors.exporting import export
 
-        export(self, path, format, approximate)
+        write_over(path, lambda: export(self, path, format, approximate))
+
+    def _keep_line_rules(self, rules: LineRules, bucket_rows: ArrayLike | None) -> None:
+        """`bucket_rows` are needed for word n-grams, unless the tokenizer has those buckets."""
+        if self._tokenizer is not None:
+            if getattr(self._tokenizer, "buckets", None) != rules.buckets:
+                raise InputError("word n-grams must share the tokenizer's buckets")
+        elif rules.word_ngrams > 1:
+            rows = _checked_matrix("bucket_rows", np.asarray(bucket_rows), rules.buckets)
+            if rows.shape[1] != self.dim:
+                raise InputError(f"bucket_rows must have {self.dim} columns, as matrix has")
+            self._bucket_rows = rows
+        self._line_rules = rules
 
     def _word_id(self, word: str) -> int | None:
         id = self._vocab.get(word)
@@ -271,11 +300,15 @@ class Vectors:
         return cast(Sequence[str], self._vocab._tokens[block])
 
     def _subword_ids(self, words: Sequence[str]) -> Ragged:
-        return subword_ids(words, self._vocab, self._tokenizer, self._raw_words)
+        return subword_ids(
+            words, self._vocab, self._tokenizer, self._raw_words, self._splits_phrases
+        )
 
     def _named_subwords(self, word: str) -> tuple[list[str], np.ndarray]:
         check_text("the word", word)
-        return named_subwords(word, self._vocab, self._tokenizer, self._raw_words)
+        return named_subwords(
+            word, self._vocab, self._tokenizer, self._raw_words, self._splits_phrases
+        )
 
     def _rows(self, ids: np.ndarray) -> np.ndarray:
         """The matrix row of each subword id, or NO_ROW."""
@@ -298,8 +331,6 @@ class Vectors:
     def _direction(self, term: str | np.ndarray) -> np.ndarray:
         if isinstance(term, str):
             vector = self[term]
-            if not vector.any():
-                warn(f"{term!r} has no trained subword, so its vector is zero")
         else:
             vector = np.asarray(term, np.float32)
             if vector.shape != (self.dim,) or not np.isfinite(vector).all():
@@ -334,12 +365,28 @@ class Vectors:
         return trained
 
 
+def _report_zero(term: str | np.ndarray, *, is_alone: bool) -> None:
+    """Alone, it has no neighbours. Among other terms, the answer would be that of the others."""
+    is_word = isinstance(term, str)
+    cause = (
+        f"{term!r} has no trained subword, so its vector" if is_word else "a vector to search for"
+    )
+    if not is_alone:
+        raise InputError(f"{cause} is zero; check it, or leave it out of the search")
+    warn(f"{cause} is zero")
+
+
 def _terms(query: Query) -> list[str | np.ndarray]:
     if isinstance(query, str):
         return [query]
     if isinstance(query, np.ndarray) and query.ndim == 1 and query.dtype.kind in "fiu":
         return [query]
-    if not isinstance(query, Iterable):
+    if isinstance(query, np.ndarray) and query.ndim > 1 and len(query) > 1:
+        raise InputError(
+            "a matrix is not one query; search for each row in turn, or give list(matrix) for "
+            "the direction that its rows share"
+        )
+    if not isinstance(query, Iterable) or isinstance(query, Mapping):
         raise TypeError(f"expected a word, a vector or a list of them, not {type(query).__name__}")
     terms = list(query)
     for term in terms:

@@ -41,6 +41,25 @@ def assert_same(one, other):
     np.testing.assert_array_equal(one._output, other._output)
 
 
+@pytest.mark.parametrize("names", [lambda d: d, lambda d: f"{d}/*", lambda d: sorted(d.iterdir())])
+def test_a_checkpoint_in_the_corpus_folder_is_not_part_of_the_corpus(names, corpus, tmp_path):
+    path = tmp_path / "run.ckpt"
+    with pytest.raises(Stop):
+        train_vectors(names(tmp_path), **QUICK, checkpoint=path, on_epoch=stop)
+    shutil.copy(path, tmp_path / ".run.ckpt.0123abcd.part")
+    reports = []
+    resumed = train_vectors(names(tmp_path), **QUICK, checkpoint=path, on_epoch=reports.append)
+    assert [report.epoch for report in reports] == [2, 3]
+    assert_same(resumed, train_vectors(corpus, **QUICK))
+
+
+def test_a_corpus_file_is_never_taken_for_the_checkpoint(corpus, tmp_path):
+    before = corpus.read_bytes()
+    with pytest.raises(FormatError, match=r"not a checkpoint; name another file$"):
+        train_vectors(tmp_path, **QUICK, checkpoint=corpus)
+    assert corpus.read_bytes() == before
+
+
 def test_a_killed_run_resumes_to_the_same_vectors(corpus, tmp_path):
     program = (
         "import json, os, sys, subword\n"

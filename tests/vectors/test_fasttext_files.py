@@ -1,5 +1,6 @@
 """fastText's .bin in both directions, with fastText and gensim as the oracles."""
 
+import pickle
 import struct
 
 import fasttext
@@ -8,7 +9,7 @@ import pytest
 from gensim.models.fasttext import load_facebook_model, load_facebook_vectors
 
 from subword import CharNGram, SubwordWarning, Vectors, Vocab
-from subword.errors import FormatError
+from subword.errors import FormatError, InputError
 from subword.formats.fasttext_bin import ngram_buckets, read_bin
 from tests.shared_data import data_path
 from tests.vector_samples import COUNTS, UNSEEN, WORDS, assert_close, sample_vectors
@@ -97,6 +98,55 @@ def test_words_that_the_tokenizer_never_saw_are_exported_exactly(tmp_path):
     vectors = Vectors(Vocab.from_counts(COUNTS), matrix, tokenizer=tokenizer)
     vectors.export(tmp_path / "model.bin", format="fasttext")
     assert_close(by_fasttext(tmp_path / "model.bin", WORDS + UNSEEN), vectors[WORDS + UNSEEN])
+
+
+def test_a_phrase_is_hashed_as_one_word(tmp_path):
+    vectors, phrases = sample_vectors("hashed-dense"), ["new york", " a", "café\tau lait", " ", ""]
+    vectors.export(tmp_path / "model.bin", format="fasttext")
+    expected = by_fasttext(tmp_path / "model.bin", phrases)
+    Vectors.load(tmp_path / "model.bin").save(tmp_path / "ours")
+    for each in (vectors, Vectors.load(tmp_path / "model.bin"), Vectors.load(tmp_path / "ours")):
+        assert_close(each[phrases], expected)
+    assert {name for name, _ in vectors.explain("market a")} >= {"<ma", "ket"}
+
+
+def supervised_model(path, order, max_n):
+    """Random rows in fastText's layout. One label lacks the usual prefix."""
+    words, labels, buckets = [*WORDS, "</s>"], ["__label__x", "#y"], 97 * bool(order > 1 or max_n)
+    arguments = (4, 5, 5, 1, 5, order, 3, 3, buckets, 2 * bool(max_n), max_n, 100, 1e-4)
+    sizes = (len(words) + 2, len(words), 2, 99, -1)
+    data = struct.pack("<14id3i2q", 793712314, 12, *arguments, *sizes)
+    for entry in words + labels:
+        data += entry.encode() + struct.pack("<xqb", 5, entry in labels)
+    for rows in (len(words) + buckets, 2):
+        values = np.random.default_rng(0).normal(size=(rows, 4)).astype("<f4")
+        data += struct.pack("<x2q", rows, 4) + values.tobytes()
+    path.write_bytes(data)
+    return str(path)
+
+
+@pytest.mark.parametrize(("order", "max_n"), [(1, 0), (2, 0), (1, 4), (3, 4)])
+def test_a_supervised_models_sentence_vectors_are_fasttexts(order, max_n, tmp_path):
+    path = supervised_model(tmp_path / "model.bin", order, max_n)
+    texts = ["", "a", "a  café\tдама market", "__label__x a #y __label__z да", "a </s> market"]
+    expected = list(map(fasttext.load_model(path).get_sentence_vector, texts))
+    ours = Vectors.load(path)
+    ours.shrink().save(tmp_path / "ours")
+    for each in (ours, Vectors.load(tmp_path / "ours"), pickle.loads(pickle.dumps(ours))):
+        assert_close(list(map(each.sentence_vector, texts)), expected)
+    assert_close(list(map(ours.shrink(half=True).sentence_vector, texts)), expected, 1e-2)
+    with pytest.raises(InputError, match="one line at a time"):
+        ours.sentence_vector("a\nmarket")
+    with pytest.raises(FormatError, match="supervised"):
+        ours.export(tmp_path / "again.bin", format="fasttext")
+
+
+def test_a_dictionary_is_read_across_blocks(monkeypatch, tmp_path):
+    vectors = sample_vectors()
+    vectors.export(tmp_path / "model.bin", format="fasttext")
+    for size in range(64, 200, 7):
+        monkeypatch.setattr("subword.formats.fasttext_bin._BLOCK", size)
+        assert_close(Vectors.load(tmp_path / "model.bin")[WORDS], vectors[WORDS])
 
 
 def test_a_known_word_may_hold_a_space(tmp_path):

@@ -39,7 +39,7 @@ def test_the_file_is_one_that_safetensors_reads_and_writes(tmp_path):
     arrays = safetensors.numpy.load_file(tmp_path / "ours")
     assert (arrays["matrix"] == vectors._matrix).all()
     with safetensors.safe_open(tmp_path / "ours", "np") as file:
-        assert file.metadata() == {"format": "subword-vectors", "version": "1"}
+        assert file.metadata() == {"format": "subword-vectors", "version": "2"}
         safetensors.numpy.save_file(arrays, tmp_path / "theirs", file.metadata())
     assert (Vectors.load(tmp_path / "theirs")[WORDS] == vectors[WORDS]).all()
 
@@ -54,7 +54,7 @@ def test_the_first_version_of_the_format_still_opens():
 def test_a_large_file_is_mapped_and_not_read(name, tmp_path, monkeypatch):
     monkeypatch.setattr(packed, "SMALL_FILE", 10_000)
     monkeypatch.setattr(vector_files, "_HEAD", 10_000)
-    vectors, path = sample_vectors("hashed-dense", dim=50), tmp_path / name
+    vectors, path = sample_vectors("hashed-dense", dim=300), tmp_path / name
     vectors.save(path) if name == "model" else vectors.export(path, format="fasttext")
     tracemalloc.start()
     try:
@@ -76,7 +76,7 @@ def rewritten(tmp_path, *, metadata=None, document=None, **changes):
     record = json.loads(arrays["document"].tobytes()) | (document or {})
     arrays["document"] = np.frombuffer(json.dumps(record).encode(), np.uint8)
     arrays |= {name: change(arrays[name]) for name, change in changes.items()}
-    header = {"format": "subword-vectors", "version": "1"} | (metadata or {})
+    header = {"format": "subword-vectors", "version": "2"} | (metadata or {})
     safetensors.numpy.save_file(arrays, path, header)
     return path
 
@@ -84,13 +84,14 @@ def rewritten(tmp_path, *, metadata=None, document=None, **changes):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"metadata": {"version": "2"}}, "version 2, newer"),
+        ({"metadata": {"version": "3"}}, "version 3, newer"),
         ({"metadata": {"version": "x"}}, "inconsistent"),
         ({"metadata": {"format": "pt"}}, "not a subword-vectors file"),
         ({"matrix": lambda matrix: matrix[:3]}, "inconsistent: row_index"),
         ({"row_ids": lambda ids: ids + 10**6}, "inconsistent: row_ids"),
         ({"output": lambda output: output[:2]}, "inconsistent: output"),
         ({"document": {"combine": 3}}, "inconsistent: combine"),
+        ({"document": {"line_rules": {"word_ngrams": 2, "buckets": 3, "labels": []}}}, "buckets"),
         ({"document": {"tokenizer": None}}, "inconsistent"),
         ({"document": {"raw_words": {"a": "zz"}}}, "inconsistent"),
     ],

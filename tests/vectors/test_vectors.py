@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subword import Ragged, SubwordError, SubwordWarning, Vectors, Vocab
+from subword.errors import InputError
 from subword.vectors import rows
 from tests.vector_samples import (
     COUNTS,
@@ -194,3 +195,26 @@ def test_a_dropped_word_is_built_from_the_ngrams_that_are_left():
 def test_half_precision_refuses_to_overflow():
     with pytest.raises(SubwordError, match="half precision"):
         Vectors(Vocab(["a"]), [[1e6]]).shrink(half=True)
+
+
+def test_a_matrix_is_not_one_query():
+    vectors = sample_vectors()
+    matrix = vectors[WORDS[:2]]
+    for query in ({"positive": matrix}, {"positive": "a", "negative": matrix}):
+        with pytest.raises(InputError, match="a matrix is not one query"):
+            vectors.most_similar(**query)
+    with pytest.raises(InputError, match="6 finite numbers"):
+        vectors.analogy(matrix, "a", "market")
+    with pytest.raises(TypeError):
+        vectors.similarity(matrix, "a")
+    with pytest.raises(TypeError, match="not dict"):
+        vectors.most_similar({"a": 0.9, "market": 0.1})
+    assert vectors.most_similar(matrix[:1]) == vectors.most_similar(matrix[0])
+
+
+def test_a_word_with_no_vector_does_not_drop_out_of_a_search():
+    vectors = sample_vectors("words")
+    with pytest.raises(InputError, match="'qq' has no trained subword"):
+        vectors.analogy("qq", "market", "markets")
+    with pytest.raises(InputError, match="is zero"):
+        vectors.most_similar(["market", vectors["qq"]])
