@@ -22,7 +22,7 @@ _SIGNATURES = re.compile(
     rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
 
-_STORED_BLOCK, _LARGEST_PIECE = 1 << 16, 1 << 20
+_STORED_BLOCK = _LARGEST_PIECE = 1 << 16
 
 
 class _DamageError(Exception):

@@ -79,7 +79,7 @@ def contents(path: StrPath, limit: int | None = None) -> Contents:
             file_errors(f"unpack {os.fspath(path)} into", folder),
             tempfile.SpooledTemporaryFile(SMALL_FILE) as copy,
         ):
-            while block := stream.read(1 << 20):
+            while block := stream.read(1 << 16):
                 copy.write(block)
                 if limit is not None and copy.tell() > limit:
                     raise inconsistent(
