@@ -1,7 +1,7 @@
 # cython: infer_types=True
 """Whether a file lists just these tokens, told without making a string of any of its own.
 
-Each function knows only the usual layouts, so False means that a closer look is needed.
+Each function knows only the usual layouts. Any other needs a closer look.
 """
 
 import cython
@@ -12,11 +12,23 @@ if not cython.compiled:
     raise ImportError(NOT_COMPILED)
 
 from cython import Py_ssize_t
+from cython.cimports.cpython.long import PyLong_AsLongAndOverflow
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from cython.cimports.libc.stdint import uint8_t, uint32_t
 
 # A bytes object ends in NUL, which matches nothing here, so no loop passes the end.
 Cursor = cython.typedef(cython.pointer[uint8_t])
+
+
+def tokens_in_order(ids: dict):
+    """The keys, if the values are the whole numbers from 0, in order; or else None."""
+    place: cython.long = 0
+    overflow: cython.int = 0
+    for id in ids.values():
+        if type(id) is not int or PyLong_AsLongAndOverflow(id, cython.address(overflow)) != place:
+            return None
+        place += 1  # noqa: SIM113 (enumerate would count in Python objects)
+    return list(ids)
 
 
 def is_lines_of(data: bytes, items: list) -> bool:

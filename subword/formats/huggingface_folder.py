@@ -3,6 +3,7 @@
 import re
 from collections import ChainMap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,7 +36,7 @@ from subword.formats.huggingface_record import (
     WordPieceModel,
     reading,
 )
-from subword.formats.vocab_txt import fits_a_line, format_vocab_txt, read_merges_txt, read_vocab_txt
+from subword.formats.vocab_txt import format_vocab_txt, read_merges_txt, read_vocab_txt
 from subword.splitting import Splitting
 from subword.template import Template
 
@@ -169,9 +170,9 @@ def format_files(record: Record, *, typed_model: bool = False) -> dict[str, str]
     model, tokens = record.model, model_tokens(record)
     has_class = config.get("tokenizer_class") not in (GENERIC_CLASS, "TokenizersBackend")
     if isinstance(model, WordPieceModel):
-        whole = all(token is not None and fits_a_line(token) for token in tokens)
-        if whole and (has_class or is_plain_bert(record)):
-            files["vocab.txt"] = format_vocab_txt(tokens)
+        if has_class or is_plain_bert(record):
+            with suppress(FormatError):
+                files["vocab.txt"] = format_vocab_txt(tokens)
     elif is_plain_gpt2(record) or (has_class and model.byte_level and not model.ignore_merges):
         files["vocab.json"] = format_json(ids_by_token(tokens)) + "\n"
         lines = dict.fromkeys(map(" ".join, model.merges))

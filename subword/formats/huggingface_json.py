@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from subword._kernels.listings import tokens_in_order
 from subword._kernels.merge_lists import MergeList
-from subword._kernels.token_lists import counts_up
 from subword.added_tokens import AddedToken
 from subword.formats.huggingface_decoder import read_decoder, write_decoder
 from subword.formats.huggingface_record import (
@@ -95,8 +95,8 @@ def write_document(record: Record) -> Json:
 
 def tokens_by_id(ids: Mapping[str, Any]) -> list[str | None]:
     """`{token: id}` as a list, with None for each id that is skipped."""
-    if type(ids) is dict and ids and counts_up(ids):
-        return list(ids)
+    if type(ids) is dict and (in_order := tokens_in_order(ids)):
+        return in_order  # type: ignore[no-any-return]
     numbers = list(ids.values())
     if not numbers:
         raise ValueError("its vocabulary is empty")

@@ -16,16 +16,16 @@ _WHITESPACE = (
 
 
 def read_vocab_txt(path: StrPath) -> list[str]:
-    """The tokens by id. Blank and repeated lines take an id too."""
-    text = _read_with_lf(path)
+    """The tokens by id. Repeated lines take an id too, and so do blank ones before the end."""
+    text = _read_with_lf(path).rstrip(" \t\n")
     if not text:
         raise FormatError(f"{os.fspath(path)} is empty; a vocab.txt has a token on each line")
-    if text.count("\n", 0, -1) >= MAX_SIZE:
+    if text.count("\n") >= MAX_SIZE:
         raise FormatError(
             f"{os.fspath(path)} has over {MAX_SIZE:,} lines, the limit for a vocabulary; "
             "check that it is one, and not a corpus"
         )
-    tokens = list(map(_token_on, text.removesuffix("\n").split("\n")))
+    tokens = list(map(_token_on, text.split("\n")))
     # A spreadsheet quotes these two tokens. BERT's splitting could never give the quoted forms.
     for quoted, token in (('""""', '"'), ('","', ",")):
         if quoted in tokens and token not in tokens:
@@ -51,7 +51,10 @@ def format_vocab_txt(tokens: Sequence[str | None]) -> str:
     for id, token in enumerate(tokens):
         if token is None:
             raise FormatError(f"vocab.txt can't skip an id, and no token has the id {id}")
-        if not fits_a_line(token) or (id == 0 and token.startswith("\ufeff")):
+        is_lost_at_an_end = (id == 0 and token.startswith("\ufeff")) or (
+            id == len(tokens) - 1 and not token.strip(" \t")
+        )
+        if not _fits_a_line(token) or is_lost_at_an_end:
             raise FormatError(
                 f"vocab.txt can't hold the token {token!r} (id {id}), which would not read back; "
                 "export in the format 'huggingface' instead"
@@ -59,7 +62,7 @@ def format_vocab_txt(tokens: Sequence[str | None]) -> str:
     return "".join(f"{token}\n" for token in tokens)
 
 
-def fits_a_line(token: str) -> bool:
+def _fits_a_line(token: str) -> bool:
     return "\n" not in token and "\r" not in token and _token_on(token) == token
 
 

@@ -5,7 +5,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subword._kernels.listings import is_json_of, is_lines_of
+from subword._kernels.listings import is_json_of, is_lines_of, tokens_in_order
 
 token_lists = st.lists(st.text('au0é字"\\', min_size=1, max_size=3), min_size=1, unique=True)
 edits = st.tuples(st.integers(0, 99), st.integers(0, 2), st.sampled_from(['"', "a", "1", "\n", ""]))
@@ -33,3 +33,10 @@ def test_json(tokens, edit, ensure_ascii, indent):
     assert is_json_of(text.encode(), tokens)
     if is_json_of(edited(text, edit).encode(), tokens):
         assert json.loads(edited(text, edit)) == ids
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, -1, True, 1.0, None, 2**70]), max_size=3))
+def test_order(numbers):
+    ids = dict(zip("abc", numbers, strict=False))
+    counts_up = all(type(id) is int and id == place for place, id in enumerate(numbers))
+    assert tokens_in_order(ids) == (list(ids) if counts_up else None)

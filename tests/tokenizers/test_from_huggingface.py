@@ -358,7 +358,7 @@ def test_any_line_ends_give_the_same_tokenizer(name, ends, folder_of):
     folder = folder_of(subword.WordPiece if name == "vocab.txt" else subword.ByteBPE)
     clean, lines = subword.load(folder), (folder / name).read_bytes().splitlines()
     saved = b"".join(line + ends[n % len(ends)].encode() for n, line in enumerate(lines))
-    (folder / name).write_bytes(saved)
+    (folder / name).write_bytes(saved + b"\n \n")
     alone = folder.with_name("alone")
     shutil.copytree(folder, alone, ignore=shutil.ignore_patterns("tokenizer*"))
     for tok in map(subword.load, (folder, alone)):
