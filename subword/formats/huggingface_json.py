@@ -96,7 +96,7 @@ def write_document(record: Record) -> Json:
 def tokens_by_id(ids: Mapping[str, Any]) -> list[str | None]:
     """`{token: id}` as a list, with None for each id that is skipped."""
     if type(ids) is dict and (in_order := tokens_in_order(ids)):
-        return in_order  # type: ignore[no-any-return]
+        return in_order
     numbers = list(ids.values())
     if not numbers:
         raise ValueError("its vocabulary is empty")

@@ -54,7 +54,7 @@ def _with_settings_of(original: Tokenizer, record: Record) -> Record:
         if getattr(ours, name) == getattr(Template(), name)
     }
     template = replace(ours, roles=tuple(sorted(dict(theirs.roles + ours.roles).items())), **unset)
-    return replace(record, template=template, carried=record.carried | original._carried)
+    return replace(record, template=template, carried={**record.carried, **original._carried})
 
 
 def export_vocab_txt(tok: Tokenizer, path: StrPath) -> None:
@@ -135,7 +135,7 @@ def _describe(tok: Tokenizer) -> Record:
         unk_token=vocab._unk_token,
         pad_token=vocab._pad_token,
         slots={id: n for id, n in vocab._slots.items() if vocab._tokens[id] != slot_name(n)},
-        carried=tok._carried,
+        carried=dict(tok._carried),
     )
 
 
