@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from subword._progress import Progress, Report, stage
 from subword.errors import TrainingError
@@ -42,6 +45,10 @@ class EpochReport:
     def vectors(self) -> Vectors:
         """A copy of the vectors as they are now. Call it inside the callback."""
         return self._snapshot()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The vectors themselves, in place of the running trainer.
+        return vars(self) | {"_snapshot": partial(copy.copy, self.vectors())}
 
 
 class EpochLoop:

@@ -9,7 +9,7 @@ import numpy as np
 from subword._checks import check_bool, check_choice, check_int
 from subword._files import StrPath
 from subword.corpus.reader import Corpus
-from subword.errors import InputError, SettingError
+from subword.errors import InputError, SettingError, without_secrets
 from subword.formats.analogies import Question, holds_analogies, parse_analogies
 from subword.formats.word_pairs import WordPairs, parse_pairs
 from subword.vectors.rows import blocks, unit
@@ -70,7 +70,7 @@ def evaluate(
     """`evaluate_similarity` or `evaluate_analogies`, whichever suits the file."""
     text = _read(path, encoding)
     if columns is None and holds_analogies(text):
-        return _score_analogies(vectors, parse_analogies(text, os.fspath(path)), lowercase, among)
+        return _score_analogies(vectors, parse_analogies(text, _name(path)), lowercase, among)
     return _score_pairs(vectors, _pairs(text, path, columns), lowercase, unseen)
 
 
@@ -101,7 +101,7 @@ def evaluate_analogies(
     encoding: str = "utf-8",
 ) -> AnalogyScore:
     """Score lines of four words, "a is to b as c is to d", among the commonest `among` words."""
-    sections = parse_analogies(_read(path, encoding), os.fspath(path))
+    sections = parse_analogies(_read(path, encoding), _name(path))
     return _score_analogies(vectors, sections, lowercase, among)
 
 
@@ -200,11 +200,16 @@ def _pairs(text: str, path: StrPath, columns: Sequence[int] | None) -> WordPairs
         columns = [check_int("a column", column, minimum=1) for column in columns]
         if len(columns) != 3 or len(set(columns)) != 3:
             raise SettingError("columns must be three different numbers: two words and the score")
-    return parse_pairs(text, os.fspath(path), columns)
+    return parse_pairs(text, _name(path), columns)
 
 
 def _read(path: StrPath, encoding: str) -> str:
     """As a corpus is read, so that a set may be compressed, or come from a pipe."""
     if os.path.isdir(path):
-        raise InputError(f"{os.fspath(path)} is a folder; name the files of the sets in it")
-    return "\n".join(Corpus(path, encoding=encoding).texts()).replace("\r", "\n")
+        raise InputError(f"{_name(path)} is a folder; name the files of the sets in it")
+    lines = Corpus(path, encoding=encoding, as_plain_text=True).texts()
+    return "\n".join(lines).replace("\r", "\n")
+
+
+def _name(path: StrPath) -> str:
+    return without_secrets(os.fspath(path))

@@ -29,8 +29,7 @@ def write_over(path: StrPath, write: Callable[[], None]) -> None:
     try:
         return write()
     except FileError as error:
-        opened = [(key(), _identity(path)) for key in _OPENED.keyrefs()]
-        mapped = [each for each, name in opened if each is not None and _OPENED.get(each) == name]
+        mapped = [each for each, name in _OPENED.copy().items() if name == _identity(path)]
         if error.errno != errno.EACCES or not mapped:
             raise
     for vectors in mapped:

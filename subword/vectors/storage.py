@@ -9,7 +9,7 @@ import numpy as np
 from subword._checks import check_bool, check_choice
 from subword._documents import check_header, inconsistencies, parse_json
 from subword._files import StrPath
-from subword.errors import FormatError, warn
+from subword.errors import FormatError, MissingFileError, warn, without_secrets
 from subword.formats.tensor_file import TensorFile, write_tensors
 from subword.formats.vec_text import WordRows, read_text_vectors
 from subword.formats.vector_files import FORMATS, detect
@@ -52,6 +52,9 @@ def save(vectors: Vectors, path: StrPath) -> None:
 
 
 def load(path: StrPath, format: str | None) -> Vectors:
+    if "://" in os.fspath(path) and not os.path.exists(path):
+        name = without_secrets(os.fspath(path))
+        raise MissingFileError(f"can't read {name}: vectors open from a file; download it first")
     match detect(path) if format is None else check_choice("format", format, FORMATS):
         case "subword":
             return note_mapping(_load_ours(path), path)

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -150,3 +151,11 @@ def test_a_checkpoint_of_the_first_release_resumes(tmp_path):
     vectors = train_vectors(tmp_path / "text.txt", checkpoint=path, **options)
     assert [report.epoch for report in reports] == [2]
     assert vectors.words == ["fig", "yam", "figs", "yams"]
+
+
+def test_a_report_pickles_with_its_epochs_vectors(corpus):
+    pickles = []
+    last = train_vectors(corpus, **QUICK, on_epoch=lambda each: pickles.append(pickle.dumps(each)))
+    first, *_, final = map(pickle.loads, pickles)
+    assert_same(final.vectors(), last)
+    assert first.epoch == 1 and (first.vectors()._matrix != last._matrix).any()

@@ -157,3 +157,9 @@ def test_the_published_analogies_are_all_counted():
     score = evaluate(sample_vectors(), data_path("eval/analogy/questions-words.txt"))
     assert (score.questions, score.skipped, len(score.sections)) == (19544, 19544, 14)
     assert score.accuracy is None
+
+
+def test_a_set_at_a_url_is_named_without_its_secrets(monkeypatch):
+    monkeypatch.setattr("subword.vectors.evaluation._read", lambda *_: "a,b,1\nc,d,2\ne,f\n")
+    with pytest.raises(SubwordError, match=r"^http://127.0.0.1/set.csv, line 3"):
+        evaluate(Vectors(Vocab(["a"]), [[1]]), "http://me:secret@127.0.0.1/set.csv?key=secret")

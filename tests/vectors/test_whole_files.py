@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from subword import Vectors
-from subword.errors import FormatError
+from subword.errors import FormatError, MissingFileError
 from subword.formats import packed, vec_text
 from tests.vector_samples import WORDS, assert_close, sample_vectors
 
@@ -92,3 +92,8 @@ def test_version_1_keeps_its_vector_of_a_phrase(tmp_path):
     for each in (old, Vectors.load(tmp_path / "again")):
         total = sizes @ old[words] / sizes.sum() if old.combine == "mean" else old[words].sum(0)
         assert_close(each[" ".join(words)], total)
+
+
+def test_a_url_is_named_without_its_secrets():
+    with pytest.raises(MissingFileError, match=r"read http://127.0.0.1/m.vec: .* download it"):
+        Vectors.load("http://me:secret@127.0.0.1/m.vec?key=secret")
