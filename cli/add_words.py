@@ -136,10 +136,10 @@ def write_model(tok: "Tokenizer", model: str, output: str, revision: str | None)
         save_model(tok, model, output, overwrite=options.is_forced(), revision=revision)
         return f"{output} ({'tokenizer and weights' if has_weights(output) else 'no weights'})"
     if stays_our_file(model, output):
-        tok.save(output)
+        tok.save(output, overwrite=options.is_forced())
         return output
     if not is_folder_output(output) and output.endswith(".json"):
-        tok.save(output)
+        tok.save(output, overwrite=options.is_forced())
         return f"{output} (the tokenizer alone, in subword's format)"
     format = "huggingface" if is_folder_output(output) else "vocab.txt"
     tok.export(output, format=format, overwrite=options.is_forced())

@@ -36,7 +36,7 @@ def truncate(model: str, vocab_size: int, output: str, as_json: bool, **loading:
     check_targets([output], models=[model])
     old = options.load_tokenizer(model, **loading)
     new = old.truncate(vocab_size)
-    new.save(output)
+    new.save(output, overwrite=options.is_forced())
     _report(old, new, output, as_json)
     if new.num_ids > len(new.vocab) and not as_json:
         say(
@@ -98,7 +98,7 @@ def extend(
         }
         for id, ids in new_token_pieces(old, new).items()
     ]
-    new.save(output)
+    new.save(output, overwrite=options.is_forced())
     _write_json(pieces, tokens)
     if tokens and not as_json:
         _print_new_tokens(new, tokens)
@@ -138,7 +138,7 @@ def prune(
     text = _open_corpus(others, model, [output, id_map])
     old = options.load_tokenizer(model, **others)
     new, new_ids = old.prune(text, min_count=min_count, threads=threads, progress=progress)
-    new.save(output)
+    new.save(output, overwrite=options.is_forced())
     _write_json(id_map, new_ids)
     _report(old, new, output, as_json, id_map=new_ids)
     if not as_json and id_map is None and len(new.vocab) < len(old.vocab):

@@ -107,7 +107,7 @@ def sweep(
         result.plot(plot)
         notice(f"Wrote {plot}.")
     if output is not None:
-        result.tokenizer.save(output)
+        result.tokenizer.save(output, overwrite=options.is_forced())
         size = result.flattens_at or result.rows[0].vocab_size
         cut = command_line("truncate", output, "--vocab-size", size, "-o", "smaller.json")
         notice(f"Wrote {output}. For a smaller size: {cut}")

@@ -140,7 +140,7 @@ def _train(kind: Any, stem: str, name: str, arguments: dict[str, Any]) -> None:
 
     counts = source.run(kind, settings, output)
     tokenizer = kind._train_on_counts(counts, progress=source.progress and not trace, **settings)
-    tokenizer.save(output)
+    tokenizer.save(output, overwrite=options.is_forced())
 
     size = f"{len(tokenizer.vocab):,} tokens"
     if hasattr(tokenizer, "merges"):

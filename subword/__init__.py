@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from subword.vectors.vectors import Vectors
     from subword.vocab import Vocab
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BPE",
     "ByteBPE",

@@ -1,6 +1,7 @@
 """Small files in, and any file out without ever damaging what was there."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from subword.errors import FileError, InputError, MissingFileError, SubwordError
+from subword.errors import FileError, InputError, MissingFileError, SubwordError, without_secrets
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -47,7 +48,8 @@ def file_errors(action: str, path: StrPath) -> Iterator[None]:
     except OSError as error:
         kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
         reason = error.strerror or str(error) or type(error).__name__
-        failure = kind(f"can't {action} {os.fspath(path)}: {reason[0].lower()}{reason[1:]}")
+        name = without_secrets(os.fspath(path))
+        failure = kind(f"can't {action} {name}: {reason[0].lower()}{reason[1:]}")
         failure.errno = error.errno
         raise failure from error
 
@@ -68,6 +70,10 @@ def check_writable(path: StrPath, *, folder: bool = False) -> None:
     """Fail now, and not after an hour's work, if `path` can't be written."""
     if not folder and is_stream(path):
         return
+    if re.match(r"[a-zA-Z][\w+.-]+://", name := os.fspath(path)):
+        raise FileError(
+            f"can't write to a URL, {without_secrets(name)}; name a path on this machine"
+        )
     target = _resolve(path)
     with file_errors("write", path):
         if not folder and os.fspath(path).endswith(("/", os.sep)):

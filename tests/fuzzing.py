@@ -17,7 +17,8 @@ TEXT = "The fast tall_est café [UNK] 糖尿病 <|end|> isn't 123\n"
 def open_tokenizer(path, format=None):
     import subword
 
-    tok = subword.load(path, format=format)
+    pattern = "gpt2" if str(path).endswith(".tiktoken") or format == "tiktoken" else None
+    tok = subword.load(path, format=format, pattern=pattern)
     ids, _ = tok.encode_with_offsets(TEXT, allow_special=True, add_special_tokens=True)
     assert tok.encode(TEXT, allow_special=True, add_special_tokens=True) == ids
     assert all(0 <= id < tok.num_ids for id in ids)

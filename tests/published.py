@@ -3,6 +3,8 @@
 import copy
 import functools
 
+import pytest
+
 import subword
 from subword.errors import FileError
 from subword.formats.hub import fetch_tokenizer
@@ -20,6 +22,9 @@ def _fetched(name):
 def folder(name):
     """The model's folder in the hub's cache. It may be out of reach: see `lacking`."""
     if isinstance(found := _fetched(name), FileError):
+        # A mirror may lack this one, which says nothing of the hub if it has the others.
+        if "SmolLM2" in name and folder("gpt2"):
+            pytest.skip(f"this hub lacks {name}")
         lacking(f"the hub: {found}")
     return found
 

@@ -72,9 +72,3 @@ def test_inconsistent_parts_are_refused(options):
 )
 def test_tokens_are_numbered_as_by_the_twin(tokens):
     assert token_lists.number_tokens(tuple(tokens)) == reference.number_tokens(tokens)
-
-
-@given(ids=st.lists(st.sampled_from([0, 1, 2, 2**70, -1, 1.0, True, "0"]), max_size=3))
-def test_ids_count_up_as_for_the_twin(ids):
-    by_token = dict(zip("abc", ids, strict=False))
-    assert token_lists.counts_up(by_token) == reference.counts_up(by_token)

@@ -15,11 +15,6 @@ from cython.cimports.subword._kernels.buffers import address
 from cython.cimports.subword._kernels.texts import PyUnicode_Check, PyUnicode_IS_ASCII
 
 
-def counts_up(ids: dict) -> bool:
-    """Whether the values are the whole numbers from 0, in order."""
-    return all(type(id) is int and id == place for place, id in enumerate(ids.values()))
-
-
 def number_tokens(tokens: tuple):
     """Each token's last place, and whether all but None are text without a lone surrogate."""
     ids: dict = {}

@@ -15,7 +15,7 @@ import numpy as np
 
 from subword._checks import Sealed, check_float, check_seed, check_texts
 from subword._documents import format_json
-from subword._files import StrPath, write_text
+from subword._files import StrPath, check_spares_models, write_text
 from subword._kernels.encoder import Encoder, with_shortcut
 from subword._kernels.model import Model
 from subword._progress import Progress
@@ -207,6 +207,10 @@ class Tokenizer(Trainable, Sealed):
     def decode_batch(
         self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
     ) -> list[str]:
+        if style := self._carried.get("decoding"):
+            from subword.tokenizers.published_decoding import decode_as
+
+            return decode_as(style, self._decoder, self._vocab, as_rows(rows), skip_special_tokens)
         return self._decoder.to_texts(as_rows(rows), skip_special_tokens)
 
     def _trace(self, texts: Iterable[str], *, threads: int | None = None, **options: Any) -> Traced:
@@ -378,8 +382,12 @@ class Tokenizer(Trainable, Sealed):
 
     # Saving and copying
 
-    def save(self, path: StrPath) -> None:
-        """Write one JSON file with every setting that affects ids. `subword.load` opens it."""
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write one JSON file with every setting that affects ids. `subword.load` opens it.
+
+        It replaces a file of a model with weights only with `overwrite`.
+        """
+        check_spares_models(path, overwrite=overwrite)
         write_text(path, format_json(copy.copy(self)._to_record()) + "\n")
 
     def export(

@@ -42,12 +42,15 @@ def export(tok: Tokenizer, path: StrPath, format: str, overwrite: bool) -> None:
 @contextmanager
 def tokenizer_folder(path: StrPath, *, overwrite: bool) -> Iterator[Path]:
     """`atomic_folder`, after which no file of an earlier tokenizer is left to mislead a reader."""
+    from subword.formats.huggingface_carried import CARRIED_FILES
     from subword.formats.huggingface_folder import TOKENIZER_FILES
 
     folder = Path(path)
     with atomic_folder(path, overwrite=overwrite) as draft:
         yield draft
-        left = [n for n in TOKENIZER_FILES if (folder / n).is_file() and not (draft / n).exists()]
+        found = (file for name in (*TOKENIZER_FILES, *CARRIED_FILES) for file in folder.glob(name))
+        names = (file.relative_to(folder).as_posix() for file in found if file.is_file())
+        left = [name for name in names if not (draft / name).exists()]
         check_replaceable(path, left, overwrite=overwrite)
         is_saved_whole = all((folder / name).exists() for name in _WHOLE_TOKENIZER)
         for name in left:

@@ -1,10 +1,6 @@
 """What loading works out from a vocabulary."""
 
 
-def counts_up(ids):
-    return all(type(id) is int and id == place for place, id in enumerate(ids.values()))
-
-
 def number_tokens(tokens):
     def is_text(token):
         return isinstance(token, str) and not any("\ud800" <= each <= "\udfff" for each in token)

@@ -204,3 +204,22 @@ def test_a_fork_while_another_thread_first_encodes():
         raise SystemExit(os.wait()[1] != 0)
     """
     subprocess.run([sys.executable, "-W", "ignore", "-c", program], check=True)
+
+
+def test_a_models_files_are_replaced_only_on_request(tok, tmp_path):
+    tok.export(tmp_path)
+    (tmp_path / "model.safetensors").touch()
+    with pytest.raises(SubwordError, match="overwrite=True"):
+        tok.save(tmp_path / "tokenizer.json")
+    tok.save(tmp_path / "tokenizer.json", overwrite=True)
+
+
+def test_an_export_is_not_read_with_another_tokenizers_chat_template(tok, tmp_path):
+    (tmp_path / "chat_template.jinja").write_text("{{ messages }}")
+    with pytest.raises(SubwordError, match=r"chat_template\.jinja"):
+        tok.export(tmp_path)
+
+
+def test_a_url_to_write_to_is_named_without_its_secrets(tok):
+    with pytest.raises(SubwordError, match=r"http://127\.0\.0\.1/tok\.json;"):
+        tok.save("http://me:hunter2@127.0.0.1/tok.json?key=hunter2")
