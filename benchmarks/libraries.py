@@ -110,8 +110,8 @@ class SubwordUncached(Subword):
 
         super().load(folder)
         tok = self.tokenizer
-        rules = tok._splitting.compile(tok._tokens_to_find())
-        tok._encoder = Encoder(rules, tok._encoder.model, cache_slots=0)
+        rules = tok.splitting.compile(tok.tokens_to_find())
+        vars(tok.state)["encoder"] = Encoder(rules, tok.encoder.model, cache_slots=0)
 
 
 class Gigatoken(Library):

@@ -51,15 +51,12 @@ def count(output: str | None, kind: str, as_json: bool, **arguments: Any) -> Non
       subword count corpus.txt --for wordpiece --lowercase -o counts.tsv
       subword train-wordpiece --counts counts.tsv --lowercase
     """
-    from subword.errors import InputError
     from subword.formats import word_counts
 
     source, settings = counting.Counting.take_from(arguments), options.given(**arguments)
     tokenizer_class = getattr(subword, _KINDS[kind])
     counting.check_options_apply(settings, tokenizer_class, f"--for {kind}")
-    counts = source.run(tokenizer_class, settings, output)
-    if not any(word.strip() for word in counts.words):
-        raise InputError("the corpus has no words: it is empty or blank; give it some text")
+    counts = source.run(tokenizer_class, settings, output).unless_blank()
     splitting = counts.splitting.to_record()
     if as_json:
         lines = iter([format_json(word_counts.to_document(counts.to_dict(), splitting)), "\n"])

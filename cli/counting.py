@@ -103,12 +103,13 @@ class Counting:
         """The counts for a class of tokenizer, once `output` is known to be writable."""
         from subword.corpus.counting import WordCounts, count_words
 
-        splitting, borders = kind._splitting_for(**settings), kind._special_tokens_for(**settings)
+        training = kind.training_options(**settings)
+        splitting, borders = training.splitting(), training.special_tokens
         corpus = open_corpus(
             self.corpus, encoding=self.encoding, field=self.field, as_plain_text=self.counts
         )
         check_targets([named_file(output)], [corpus])
-        files = [corpus._of_sources([source]) for source in corpus.sources]
+        files = [corpus.of_sources([source]) for source in corpus.sources]
         if self.counts:
             return WordCounts.merge(_read_counts(file, splitting, borders) for file in files)
         _refuse_counts(files[0])
@@ -134,7 +135,7 @@ class Counting:
 
 def check_options_apply(settings: dict[str, Any], kind: Any, name: str) -> None:
     """Refuse a flag that this kind of tokenizer has no use for."""
-    for option in settings.keys() - kind._options.__dataclass_fields__:
+    for option in settings.keys() - kind.training_options.__dataclass_fields__:
         raise click.UsageError(f"--{option.replace('_', '-')} does not apply to {name}.")
 
 
@@ -149,7 +150,7 @@ def _read_counts(file: "Corpus", splitting: "Splitting", borders: Sequence[str])
     if record.splitting is None:
         return count_mapping(record.counts, splitting, special_tokens=borders)
     with inconsistencies(file.name):
-        found = Splitting.from_record(record.splitting)
+        found = Splitting.from_record(record.splitting, record.version)
     if found != splitting:
         raise InputError(
             f"{file.name} was counted with `{_flags_of(found)}`, which splits words differently; "
@@ -175,7 +176,7 @@ def _flags_of(splitting: "Splitting") -> str:
 
     pattern = splitting.patterns[0].pattern if splitting.patterns else splitting.rule
     flags = [_COUNTED_FOR.get(splitting.rule, f"--for byte-bpe --pattern {shlex.quote(pattern)}")]
-    flags += ["--lowercase"] * splitting.lowercase + ["--strip-accents"] * splitting.strip_accents
-    if splitting.normalization:
-        flags.append(f"--normalization {splitting.normalization}")
+    for name in (step.name for step in splitting.normalizer):
+        if name not in ("clean", "ideographs"):
+            flags.append("--" + "normalization " * name.isupper() + name.replace("_", "-"))
     return " ".join(flags)

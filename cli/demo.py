@@ -105,9 +105,10 @@ def _refuse_to_replace(output: str | None) -> None:
 def _beginning(source: "Corpus", path: Path) -> tuple["Corpus", bool]:
     """A plain copy, which can be read many times even if it came from a pipe; and if it is all."""
     from subword.corpus.reader import Corpus
+    from subword.splitting import Splitting
 
     with open(path, "wb") as file:
-        for chunk in source._chunks(_MAX_BYTES // 60, by_line=True):
+        for chunk in source.chunks(Splitting().line_cut(), _MAX_BYTES // 60):
             if file.tell() >= _MAX_BYTES:
                 return Corpus(path), False
             file.write(("\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")).encode())

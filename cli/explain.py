@@ -10,7 +10,7 @@ from .output import coloured_tokens, print_json, print_table, say
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
     from subword.tokenizers.base import Tokenizer
-    from subword.tools.explaining import Step
+    from subword.tokenizers.hooks import Step
 
 #: `explain` and `as_json`
 explain_options = options.stacked(
@@ -30,10 +30,10 @@ def check_explain_is_alone(explain: bool, as_json: bool, **others: object) -> No
 def print_explanations(
     tokenizer: "Tokenizer", corpus: "Corpus", allow_special: bool, as_json: bool
 ) -> None:
-    from subword.tools.explaining import Explainer
+    from subword.tools.explaining import explain
 
-    explainer = Explainer(tokenizer, allow_special)
-    words = (word for text in corpus.texts() for word in explainer.explain(text))
+    texts = (explain(tokenizer, text, allow_special=allow_special) for text in corpus.texts())
+    words = (word for text in texts for word in text)
     if as_json:
         print_json(list(words))
         return

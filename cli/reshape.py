@@ -154,15 +154,13 @@ def _open_corpus(arguments: dict[str, Any], model: str, outputs: list[str | None
 
 
 def _print_new_tokens(new: "Tokenizer", tokens: list[dict[str, Any]]) -> None:
-    from subword.tokenizers.byte_bpe import ByteBPE
-
     commonest = sorted(tokens, key=lambda token: token["count"], reverse=True)[:SHOWN]
-    is_bytes = isinstance(new, ByteBPE)
+    is_bytes = new.keeps_whitespace
     print_table(
         ["id", "token", "count", "old pieces", *["text"] * is_bytes],
         [
             [str(t["id"]), t["token"], t["count"], " ".join(t["pieces"])]
-            + ([_readable(t["token"])] if is_bytes else [])
+            + ([_readable(new, t["id"])] if is_bytes else [])
             for t in commonest
         ],
         title=f"The commonest of {len(tokens):,} new tokens",
@@ -170,11 +168,12 @@ def _print_new_tokens(new: "Tokenizer", tokens: list[dict[str, Any]]) -> None:
     )
 
 
-def _readable(token: str) -> str:
+def _readable(tok: "Tokenizer", id: int) -> str:
     """A byte-level token's text: nobody can read Korean in GPT-2's spelling of its bytes."""
-    from subword.tokenizers.spelling import unspell_bytes
+    from subword.ragged import Ragged
 
-    return f"'{(unspell_bytes(token) or b'').decode(errors='backslashreplace')}'"
+    [text] = tok.decoder.to_bytes(Ragged.from_lists([[id]]), False)
+    return f"'{text.decode(errors='backslashreplace')}'"
 
 
 def _write_json(path: str | None, value: object) -> None:

@@ -139,14 +139,13 @@ def _train(kind: Any, stem: str, name: str, arguments: dict[str, Any]) -> None:
         raise click.UsageError("Give --vocab-size or --merges, not both: each fixes the other.")
 
     counts = source.run(kind, settings, output)
-    tokenizer = kind._train_on_counts(counts, progress=source.progress and not trace, **settings)
+    tokenizer = kind.train_from_counts(counts, progress=source.progress and not trace, **settings)
     tokenizer.save(output, overwrite=options.is_forced())
 
-    size = f"{len(tokenizer.vocab):,} tokens"
-    if hasattr(tokenizer, "merges"):
-        size += f" ({len(tokenizer.merges):,} merges)"
-    elif getattr(tokenizer, "buckets", None):
-        size = f"{len(tokenizer.vocab):,} words and {tokenizer.buckets:,} buckets"
+    tokens, merges = len(tokenizer.vocab), len(tokenizer.lineage().merges)
+    size = f"{tokens:,} tokens" + (f" ({merges:,} merges)" if merges else "")
+    if buckets := settings.get("buckets"):
+        size = f"{tokens:,} words and {buckets:,} buckets"
     say(f"Wrote {output}: {kind.__name__}, {size}, from {counts.counts.sum():,} words.")
     say(f"Next: {command_line('encode', output, 'your text here')}")
 

@@ -61,6 +61,10 @@ class SubwordWarning(UserWarning):
     """The work was done, but not quite as asked."""
 
 
+def no_words() -> InputError:
+    return InputError("the corpus has no words: it is empty or blank; give it some text")
+
+
 def warn(message: str) -> None:
     """Issue a SubwordWarning that points at the caller's code, however deep we are in ours."""
     package = os.path.dirname(__file__) + os.sep

@@ -13,6 +13,7 @@ from subword.vocab import Vocab
 #: A token's id, or "A" or "B" for the first or second text; then its token type.
 Part: TypeAlias = tuple[int | str, int]
 
+BERT_SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _ROBERTA_ROLES = {"bos": "<s>", "cls": "<s>", "eos": "</s>", "mask": "<mask>", "sep": "</s>"}
 _USUAL_NAMES = {
     "bos": ("[BOS]", "<s>", "<bos>", "<|begin_of_text|>"),

@@ -90,6 +90,16 @@ class Vocab(Sealed):
         unknown = sum(counts.values()) - sum(kept)
         return cls([unk_token, *words], counts=[unknown, *kept], unk_token=unk_token)
 
+    @classmethod
+    def with_roles(
+        cls, tokens: Iterable[str | None], special_tokens: Iterable[str], **others: Any
+    ) -> Vocab:
+        """Its unknown and padding tokens are the special tokens with the usual names."""
+        specials = list(special_tokens)
+        named = {token.strip("[]<>|").lower(): token for token in reversed(specials)}
+        roles: dict[str, Any] = {"unk_token": named.get("unk"), "pad_token": named.get("pad")}
+        return cls(tokens, special_tokens=specials, **roles, **others)
+
     def __len__(self) -> int:
         return len(self._tokens) - self._gaps
 
@@ -119,7 +129,7 @@ class Vocab(Sealed):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vocab):
             return NotImplemented
-        return self._to_record() == other._to_record()
+        return self.to_record() == other.to_record()
 
     def __repr__(self) -> str:
         return f"Vocab({len(self):,} tokens)"
@@ -145,6 +155,34 @@ class Vocab(Sealed):
                 f"no token has the id {id}; this vocabulary's ids end at {len(self._tokens) - 1}"
             )
         return token
+
+    def needed(self, tokens: Iterable[str]) -> list[int]:
+        """The ids of tokens that a tokenizer's settings need."""
+        try:
+            return [self._ids[token] for token in tokens]
+        except KeyError as token:
+            raise InputError(f"the vocabulary lacks {token}, which its settings need") from None
+
+    @property
+    def tokens(self) -> tuple[str | None, ...]:
+        """By id, with None for a gap."""
+        return self._tokens
+
+    @property
+    def ids(self) -> Mapping[str, int]:
+        return self._ids
+
+    @property
+    def gaps(self) -> int:
+        return self._gaps
+
+    @property
+    def unk_token(self) -> str | None:
+        return self._unk_token
+
+    @property
+    def pad_token(self) -> str | None:
+        return self._pad_token
 
     @property
     def counts(self) -> np.ndarray:
@@ -172,13 +210,13 @@ class Vocab(Sealed):
         """The ids of the free `[unusedN]` slots, lowest first."""
         return [
             id
-            for id, number in self._slots.items()
+            for id, number in self.slots.items()
             if self._tokens[id] == slot_name(number)
             and self._tokens[id] not in self._special_tokens
         ]
 
     def save(self, path: StrPath) -> None:
-        document = {"format": FORMAT, "version": VERSION, **self._to_record()}
+        document = {"format": FORMAT, "version": VERSION, **self.to_record()}
         write_text(path, format_json(document) + "\n")
 
     @classmethod
@@ -186,10 +224,10 @@ class Vocab(Sealed):
         document = read_json(path)
         check_header(document, FORMAT, VERSION, path)
         with inconsistencies(path):
-            return cls._from_record(document)
+            return cls.from_record(document)
 
     @cached_property
-    def _slots(self) -> dict[int, int]:
+    def slots(self) -> dict[int, int]:
         """Every slot, free or filled: its id, and the N of its name."""
         slots = dict(self._given_slots)
         for id, token in enumerate(self._tokens):
@@ -197,19 +235,19 @@ class Vocab(Sealed):
                 slots[id] = int(match[1])
         return dict(sorted(slots.items()))
 
-    def _to_record(self) -> dict[str, Any]:
+    def to_record(self) -> dict[str, Any]:
         return {
             "special_tokens": list(self._special_tokens),
             "unk_token": self._unk_token,
             "pad_token": self._pad_token,
-            "slot_ids": list(self._slots),
-            "slot_numbers": list(self._slots.values()),
+            "slot_ids": list(self.slots),
+            "slot_numbers": list(self.slots.values()),
             "tokens": list(self._tokens),
             "counts": self._counts.tolist() if self._counts.any() else None,
         }
 
     @classmethod
-    def _from_record(cls, record: Mapping[str, Any]) -> Vocab:
+    def from_record(cls, record: Mapping[str, Any]) -> Vocab:
         return cls(
             record["tokens"],
             counts=record["counts"],
@@ -219,19 +257,27 @@ class Vocab(Sealed):
             slots=dict(zip(record["slot_ids"], record["slot_numbers"], strict=True)),
         )
 
-    def _with_tokens(self, tokens: Iterable[str | None], counts: ArrayLike | None = None) -> Vocab:
-        """This vocabulary with tokens renamed, appended or cut from the end."""
+    def with_tokens(
+        self,
+        tokens: Iterable[str | None],
+        counts: ArrayLike | None = None,
+        slots: Mapping[int, int] | None = None,
+    ) -> Vocab:
+        """This vocabulary with tokens renamed, appended or cut from the end; or with new `slots`,
+        moved."""
         tokens = list(tokens)
         if counts is None:
             kept = self._counts[: len(tokens)]
             counts = np.pad(kept, (0, len(tokens) - len(kept)))
+        if slots is None:
+            slots = {id: number for id, number in self.slots.items() if id < len(tokens)}
         return Vocab(
             tokens,
             counts=counts,
             special_tokens=self._special_tokens,
             unk_token=self._unk_token,
             pad_token=self._pad_token,
-            slots={id: number for id, number in self._slots.items() if id < len(tokens)},
+            slots=slots,
         )
 
 

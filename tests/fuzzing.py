@@ -40,6 +40,7 @@ def read_corpus(path, **options):
 
 
 def encode_text(path):
+    from subword.corpus.encoding import encode_chunk
     from tests.tokenizer_samples import SETTINGS, trained
 
     data = path.read_bytes()
@@ -48,7 +49,7 @@ def encode_text(path):
         assert tok.encode(text) == tok.encode_with_offsets(text)[0]
     # The reader lets only UTF-8 through, but other bytes must not harm the kernels either.
     for name in ("bpe-folded", "o200k", "uncased", "hashed"):
-        trained(name)._encode_lines(data)
+        encode_chunk(trained(name).encoder, data)
 
 
 TARGETS = [

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 from subword import SubwordError, _unicode
+from subword.normalizing import FORMS, LOWERCASE, STEPS, SWITCHES, steps_for
 from subword.split_patterns import KEEP, SplitPattern
-from subword.splitting import NORMALIZATIONS, Splitting
+from subword.splitting import Splitting
 from tests.reference import splitting as twin
 from tests.shared_data import tricky_texts
 
 RULES = ["whitespace", "fasttext", "spaces", "bert", "gpt2", "cl100k", "o200k", "none"]
-STEPS = ["clean", "ideographs", "strip_accents", "lowercase"]
 
 # A few of each kind that some step treats specially, so that the kinds meet often.
 FRAGMENTS = [
@@ -35,9 +35,7 @@ texts = st.lists(st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8"), max_
 dense_texts = st.binary(min_size=20, max_size=90).map(
     lambda picks: "".join(FRAGMENTS[pick % len(FRAGMENTS)] for pick in picks)
 )
-normalising = st.fixed_dictionaries(
-    {"normalization": st.sampled_from(NORMALIZATIONS), **dict.fromkeys(STEPS, st.booleans())}
-)
+normalising = st.lists(st.sampled_from(list(STEPS.values())), max_size=5).map(tuple)
 patterns = st.builds(
     SplitPattern,
     st.sampled_from([r"\d", r"[a-z]+", r"\s*", r"'.", r"(?=s)"]),
@@ -56,9 +54,14 @@ def characters():
 
 
 def their_normalizer(splitting):
-    bert = normalizers.BertNormalizer(*(getattr(splitting, step) for step in STEPS))
-    form = [getattr(normalizers, splitting.normalization)()] if splitting.normalization else []
-    return normalizers.Sequence([*form, bert])
+    return normalizers.Sequence(
+        [
+            getattr(normalizers, step.name)()
+            if step in FORMS
+            else normalizers.BertNormalizer(*(step == switch for switch in SWITCHES))
+            for step in splitting.normalizer
+        ]
+    )
 
 
 def their_words(rule, text):
@@ -83,16 +86,18 @@ def first_difference(ours, theirs):
 
 
 @given(texts | dense_texts, normalising)
-def test_normalising_equals_the_twin_and_hugging_face(text, options):
-    splitting = Splitting(**options)
+def test_normalising_equals_the_twin_and_hugging_face(text, steps):
+    splitting = Splitting(normalizer=steps)
     theirs = their_normalizer(splitting).normalize_str(text)
     assert splitting.normalize(text) == twin.normalize(text, splitting) == theirs
 
 
 @pytest.mark.parametrize("rule", RULES)
 @given(texts | dense_texts, normalising, st.lists(patterns, max_size=2), st.booleans())
-def test_words_equal_the_twin(rule, text, options, patterns, prefix_space):
-    splitting = Splitting(rule, patterns=tuple(patterns), prefix_space=prefix_space, **options)
+def test_words_equal_the_twin(rule, text, steps, patterns, prefix_space):
+    splitting = Splitting(
+        rule, patterns=tuple(patterns), prefix_space=prefix_space, normalizer=steps
+    )
     assert splitting.words(text) == twin.words(text, splitting)
 
 
@@ -109,24 +114,24 @@ def test_tricky_texts_split_as_in_hugging_face(rule):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"normalization": form} for form in NORMALIZATIONS[1:]] + [{step: True} for step in STEPS],
+    "steps",
+    [(step,) for step in STEPS.values()],
     ids=str,
 )
-def test_every_character_is_normalised_as_in_hugging_face(options):
-    splitting, text = Splitting(**options), "a".join(characters())
+def test_every_character_is_normalised_as_in_hugging_face(steps):
+    splitting, text = Splitting(normalizer=steps), "a".join(characters())
     theirs = their_normalizer(splitting).normalize_str(text)
     assert first_difference(splitting.normalize(text), theirs) is None
 
 
-@pytest.mark.parametrize("form", NORMALIZATIONS[1:])
+@pytest.mark.parametrize("form", [form.name for form in FORMS])
 def test_every_mark_is_ordered_and_every_pair_composed_as_in_hugging_face(form):
     # The regex module also knows the marks that are newer than the tables, and must not move.
     marks = regex.findall(r"\p{M}", "".join(characters()))
     ordered = [f"a{other}{mark}{other}" for mark in marks for other in "\u0334\u0323\u0301\u0345"]
     text = " ".join(ordered) + unicodedata.normalize("NFD", "".join(characters()))
     theirs = getattr(normalizers, form)().normalize_str(text)
-    assert first_difference(Splitting(normalization=form).normalize(text), theirs) is None
+    assert first_difference(Splitting(normalizer=steps_for(form)).normalize(text), theirs) is None
 
 
 def test_every_character_is_split_off_as_in_bert():
@@ -157,7 +162,7 @@ def test_each_rule_has_its_own_separators(rule, words):
 
 
 def test_lowercase_keeps_syllables_and_voicing_marks_and_has_no_final_sigma():
-    assert Splitting(lowercase=True).normalize("한글 ガス ΟΔΟΣ") == "한글 ガス οδοσ"
+    assert Splitting(normalizer=(LOWERCASE,)).normalize("한글 ガス ΟΔΟΣ") == "한글 ガス οδοσ"
 
 
 def test_a_lone_surrogate_is_refused_by_its_position():
@@ -166,6 +171,6 @@ def test_a_lone_surrogate_is_refused_by_its_position():
 
 
 @given(st.sampled_from(RULES), normalising, st.lists(patterns, max_size=2))
-def test_a_record_gives_the_same_splitting(rule, options, patterns):
-    splitting = Splitting(rule, patterns=tuple(patterns), **options)
+def test_a_record_gives_the_same_splitting(rule, steps, patterns):
+    splitting = Splitting(rule, patterns=tuple(patterns), normalizer=steps)
     assert Splitting.from_record(splitting.to_record()) == splitting

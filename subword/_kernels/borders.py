@@ -12,10 +12,12 @@ if not cython.compiled:
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libc.string import memset
-from cython.cimports.subword._kernels import splitter
 from cython.cimports.subword._kernels.buffers import Buffer
 from cython.cimports.subword._kernels.machine import instruction_set, trailing_zeros
 from cython.cimports.subword._kernels.pipeline import Rules
+
+#: As `Splitting` names them, in the order of the Borders enum.
+_NAMES = ("none", "blanks", "punctuation", "gpt2", "byte-level")
 
 
 @cython.final
@@ -24,7 +26,7 @@ class BorderFinder:
     """One thread's. It takes a text's windows in order, from the first."""
 
     def __init__(self, rules: Rules):
-        self.kind, self.isa = _choose_borders(rules), instruction_set()
+        self.kind, self.isa = _NAMES.index(rules.borders), instruction_set()
 
     @cython.cfunc
     @cython.nogil
@@ -72,25 +74,6 @@ class BorderFinder:
         else:
             self.classes[0] = self.classes[blocks]
         return count
-
-
-@cython.cfunc
-def _choose_borders(rules: Rules) -> Borders:
-    changes_text = rules.normalizer.touched != 0
-    if rules.has_patterns or rules.rule == splitter.UNSPLIT:
-        return NO_BORDERS
-    if rules.rule <= splitter.BERT:
-        if rules.prefix_space:
-            return NO_BORDERS
-        # Composing joins "=" and a stroke into one character, so "=" can't be cut off early.
-        exact = rules.rule == splitter.BERT and not rules.normalizer.composes
-        return BLANKS_AND_PUNCTUATION if exact else BLANKS
-    # These rules keep whitespace, so it matters what the normaliser puts next to it.
-    if rules.normalizer.clean or rules.normalizer.ideographs or rules.normalizer.strip_accents:
-        return NO_BORDERS
-    if changes_text and rules.prefix_space:
-        return NO_BORDERS
-    return GPT2_BORDERS if rules.rule == splitter.GPT2 else BYTE_LEVEL_BORDERS
 
 
 @cython.cfunc

@@ -148,7 +148,7 @@ def with_shortcut(method):
     would take as long as encoding a word does."""
 
     def encode(self, text, *, add_special_tokens=False, allow_special=False, dropout=0, seed=None):
-        encoder: Encoder = getattr(self._state, "_encoder", None)
+        encoder: Encoder = getattr(self._state, "encoder", None)
         is_switch = allow_special is False or allow_special is True
         if dropout or add_special_tokens or not is_switch or encoder is None:
             specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}

@@ -16,12 +16,12 @@ cdef class Mappings:
 
 cdef class Normalizer:
     cdef const uint16_t* flags
-    cdef bint composes, clean, ideographs, strip_accents, lowercase
-    cdef int decomposed  # the flag of the characters that the normal form takes apart, or 0
-    cdef int touched  # the flags of all the characters that some step may change
-    cdef Mappings lower, canonical, expansions
-    cdef PairTable classes, compositions
+    cdef int triggers  # the flags of the characters that this step may change
+    cdef int touched  # the same for this step and all later ones
+    cdef Normalizer later
 
     cdef int apply(self, Letters text) except -1 nogil
+    cdef int run(self, Letters text, int present) except -1 nogil
+    cdef int change(self, Letters text, int present) except -1 nogil
 
 cdef const uint16_t* character_flags() except *

@@ -85,32 +85,13 @@ class Mappings:
         self.codes = ints_of(values)
 
 
-@cython.final
 @cython.cclass
 class Normalizer:
-    def __init__(self, form, clean, ideographs, strip_accents, lowercase):
-        self.flags = character_flags()
-        self.clean, self.ideographs = clean, ideographs
-        self.strip_accents, self.lowercase = strip_accents, lowercase
-        self.composes = form in ("NFC", "NFKC")
-        if form or strip_accents:
-            self.canonical, self.classes = _decompositions(False), _classes()
-        if form:
-            self.expansions = _decompositions("K" in form)
-            self.decomposed = kind.COMPATIBLE if "K" in form else kind.DECOMPOSES
-            self.touched |= self.decomposed | kind.COMBINES
-        if self.composes:
-            self.compositions = _compositions()
-            self.touched |= kind.COMPOSES
-        if clean:
-            self.touched |= kind.CONTROL | kind.WHITESPACE
-        if ideographs:
-            self.touched |= kind.IDEOGRAPH
-        if strip_accents:
-            self.touched |= kind.DECOMPOSES | kind.COMBINES | kind.ACCENT
-        if lowercase:
-            self.lower = _lowercase()
-            self.touched |= kind.HAS_LOWERCASE
+    """A step, which holds those after it. This base class changes nothing."""
+
+    def __init__(self, later: Normalizer | None, triggers=0):
+        self.flags, self.later, self.triggers = character_flags(), later, triggers
+        self.touched = triggers | (0 if later is None else later.touched)
 
     def normalize(self, text) -> str:
         data: bytes = text.encode()
@@ -123,21 +104,90 @@ class Normalizer:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def apply(self, text: Letters) -> cython.int:
+        return self.run(text, _present(self, text)) if self.touched else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def run(self, text: Letters, present: cython.int) -> cython.int:
         """Each step runs only if the text holds a character that it could change."""
-        present = _present(self, text) if self.touched else 0
-        if self.decomposed and present & (self.decomposed | kind.COMBINES | kind.COMPOSES):
-            _decompose(self, text, self.expansions, self.decomposed)
-            if self.composes:
-                _compose(self, text.next_codes)
-            present = _deal_origins(self, text, 0)
-        if present & (kind.CONTROL | kind.WHITESPACE | kind.IDEOGRAPH):
-            _clean(self, text)
-        if self.strip_accents and present & (kind.DECOMPOSES | kind.COMBINES | kind.ACCENT):
-            _decompose(self, text, self.canonical, kind.DECOMPOSES)
-            present = _deal_origins(self, text, kind.ACCENT)
-        if present & kind.HAS_LOWERCASE:
-            _lower(self, text)
-        return 0
+        if present & self.triggers:
+            present = self.change(text, present)
+        return self.later.run(text, present) if present and self.later is not None else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def change(self, text: Letters, present: cython.int) -> cython.int:
+        """Returns at least the flags that are present afterwards."""
+        return present
+
+
+@cython.cclass
+class Clean(Normalizer):
+    def __init__(self, later, triggers=kind.CONTROL | kind.WHITESPACE):
+        super().__init__(later, triggers)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def change(self, text: Letters, present: cython.int) -> cython.int:
+        _clean(self, text)
+        return present
+
+
+@cython.cclass
+class Ideographs(Clean):
+    def __init__(self, later):
+        super().__init__(later, kind.IDEOGRAPH)
+
+
+@cython.cclass
+class Lowercase(Normalizer):
+    lower: Mappings
+
+    def __init__(self, later):
+        super().__init__(later, kind.HAS_LOWERCASE)
+        self.lower = _lowercase()
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def change(self, text: Letters, present: cython.int) -> cython.int:
+        _lower(self, text)
+        return _present(self.later, text) if self.later is not None else 0
+
+
+@cython.cclass
+class NormalForm(Normalizer):
+    expansions: Mappings
+    classes: PairTable
+    compositions: PairTable
+    # The flags of the characters that it takes apart, and of those that it then drops.
+    decomposed: cython.int
+    dropped: cython.int
+
+    def __init__(self, form, later, dropped=0):
+        self.expansions, self.classes = _decompositions("K" in form), _classes()
+        self.decomposed, self.dropped = kind.COMPATIBLE if "K" in form else kind.DECOMPOSES, dropped
+        self.compositions = _compositions() if "C" in form else None
+        composing = kind.COMPOSES if "C" in form else 0
+        super().__init__(later, self.decomposed | kind.COMBINES | composing | dropped)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def change(self, text: Letters, present: cython.int) -> cython.int:
+        _decompose(self, text, self.expansions, self.decomposed)
+        if self.compositions is not None:
+            _compose(self, text.next_codes)
+        return _deal_origins(self, text, self.dropped)
+
+
+@cython.cclass
+class StripAccents(NormalForm):
+    def __init__(self, later):
+        super().__init__("NFD", later, kind.ACCENT)
 
 
 @cython.cfunc
@@ -215,7 +265,7 @@ def _clean(normalizer: Normalizer, text: Letters) -> cython.int:
     _clear(text.next_codes, text.next_origins, text.codes.size)
     for place in range(text.codes.size):
         code, origin = text.codes.ints[place], text.origins.ints[place]
-        flags = normalizer.flags[code] & normalizer.touched
+        flags = normalizer.flags[code] & normalizer.triggers
         if flags & kind.IDEOGRAPH:
             _put(text, 0x20, origin)
             _put(text, code, origin)
@@ -229,7 +279,7 @@ def _clean(normalizer: Normalizer, text: Letters) -> cython.int:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
-def _lower(normalizer: Normalizer, text: Letters) -> cython.int:
+def _lower(normalizer: Lowercase, text: Letters) -> cython.int:
     _clear(text.next_codes, text.next_origins, text.codes.size)
     for place in range(text.codes.size):
         code, origin = text.codes.ints[place], text.origins.ints[place]
@@ -247,7 +297,7 @@ def _lower(normalizer: Normalizer, text: Letters) -> cython.int:
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def _decompose(
-    normalizer: Normalizer, text: Letters, mappings: Mappings, flag: cython.int
+    normalizer: NormalForm, text: Letters, mappings: Mappings, flag: cython.int
 ) -> cython.int:
     """Fill `next_codes` with the parts of each character, and the marks in canonical order."""
     text.next_codes.size = 0
@@ -280,7 +330,7 @@ def _decompose(
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def _sort_marks(
-    normalizer: Normalizer, marks: cython.pointer[int32_t], count: Py_ssize_t, keys: Buffer
+    normalizer: NormalForm, marks: cython.pointer[int32_t], count: Py_ssize_t, keys: Buffer
 ) -> cython.int:
     """By combining class, and otherwise as they stand."""
     reserve(keys, count)
@@ -305,14 +355,14 @@ def _compare(left: cython.p_const_void, right: cython.p_const_void) -> cython.in
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _class_of(normalizer: Normalizer, code: int32_t) -> int32_t:
+def _class_of(normalizer: NormalForm, code: int32_t) -> int32_t:
     return find(normalizer.classes, code, 0).first if normalizer.flags[code] & kind.COMBINES else 0
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _compose(normalizer: Normalizer, text: Buffer) -> cython.void:
+def _compose(normalizer: NormalForm, text: Buffer) -> cython.void:
     """Join each character to the last starter, unless one of as high a class stands between."""
     codes = text.ints
     kept: Py_ssize_t = 0
@@ -337,7 +387,7 @@ def _compose(normalizer: Normalizer, text: Buffer) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _composition(normalizer: Normalizer, first: int32_t, second: int32_t) -> int32_t:
+def _composition(normalizer: NormalForm, first: int32_t, second: int32_t) -> int32_t:
     if 0 <= first - LEADS < 19 and 0 <= second - VOWELS < 21:
         return SYLLABLES + ((first - LEADS) * 21 + second - VOWELS) * 28
     syllable = first - SYLLABLES

@@ -10,7 +10,7 @@ from subword._kernels.splitter cimport Rule
 cdef class Rules:
     cdef Normalizer normalizer
     cdef Rule rule
-    cdef object patterns
+    cdef object borders, patterns
     cdef bint has_patterns, prefix_space
     cdef TokenFinder raw_tokens, normalized_tokens
 

@@ -43,12 +43,14 @@ class Rules:
         self,
         normalizer: Normalizer,
         rule,
+        borders,
         patterns,
         prefix_space,
         raw_tokens: TokenFinder,
         normalized_tokens: TokenFinder,
     ):
         self.normalizer, self.rule, self.prefix_space = normalizer, RULES.index(rule), prefix_space
+        self.borders = borders
         self.patterns, self.has_patterns = patterns, patterns is not None
         self.raw_tokens, self.normalized_tokens = raw_tokens, normalized_tokens
 

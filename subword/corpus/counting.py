@@ -19,7 +19,7 @@ from subword._kernels.encoder import Counter
 from subword._kernels.word_table import WordTable, split_utf8
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
-from subword.errors import InputError, warn
+from subword.errors import InputError, no_words, warn
 from subword.ragged import Ragged, aligned
 from subword.splitting import Splitting
 
@@ -57,6 +57,11 @@ class WordCounts:
         rows = np.arange(len(self))[kept]
         return WordCounts(self.utf8.take(rows), self.counts[rows], self.splitting)
 
+    def unless_blank(self) -> WordCounts:
+        if not any(bytes(self.utf8[row]).decode().strip() for row in range(len(self))):
+            raise no_words()
+        return self
+
     def without(self, special_tokens: Sequence[str]) -> WordCounts:
         """With each word cut apart at these tokens, for words that were counted with them in."""
         borders = Borders(special_tokens)
@@ -72,7 +77,7 @@ class WordCounts:
     def from_mapping(cls, counts: Mapping[str, int], splitting: Splitting) -> WordCounts:
         """Words that `splitting` has already made. `count_mapping` is for any others."""
         words, numbers = _checked(counts)
-        return cls._from_table(WordTable.of(words, numbers), splitting)
+        return cls.from_table(WordTable.of(words, numbers), splitting)
 
     @classmethod
     def merge(cls, parts: Iterable[WordCounts]) -> WordCounts:
@@ -83,10 +88,10 @@ class WordCounts:
             part._add_to(table)
         if len(splittings) != 1:
             raise InputError("only counts whose words were split in one way can be joined")
-        return cls._from_table(table, splittings.pop())
+        return cls.from_table(table, splittings.pop())
 
     @classmethod
-    def _from_table(cls, table: WordTable, splitting: Splitting) -> WordCounts:
+    def from_table(cls, table: WordTable, splitting: Splitting) -> WordCounts:
         values, offsets, counts = table.to_arrays()
         return cls(Ragged(values, offsets), counts, splitting)
 
@@ -151,7 +156,7 @@ def count_words(
     with stage(progress, "Counting words", corpus.size) as report:
 
         def chunks() -> Iterator[Chunk]:
-            for chunk in corpus._chunks():
+            for chunk in corpus.chunks(splitting.text_cut()):
                 yield chunk
                 report(chunk.position)
 
@@ -171,7 +176,7 @@ def count_mapping(
         data = text.encode()
         for part in borders.split(data) if any_held else [data]:
             counter.count(part, [len(part)], count)
-    return WordCounts._from_table(counter.finish(), splitting)
+    return WordCounts.from_table(counter.finish(), splitting)
 
 
 def _count_all(
@@ -215,7 +220,7 @@ def _count_capped(
     ):
         part._add_to(table)
         if len(table) > max_words:
-            full, table, forgot = WordCounts._from_table(table, splitting), WordTable(), True
+            full, table, forgot = WordCounts.from_table(table, splitting), WordTable(), True
             commonest = np.argsort(-full.counts, kind="stable")[: max_words - max_words // 4]
             full.select(np.sort(commonest))._add_to(table)
     if forgot:
@@ -223,7 +228,7 @@ def _count_capped(
             f"the corpus has more than {max_words:,} distinct words, so rare ones were dropped "
             "or undercounted; raise max_words for exact counts"
         )
-    return WordCounts._from_table(table, splitting)
+    return WordCounts.from_table(table, splitting)
 
 
 def _checked(counts: Mapping[str, int]) -> tuple[list[str], list[int]]:

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from subword.corpus.cutting import FindCut, line_cut, safe_cut
 from subword.corpus.decoding import LINE_END_WINDOW, lines_end_in_cr
 from subword.corpus.reader import Corpus
 from subword.corpus.records import starts_with_records
 from subword.corpus.sources import Source
+from subword.cuts import FindCut, line_cut
 
 #: How far before a part's greatest length a cut is looked for.
 _WINDOW = 1 << 20
 
 
-def split_into_parts(corpus: Corpus, size: int, *, whole_lines: bool = False) -> list[Corpus]:
+def split_into_parts(corpus: Corpus, size: int, find_cut: FindCut) -> list[Corpus]:
     """Parts of up to `size` stored bytes where files allow, in order: small files are grouped, and
     large ones cut. A file that is compressed, a table, on the web or not UTF-8 stays whole.
     """
-    if not corpus.sources or not corpus._is_rereadable:
+    if not corpus.sources or not corpus.is_rereadable:
         return [corpus]
     groups: list[list[Source]] = []
     room = 0
@@ -28,15 +28,15 @@ def split_into_parts(corpus: Corpus, size: int, *, whole_lines: bool = False) ->
         if not source.is_remote:
             # Another process has another working folder.
             source = replace(source, path=os.path.abspath(source.path))
-        find_cut = line_cut if whole_lines or source.layout == "jsonl" else safe_cut
-        for piece in _pieces(source, size, find_cut) if corpus.encoding == "utf-8" else [source]:
+        cut = line_cut if source.layout == "jsonl" else find_cut
+        for piece in _pieces(source, size, cut) if corpus.encoding == "utf-8" else [source]:
             length = size if piece.size is None else piece.size
             if not groups or length > room:
                 groups.append([])
                 room = size
             groups[-1].append(piece)
             room -= length
-    return [corpus._of_sources(group) for group in groups]
+    return [corpus.of_sources(group) for group in groups]
 
 
 def _pieces(source: Source, size: int, find_cut: FindCut) -> list[Source]:

@@ -16,11 +16,12 @@ import numpy as np
 
 from subword._checks import check_int, check_text, check_texts
 from subword._files import StrPath, file_errors
-from subword.corpus.cutting import FindCut, cut_up, line_cut, line_or_space_cut, safe_cut
+from subword.corpus.cutting import cut_up
 from subword.corpus.decoding import Blocks, as_utf8, check_encoding, check_utf8
 from subword.corpus.records import jsonl_texts, parquet_texts, starts_with_records
 from subword.corpus.sources import Source, find_sources
 from subword.corpus.tables import has_column, table_texts
+from subword.cuts import FindCut, line_cut, safe_cut
 from subword.errors import InputError, SettingError
 
 CHUNK_SIZE = 1 << 20
@@ -98,40 +99,31 @@ class Corpus:
         return self.sources[0].name + (f" and {others:,} more" if others else "")
 
     @property
-    def _is_rereadable(self) -> bool:
+    def is_rereadable(self) -> bool:
         return not any(source.is_pipe for source in self.sources)
 
-    def _chunks(
-        self,
-        size: int = CHUNK_SIZE,
-        whole_lines: bool = False,
-        *,
-        by_line: bool = False,
-        promptly: bool = False,
+    def chunks(
+        self, find_cut: FindCut, size: int = CHUNK_SIZE, *, promptly: bool = False
     ) -> Iterator[Chunk]:
-        """Chunks of about `size` bytes. With `whole_lines`, no line or record is ever cut.
-
-        `by_line` is for work that takes each line of a plain file alone, so that any line end
-        may end a chunk. With `promptly` too, a line from a pipe is passed on as soon as it comes.
-        """
-        find_cut = line_cut if whole_lines else line_or_space_cut if by_line else safe_cut
+        """Chunks of about `size` bytes, cut where a `Splitting` allows; or by `line_cut`, which
+        cuts no line or record. With `promptly`, a line from a pipe is passed on as it comes."""
         return self._read(check_int("size", size, minimum=1), find_cut, promptly)
 
     def texts(self) -> Iterator[str]:
         """Each record, and each line of a plain file without its line end."""
-        for chunk in self._chunks(whole_lines=True):
+        for chunk in self.chunks(line_cut):
             yield from chunk.texts()
 
     @contextmanager
-    def _rereadable(self) -> Iterator[Corpus]:
+    def rereadable(self) -> Iterator[Corpus]:
         """This corpus, or if it can be read only once, a copy of it in a temporary file."""
-        if self._is_rereadable:
+        if self.is_rereadable:
             yield self
             return
         with tempfile.TemporaryDirectory(prefix="subword-") as folder:
             yield _Spooled(self, os.path.join(folder, "corpus"))
 
-    def _of_sources(self, sources: Iterable[Source]) -> Corpus:
+    def of_sources(self, sources: Iterable[Source]) -> Corpus:
         """Other files, or parts of files, read in the same way."""
         other = copy.copy(self)
         other.sources = list(sources)
@@ -247,13 +239,13 @@ class _TextsInMemory(Corpus):
         return "the text given"
 
     @property
-    def _is_rereadable(self) -> bool:
+    def is_rereadable(self) -> bool:
         return isinstance(self._texts, list | tuple) and not any(
             issubclass(kind, Iterator) for kind in set(map(type, self._texts))
         )
 
     def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
-        if self._was_read and not self._is_rereadable:
+        if self._was_read and not self.is_rereadable:
             raise InputError("these texts have been read already; give them as a list")
         self._was_read = True
         return _gathered(self._encoded(), size, find_cut, self.name)
@@ -290,7 +282,7 @@ class _Spooled(Corpus):
         self.encoding, self.field, self.sources = corpus.encoding, corpus.field, []
         self._path, self._name, self._size, self._count = path, corpus.name, 0, 0
         with file_errors("write", path), open(path, "wb") as file:
-            for chunk in corpus._chunks():
+            for chunk in corpus.chunks(safe_cut):
                 pickle.dump(chunk, file)
                 self._size, self._count = chunk.position, self._count + 1
 

@@ -25,7 +25,7 @@ class WordIndex:
     """
 
     def __init__(self, words: Iterable[str], splitting: Splitting) -> None:
-        words = check_texts("words", words)
+        self.splitting, words = splitting, check_texts("words", words)
         table = WordTable.of(words, range(len(words)))
         self._encoder = Encoder(splitting.compile(), WordLookup(table))
 

@@ -26,6 +26,7 @@ from subword.formats.huggingface_record import (
     reading,
 )
 from subword.formats.huggingface_template import bert_template, roberta_template
+from subword.normalizing import CLEAN, IDEOGRAPHS, STRIP_ACCENTS, SWITCHES, steps_for
 from subword.splitting import Splitting
 from subword.template import Template
 
@@ -211,8 +212,8 @@ def write_config(record: Record, *, typed_model: bool = False) -> Json:
         config["model_max_length"] = template.max_length
     if splitting.rule == "bert":
         config["do_lower_case"] = splitting.lowercase
-        config["strip_accents"] = splitting.strip_accents
-        config["tokenize_chinese_chars"] = splitting.ideographs
+        config["strip_accents"] = STRIP_ACCENTS in splitting.normalizer
+        config["tokenize_chinese_chars"] = IDEOGRAPHS in splitting.normalizer
     own: Json = {"slots": {str(id): n for id, n in record.slots.items()}} if record.slots else {}
     if isinstance(model, MergeModel):
         if model.byte_level:
@@ -257,12 +258,12 @@ def is_plain_bert(record: Record) -> bool:
     if record.model != WordPieceModel() or not {"cls", "sep", "mask"} <= set(roles):
         return False
     bert = bert_template(*(record.tokens.index(roles[role]) for role in ("cls", "sep")))
-    casing = {"lowercase": False, "strip_accents": False, "ideographs": False}
+    steps = tuple(step for step in SWITCHES if step == CLEAN or step in record.splitting.normalizer)
     return (
         record.pad_token is not None
         and (template.single, template.pair, template.trim_offsets)
         == (bert.single, bert.pair, False)
-        and replace(record.splitting, **casing) == Splitting("bert", clean=True)  # type: ignore[arg-type]
+        and record.splitting == Splitting("bert", steps)
     )
 
 
@@ -333,17 +334,17 @@ def _splitting(record: Record, settings: Json, family: str | None) -> Splitting:
             return splitting
         prefix_space = settings.get("add_prefix_space")
         return splitting if prefix_space is None else replace(splitting, prefix_space=prefix_space)
-    if splitting.rule != "bert" or not splitting.clean:
+    if splitting.rule != "bert" or CLEAN not in splitting.normalizer:
         return splitting
     lowercase, strip = settings.get("do_lower_case"), settings.get("strip_accents")
+    switches = {step.name: step in splitting.normalizer for step in SWITCHES}
     if lowercase is not None:
-        lowercase = check_bool("do_lower_case", lowercase)
-        splitting = replace(splitting, lowercase=lowercase, strip_accents=lowercase)
+        switches["lowercase"] = switches["strip_accents"] = check_bool("do_lower_case", lowercase)
     if strip is not None:
-        splitting = replace(splitting, strip_accents=strip)
-    return replace(
-        splitting, ideographs=settings.get("tokenize_chinese_chars", splitting.ideographs)
-    )
+        switches["strip_accents"] = strip
+    switches["ideographs"] = settings.get("tokenize_chinese_chars", switches["ideographs"])
+    forms = splitting.without(*SWITCHES).normalizer
+    return replace(splitting, normalizer=forms + steps_for(None, **switches))
 
 
 def _layout(

@@ -37,6 +37,7 @@ from subword.formats.huggingface_record import (
     reading,
 )
 from subword.formats.vocab_txt import format_vocab_txt, read_merges_txt, read_vocab_txt
+from subword.normalizing import CLEAN, IDEOGRAPHS, LOWERCASE, STRIP_ACCENTS, Step
 from subword.splitting import Splitting
 from subword.template import Template
 
@@ -101,15 +102,16 @@ def read_wordpiece_vocab(
         settings["do_lower_case"] = None
     if settings.get("do_lower_case") is None:
         if lowercase is None:
-            lowercase = _made_with(Splitting(lowercase=True), tokens, path, "lower-cased")
+            lowercase = _made_with(LOWERCASE, tokens, path, "lower-cased")
         settings["do_lower_case"] = lowercase
         if lowercase and settings.get("strip_accents") is None:
-            stripping = Splitting(strip_accents=True)
-            settings["strip_accents"] = _made_with(stripping, tokens, path, "stripped of accents")
+            settings["strip_accents"] = _made_with(
+                STRIP_ACCENTS, tokens, path, "stripped of accents"
+            )
     record = Record(
         model=WordPieceModel(),
         tokens=tokens,
-        splitting=Splitting("bert", clean=True, ideographs=True),
+        splitting=Splitting("bert", (CLEAN, IDEOGRAPHS)),
         added=(),
         template=Template(),
         unk_token="[UNK]",
@@ -203,14 +205,14 @@ def _with_special_tokens(config: Config, tokens: Sequence[str]) -> Config:
     return replace(config, settings=usual | config.settings, special_tokens=tuple(tokens))
 
 
-def _made_with(step: Splitting, tokens: Sequence[str], path: Path, done: str) -> bool:
+def _made_with(step: Step, tokens: Sequence[str], path: Path, done: str) -> bool:
     """Whether the vocabulary was learned from text that had been through this step.
 
     If not, it has letters of their own that the step would change, or many such tokens. A few
     are rather the work of someone who typed words over the unused slots.
     """
     pieces = [token for token in tokens if not _BRACKETED.fullmatch(token)]
-    normal = step.normalize("\n".join(pieces)).split("\n")
+    normal = Splitting(normalizer=(step,)).normalize("\n".join(pieces)).split("\n")
     changed = [piece for piece, after in zip(pieces, normal, strict=False) if piece != after]
     letters = {piece for piece in changed if len(piece) == 1}
     if letters or len(changed) > len(pieces) / 20:

@@ -19,14 +19,17 @@ from subword.formats.huggingface_record import (
     options_of,
     replace_step,
 )
+from subword.normalizing import FORMS, LOWERCASE, SWITCHES, Step, steps_for
 from subword.split_patterns import SplitPattern
 from subword.splitting import Splitting
 
 #: Each may compile a pattern. Published models have a handful.
 MAX_STEPS = 32
 
-# The order in which a Splitting normalises. A file's steps must fit into it.
-_ORDER = ("normalization", "clean", "ideographs", "strip_accents", "lowercase")
+_PLAIN_NORMALIZERS = {"Lowercase": LOWERCASE, **{form.name: form for form in FORMS}}
+_BERT_OPTIONS = dict(
+    zip(("clean_text", "handle_chinese_chars", "strip_accents", "lowercase"), SWITCHES, strict=True)
+)
 
 _HEAD, _TAIL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _LEAD, _CONTRACTION = r"[^\r\n\p{L}\p{N}]?", "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
@@ -58,8 +61,8 @@ def read_splitting(normalizer: Json | None, pre_tokenizer: Json | None) -> tuple
             for whole_words in (True, False):
                 marking = _marking_steps(rule, whole_words)
                 if changes[-len(marking) :] == marking:
-                    return Splitting(rule, **_read_normalizers(changes[: -len(marking)])), "marked"
-    splitting, given = Splitting("none", **_read_normalizers(changes)), "text"
+                    return Splitting(rule, _read_normalizers(changes[: -len(marking)])), "marked"
+    splitting, given = Splitting("none", _read_normalizers(changes)), "text"
     if cuts and cuts[-1]["type"] == "ByteLevel":
         options = options_of(
             cuts.pop(), "ByteLevel", add_prefix_space=True, trim_offsets=True, use_regex=True
@@ -118,56 +121,41 @@ def _marking_steps(rule: str, whole_words: bool) -> list[Json]:
     ]
 
 
-def _read_normalizers(steps: list[Json]) -> Json:
-    settings: Json = {}
-    latest, previous = -1, None
-    for step in steps:
-        for name, value in _read_normalizer(step).items():
-            if not value or (_ORDER.index(name) == latest and settings[name] == value):
-                continue
-            if _ORDER.index(name) <= latest:
-                raise Unsupported(f"the normalizer {step['type']} after {previous}")
-            settings[name], latest, previous = value, _ORDER.index(name), step["type"]
-    return settings
+def _read_normalizers(steps: list[Json]) -> tuple[Step, ...]:
+    if len(steps) > MAX_STEPS:
+        raise Unsupported(f"a sequence of more than {MAX_STEPS} normalizers")
+    return tuple(ours for step in steps for ours in _read_normalizer(step))
 
 
-def _read_normalizer(step: Json) -> Json:
+def _read_normalizer(step: Json) -> tuple[Step, ...]:
     kind = step["type"]
     if kind == "BertNormalizer":
-        options = options_of(
-            step,
-            kind,
-            clean_text=True,
-            handle_chinese_chars=True,
-            strip_accents=None,
-            lowercase=True,
-        )
-        strip, lowercase = options["strip_accents"], options["lowercase"]
-        return {
-            "clean": options["clean_text"],
-            "ideographs": options["handle_chinese_chars"],
-            "strip_accents": lowercase if strip is None else strip,
-            "lowercase": lowercase,
-        }
-    if kind not in ("NFC", "NFD", "NFKC", "NFKD", "Lowercase"):
+        defaults = dict.fromkeys(_BERT_OPTIONS, True) | {"strip_accents": None}
+        options = options_of(step, kind, **defaults)
+        if options["strip_accents"] is None:
+            options["strip_accents"] = options["lowercase"]
+        return steps_for(**{ours.name: options[name] for name, ours in _BERT_OPTIONS.items()})
+    if kind not in _PLAIN_NORMALIZERS:
         raise Unsupported(f"the normalizer {kind!r}")
     options_of(step, kind)
-    return {"lowercase": True} if kind == "Lowercase" else {"normalization": kind}
+    return (_PLAIN_NORMALIZERS[kind],)
 
 
 def _write_normalizers(splitting: Splitting) -> list[Json]:
-    steps: list[Json] = [{"type": splitting.normalization}] if splitting.normalization else []
-    if splitting.clean or splitting.ideographs or splitting.strip_accents:
-        options = {
-            "clean_text": splitting.clean,
-            "handle_chinese_chars": splitting.ideographs,
-            "strip_accents": splitting.strip_accents,
-            "lowercase": splitting.lowercase,
-        }
-        steps.append({"type": "BertNormalizer", **options})
-    elif splitting.lowercase:
-        steps.append({"type": "Lowercase"})
-    return steps
+    """Each run of BERT's steps that is in BERT's order is one BertNormalizer."""
+    runs: list[list[Step]] = []
+    for step in splitting.normalizer:
+        if runs and step in SWITCHES and runs[-1][-1] in SWITCHES[: SWITCHES.index(step)]:
+            runs[-1].append(step)
+        else:
+            runs.append([step])
+    plain = {step: kind for kind, step in _PLAIN_NORMALIZERS.items()}
+    return [
+        {"type": plain[run[0]]}
+        if run[0] in plain
+        else {"type": "BertNormalizer", **{name: s in run for name, s in _BERT_OPTIONS.items()}}
+        for run in runs
+    ]
 
 
 def _read_cut(step: Json) -> list[SplitPattern]:

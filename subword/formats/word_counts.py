@@ -77,6 +77,7 @@ class CountsRecord:
     counts: dict[str, int]
     #: How the words were split; None for a table made by hand.
     splitting: dict[str, Any] | None
+    version: int = VERSION
 
 
 def is_ours(start: str) -> bool:
@@ -151,17 +152,17 @@ def _parse_ours(rows: list[tuple[int, str]], name: str) -> CountsRecord:
             raise _total_row(name, rows[-1][0])
         # Version 1 does not mark a word that truly has such a count.
         warn(f"{name}, line {rows[-1][0]}, looks like the total of the rows above; delete it if so")
-    return CountsRecord(_added_up(pairs, name), splitting)
+    return CountsRecord(_added_up(pairs, name), splitting, header["version"])
 
 
 def _parse_json(text: str, name: str) -> CountsRecord:
     counts = parse_json(text, name)
-    splitting = None
+    splitting, version = None, counts.get("version", VERSION)
     if isinstance(counts.get("format"), str):
         splitting, counts = _splitting_in(counts, name), counts.get("counts", [])
     if not isinstance(counts, dict) or any(type(n) is not int or n < 0 for n in counts.values()):
         raise InputError(f'{name} must map words to whole numbers, as in {{"fast": 4}}')
-    return CountsRecord(_added_up(counts.items(), name), splitting)
+    return CountsRecord(_added_up(counts.items(), name), splitting, version)
 
 
 def _splitting_in(header: dict[str, Any], name: str) -> dict[str, Any]:

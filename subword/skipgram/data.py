@@ -87,7 +87,7 @@ class SkipGramData:
         keep_probabilities([1], subsample)
         noise_probabilities([1], noise_exponent)
 
-        with as_corpus(corpus, encoding=encoding, field=field)._rereadable() as text:
+        with as_corpus(corpus, encoding=encoding, field=field).rereadable() as text:
             self._vocab, _ = count_vocab(text, min_count, threads=threads, progress=progress)
             words = list(self._vocab)[1:]
             if len(words) < 2:

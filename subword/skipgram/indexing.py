@@ -81,7 +81,7 @@ def index_corpus(
     ):
         offsets.append([0])
         for words, ends, position in ordered_map(
-            known_words, corpus._chunks(), thread_count(threads)
+            known_words, corpus.chunks(index.splitting.text_cut()), thread_count(threads)
         ):
             ends += ids.length
             ends = ends[np.diff(ends, prepend=last_end) > 0]

@@ -12,10 +12,10 @@ MARK = "_subword_origin"
 
 def vocab_checksum(vocab: Vocab) -> int:
     """Of the tokens and their order. Counts change no id."""
-    tokens = [token or "" for token in vocab._tokens]
+    tokens = [token or "" for token in vocab.tokens]
     return zlib.crc32("\0".join(tokens).encode(errors="surrogatepass"))
 
 
 def tokenizer_checksum(tokenizer: Tokenizer) -> int:
-    settings = [tokenizer._kind, tokenizer._splitting.to_record(), tokenizer._model_settings()]
+    settings = [tokenizer.kind, tokenizer.splitting.to_record(), tokenizer.model_settings()]
     return zlib.crc32(json.dumps(settings).encode(), vocab_checksum(tokenizer.vocab))

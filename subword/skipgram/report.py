@@ -95,7 +95,7 @@ def subsampling_report(
     keep_probabilities([1], subsample)  # refuses a bad setting before the corpus is read
     lengths_before: Counter[int] = Counter()
     lengths_after: Counter[int] = Counter()
-    with as_corpus(corpus, encoding=encoding, field=field)._rereadable() as text:
+    with as_corpus(corpus, encoding=encoding, field=field).rereadable() as text:
         vocab, counts = count_vocab(text, min_count, threads=threads, progress=progress)
         words = list(vocab)[1:]
         # The added entry is that of an unknown word, whose position is -1.
@@ -140,6 +140,8 @@ def _numbered_lines(
         return chunk, index.encode_lines(chunk)
 
     with stage(progress, "Subsampling", corpus.size) as report:
-        for chunk, lines in ordered_map(number, corpus._chunks(), thread_count(threads)):
+        for chunk, lines in ordered_map(
+            number, corpus.chunks(index.splitting.text_cut()), thread_count(threads)
+        ):
             yield lines, chunk.continues
             report(chunk.position)

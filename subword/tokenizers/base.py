@@ -1,4 +1,4 @@
-"""What every tokenizer does. A subclass supplies how it learns, and how it cuts one word."""
+"""What every tokenizer does. A model's own file supplies the hooks at the end of the class."""
 
 from __future__ import annotations
 
@@ -13,28 +13,35 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from subword._checks import Sealed, check_float, check_seed, check_texts
+from subword._checks import Sealed, check_bool, check_float, check_int, check_seed, check_texts
 from subword._documents import format_json
 from subword._files import StrPath, check_spares_models, write_text
 from subword._kernels.encoder import Encoder, with_shortcut
 from subword._kernels.model import Model
 from subword._progress import Progress
+from subword._signatures import taking_options_of
 from subword._threads import thread_count
 from subword.added_tokens import AddedToken
 from subword.corpus.encoding import Request, Traced, encode_chunk, encode_texts, trace_texts
-from subword.corpus.reader import CorpusLike, as_corpus
-from subword.errors import SettingError
+from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
+from subword.cuts import FindCut, line_cut
+from subword.errors import InputError, SettingError
 from subword.ragged import Ragged
 from subword.splitting import Splitting
 from subword.template import Template
-from subword.tokenizers.decoding import Decoder, as_rows
+from subword.tokenizers import slots
+from subword.tokenizers.decoding import Decoder, as_rows, decode_as
+from subword.tokenizers.options import MergeOptions
+from subword.tokenizers.spelling import BYTE_TOKENS
 from subword.tokenizers.state import CHANGING, State, derived
 from subword.tokenizers.trainable import Trainable
 from subword.tokenizers.trimming import Trimmer
 from subword.vocab import Vocab
 
 if TYPE_CHECKING:
-    from subword.corpus.reader import Chunk
+    from subword.corpus.counting import WordCounts
+    from subword.tokenizers.hooks import Entry, LongestMatching, MarkedPieces, Step
+    from subword.tokenizers.lineage import Lineage
     from subword.tokenizers.model_inputs import ModelInputs
 
 FORMAT, VERSION = "subword-tokenizer", 2
@@ -42,63 +49,83 @@ FORMAT, VERSION = "subword-tokenizer", 2
 #: Which special tokens are taken as such where a text holds them: all, none, or those listed.
 AllowSpecial: TypeAlias = bool | Collection[str]
 
+#: The classes of the models, by their `kind`.
+Kinds: TypeAlias = Mapping[str, Callable[..., "Tokenizer"]]
+
 _SENTINEL = re.compile(r"<extra_id_[0-9]+>")
 
 
 class Tokenizer(Trainable, Sealed):
-    """The base of BPE, ByteBPE, WordPiece and CharNGram. Threads may share one."""
+    """The base of every model. Threads may share one."""
 
-    #: The name of the class in a saved file.
-    _kind: ClassVar[str]
-    #: What a word of running text takes in from the gap before it.
-    _space_before_word: ClassVar[str] = ""
+    #: Each model's class, by its `kind`. Defining a class adds it.
+    kinds: ClassVar[dict[str, type[Tokenizer]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            cls.kinds[cls.kind] = cls
 
     def __init__(
         self,
         vocab: Vocab,
         *,
-        splitting: Splitting,
+        splitting: Splitting | None = None,
         added: Iterable[AddedToken] = (),
         template: Template | None = None,
+        byte_fallback: bool = False,
         carried: Mapping[str, Any] | None = None,
     ) -> None:
         """Each special token of `vocab` is found in raw text, unless `added` says otherwise."""
+        splitting = splitting or self.training_options().splitting()
         template = template or Template.for_vocab(vocab)
         specials = [AddedToken(vocab[token], token, special=True) for token in vocab.special_tokens]
         by_id = {token.id: token for token in (*specials, *added)}
         vocab.to_tokens([*by_id, *template.ids])
         added = tuple(by_id[id] for id in sorted(by_id))
-        self._state = State(vocab, splitting, added, template, dict(carried or {}))
+        is_on = check_bool("byte_fallback", byte_fallback)
+        byte_ids = tuple(vocab.needed(BYTE_TOKENS if is_on else ()))
+        self._state = State(vocab, splitting, added, template, byte_ids, dict(carried or {}))
+
+    # Its state. `State` describes each part
 
     @property
     def state(self) -> State:
         return self._state
 
     @property
-    def _vocab(self) -> Vocab:
+    def vocab(self) -> Vocab:
         return self._state.vocab
 
     @property
-    def _splitting(self) -> Splitting:
+    def splitting(self) -> Splitting:
         return self._state.splitting
 
     @property
-    def _added(self) -> tuple[AddedToken, ...]:
+    def added(self) -> tuple[AddedToken, ...]:
         return self._state.added
 
     @property
-    def _template(self) -> Template:
+    def template(self) -> Template:
         return self._state.template
 
     @property
-    def _carried(self) -> Mapping[str, Any]:
-        return self._state.carried
+    def byte_ids(self) -> list[int]:
+        return list(self._state.byte_ids)
 
-    # Settings of a call, which can be assigned
+    @property
+    def num_ids(self) -> int:
+        """One past the highest id: the number of rows that an embedding needs."""
+        return len(self.vocab.tokens)
+
+    @property
+    def reserved_ids(self) -> set[int]:
+        """The special, added and unused tokens, which were not learned from a text."""
+        return {*(token.id for token in self.added), *self.vocab.slots, *self.template.ids}
 
     @property
     def padding_side(self) -> str:
-        return self._template.padding_side
+        """Where a call pads, "left" or "right". It can be assigned."""
+        return self.template.padding_side
 
     @padding_side.setter
     def padding_side(self, side: str) -> None:
@@ -106,7 +133,8 @@ class Tokenizer(Trainable, Sealed):
 
     @property
     def truncation_side(self) -> str:
-        return self._template.truncation_side
+        """Where a call cuts, "left" or "right". It can be assigned."""
+        return self.template.truncation_side
 
     @truncation_side.setter
     def truncation_side(self, side: str) -> None:
@@ -114,8 +142,8 @@ class Tokenizer(Trainable, Sealed):
 
     @property
     def model_max_length(self) -> int | None:
-        """The longest input that the model takes, if that is known."""
-        return self._template.max_length
+        """The longest input that the model takes, if that is known. It can be assigned."""
+        return self.template.max_length
 
     @model_max_length.setter
     def model_max_length(self, length: int | None) -> None:
@@ -123,18 +151,9 @@ class Tokenizer(Trainable, Sealed):
 
     def _set(self, **settings: Any) -> None:
         with CHANGING:
-            self._state = replace(self._state, template=replace(self._template, **settings))
+            self._state = replace(self._state, template=replace(self.template, **settings))
 
     # Encoding and decoding
-
-    @property
-    def vocab(self) -> Vocab:
-        return self._vocab
-
-    @property
-    def num_ids(self) -> int:
-        """One past the highest id: the number of rows that an embedding needs."""
-        return len(self._vocab._tokens)
 
     def encode(
         self,
@@ -153,53 +172,80 @@ class Tokenizer(Trainable, Sealed):
         call draws afresh.
         """
         tok = copy.copy(self)
-        request = tok._request(add_special_tokens, allow_special, dropout, seed)
+        request = tok.request(add_special_tokens, allow_special, dropout, seed)
         return tok._encoder_for(request).encode_as(text, request)
 
     encode = with_shortcut(encode)
 
+    @taking_options_of(encode)
     def tokenize(self, text: str, **options: Any) -> list[str]:
         """The tokens of a text. The options are those of `encode`."""
         tok = copy.copy(self)
-        return tok._vocab.to_tokens(tok.encode(text, **options))
+        return tok.vocab.to_tokens(tok.encode(text, **options))
 
+    @taking_options_of(encode)
     def encode_batch(
         self, texts: Iterable[str], *, threads: int | None = None, **options: Any
     ) -> Ragged:
         """A row of ids for each text. The options are those of `encode`."""
-        request = self._request(**options)
+        request = self.request(**options)
         return encode_texts(self._encoder_for(request), texts, request, thread_count(threads))
 
+    @taking_options_of(encode)
     def encode_with_offsets(
         self, text: str, **options: Any
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids, and for each its (start, end) in characters of `text` as it was given."""
         is_plain = options in ({}, {"allow_special": False}, {"allow_special": True})
-        if is_plain and not self._template.trim_offsets:
-            return self._encoder.encode_with_offsets(text, **options)
-        ids, spans, _ = copy.copy(self)._trace([text], threads=1, **options)
+        if is_plain and not self.template.trim_offsets:
+            return self.encoder.encode_with_offsets(text, **options)
+        ids, spans, _ = copy.copy(self).trace([text], threads=1, **options)
         return ids.values.tolist(), list(zip(*spans.T.tolist(), strict=True))
 
-    def __call__(self, texts: Any, pairs: Any = None, **options: Any) -> ModelInputs:
+    def __call__(
+        self,
+        texts: Any,
+        pairs: Any = None,
+        *,
+        text_pair: Any = None,
+        add_special_tokens: bool = True,
+        allow_special: AllowSpecial | None = None,
+        is_split_into_words: bool = False,
+        padding: bool | str = False,
+        padding_side: str | None = None,
+        pad_to_multiple_of: int | None = None,
+        pad_token: str | None = None,
+        truncation: bool | str | None = None,
+        truncation_side: str | None = None,
+        max_length: int | None = None,
+        stride: int = 0,
+        return_tensors: str | None = None,
+        return_attention_mask: bool | None = None,
+        return_token_type_ids: bool | None = None,
+        return_special_tokens_mask: bool = False,
+        return_offsets_mapping: bool = False,
+        return_word_ids: bool = False,
+        return_overflowing_tokens: bool = False,
+        return_length: bool = False,
+        dropout: float = 0.0,
+        seed: int | None = None,
+        threads: int | None = None,
+    ) -> ModelInputs:
         """A transformer's inputs for a text or a batch, with the options of transformers.
 
-        padding: True, or "max_length". Also padding_side, pad_to_multiple_of and pad_token.
-        truncation: True, "only_first" or "only_second". Also max_length and truncation_side.
-        return_overflowing_tokens: more rows for what is cut off, which overlap by `stride`.
-        return_tensors: "np" or "pt"; by default, lists.
-        return_offsets_mapping, return_word_ids, return_special_tokens_mask, return_length,
-            return_token_type_ids, return_attention_mask: which keys the result has.
-        is_split_into_words: each text is a list of words.
+        pairs, or text_pair: the second text of each.
         allow_special: as in `encode`. Left out, a text may hold the mask and the unknown token,
             and any other special token is an error.
-        `add_special_tokens` is on; dropout, seed and threads are as elsewhere.
+        is_split_into_words: each text is a list of words.
+        padding: True, or "max_length".
+        truncation: True, "only_first" or "only_second".
+        return_overflowing_tokens: more rows for what is cut off, which overlap by `stride`.
+        return_tensors: "np" or "pt"; by default, lists.
         """
+        options = dict(locals())
         from subword.tokenizers.calling import model_inputs
-        from subword.tokenizers.input_options import InputOptions
 
-        if "text_pair" in options and pairs is None:
-            pairs = options.pop("text_pair")
-        return model_inputs(copy.copy(self), texts, pairs, InputOptions(**options))
+        return model_inputs(copy.copy(options.pop("self")), **options)
 
     def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
         return self.decode_batch([ids], skip_special_tokens=skip_special_tokens)[0]
@@ -207,29 +253,39 @@ class Tokenizer(Trainable, Sealed):
     def decode_batch(
         self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
     ) -> list[str]:
-        if style := self._carried.get("decoding"):
-            from subword.tokenizers.published_decoding import decode_as
+        if style := self._state.carried.get("decoding"):
+            return decode_as(style, self.decoder, self.vocab, as_rows(rows), skip_special_tokens)
+        return self.decoder.to_texts(as_rows(rows), skip_special_tokens)
 
-            return decode_as(style, self._decoder, self._vocab, as_rows(rows), skip_special_tokens)
-        return self._decoder.to_texts(as_rows(rows), skip_special_tokens)
-
-    def _trace(self, texts: Iterable[str], *, threads: int | None = None, **options: Any) -> Traced:
-        request = self._request(**options)
-        if not self._template.trim_offsets:
-            return trace_texts(self._encoder_for(request), texts, request, threads)
+    def trace(self, texts: Iterable[str], *, threads: int | None = None, **options: Any) -> Traced:
+        """As `encode_batch`, with each id's place and word in its text."""
+        request = self.request(**options)
+        encoder = self._encoder_for(request)
+        if not self.template.trim_offsets:
+            return trace_texts(encoder, texts, request, threads)
         texts = check_texts("texts", texts)
-        return self._trimmer.trim(
-            texts, trace_texts(self._encoder_for(request), texts, request, threads)
-        )
+        return self._trimmer.trim(texts, trace_texts(encoder, texts, request, threads))
 
-    def _encode_lines(
-        self, chunk: bytes | Chunk, *, by_line: bool = True, first_row: int = 0, **options: Any
-    ) -> Ragged:
-        """A row for each line of UTF-8, or without `by_line` for each text of a chunk."""
-        request = self._request(first_row=first_row, **options)
+    def line_cut(self, **options: Any) -> FindCut:
+        """Where a corpus may be cut for `encode_chunk`, under the options of `encode`."""
+        request = self.request(**options)
+        if request.before or request.after or request.dropout:
+            return line_cut
+        found = (token for token in self.added if request.allow_special or not token.special)
+        return self.splitting.line_cut(found)
+
+    def encode_chunk(self, chunk: Chunk, *, as_one_text: bool = False, **options: Any) -> Ragged:
+        """The ids of `chunk.texts()`; or `as_one_text`, of a plain file with its line ends."""
+        request, by_line = self.request(**options), chunk.is_plain and not as_one_text
         return encode_chunk(self._encoder_for(request), chunk, request, by_line=by_line)
 
-    def _request(
+    def cut_words(self, words: WordCounts) -> Ragged:
+        """The ids of words that its own splitting has made, and so must not see again."""
+        encoder = Encoder(Splitting("none").compile(), self.encoder.model)
+        ends = words.utf8.offsets[1:].tolist()
+        return Ragged(*encoder.encode_utf8(words.utf8.values.tobytes(), ends, False, None))
+
+    def request(
         self,
         add_special_tokens: bool = False,
         allow_special: AllowSpecial = False,
@@ -237,12 +293,13 @@ class Tokenizer(Trainable, Sealed):
         seed: int | None = None,
         first_row: int = 0,
     ) -> Request:
+        """The options of `encode`, checked, and with a seed drawn if one is needed."""
         dropout = check_float("dropout", dropout or 0.0, maximum=1.0)
-        if dropout and not self._encoder.model.drops_out:
+        if dropout and not self.encoder.model.drops_out:
             raise SettingError("dropout skips merges, so it needs a BPE that cuts in merge order")
         if seed is None:
             seed = secrets.randbits(64) if dropout else 0
-        before, after = self._template.around_text() if add_special_tokens else ([], [])
+        before, after = self.template.around_text() if add_special_tokens else ([], [])
         allowed = (
             frozenset(check_texts("allow_special", allow_special))
             if isinstance(allow_special, Iterable)
@@ -250,14 +307,39 @@ class Tokenizer(Trainable, Sealed):
         )
         return Request(allowed, dropout, check_seed(seed), tuple(before), tuple(after), first_row)
 
+    @derived
+    def encoder(self) -> Encoder:
+        return Encoder(self.splitting.compile(self.tokens_to_find()), self.build_model())
+
+    @derived
+    def decoder(self) -> Decoder:
+        return self.build_decoder()
+
+    @derived
+    def is_control(self) -> np.ndarray:
+        """By id, whether it is a special token that does not stand for a part of a text."""
+        vocab, roles = self.vocab, self.template.roles_in(self.vocab)
+        jobs = {vocab.get(token) for role, token in roles.items() if role not in ("mask", "unk")}
+        jobs |= {vocab.pad_id, *self.template.ids}
+        unknown = {vocab.unk_id, vocab.get(roles.get("unk", ""))} - jobs
+        is_control = np.zeros(self.num_ids, bool)
+        for token in self.added:
+            is_gap = token.text == roles.get("mask") or _SENTINEL.fullmatch(token.text)
+            is_control[token.id] = token.special and not is_gap and token.id not in unknown
+        return is_control
+
+    def tokens_to_find(self) -> Iterable[AddedToken]:
+        """The added tokens that a text is searched for. A model may look some up by itself."""
+        return self.added
+
     def _encoder_for(self, request: Request) -> Encoder:
         allowed = request.allow_special
-        return self._encoder if isinstance(allowed, bool) else self._encoder_allowing(allowed)
+        return self.encoder if isinstance(allowed, bool) else self._encoder_allowing(allowed)
 
     @derived
     def _encoder_allowing(self) -> Callable[[frozenset[str]], Encoder]:
-        encoder, splitting, tokens = self._encoder, self._splitting, self._tokens_to_find()
-        specials = {token.text for token in self._added if token.special}
+        encoder, splitting, tokens = self.encoder, self.splitting, self.tokens_to_find()
+        specials = {token.text for token in self.added if token.special}
 
         @lru_cache(8)
         def allowing(allowed: frozenset[str]) -> Encoder:
@@ -269,32 +351,8 @@ class Tokenizer(Trainable, Sealed):
         return allowing
 
     @derived
-    def _is_control(self) -> np.ndarray:
-        """By id, whether it is a special token that does not stand for a part of a text."""
-        vocab, roles = self._vocab, self._template.roles_in(self._vocab)
-        jobs = {vocab.get(token) for role, token in roles.items() if role not in ("mask", "unk")}
-        jobs |= {vocab.pad_id, *self._template.ids}
-        unknown = {vocab.unk_id, vocab.get(roles.get("unk", ""))} - jobs
-        is_control = np.zeros(self.num_ids, bool)
-        for token in self._added:
-            is_gap = token.text == roles.get("mask") or _SENTINEL.fullmatch(token.text)
-            is_control[token.id] = token.special and not is_gap and token.id not in unknown
-        return is_control
-
-    @derived
-    def _encoder(self) -> Encoder:
-        return Encoder(self._splitting.compile(self._tokens_to_find()), self._build_model())
-
-    @derived
-    def _decoder(self) -> Decoder:
-        return self._build_decoder()
-
-    @derived
     def _trimmer(self) -> Trimmer:
-        return Trimmer(self._vocab, self._added, self._template.keep_first_space)
-
-    def _tokens_to_find(self) -> Iterable[AddedToken]:
-        return self._added
+        return Trimmer(self.vocab, self.added, self.template.keep_first_space)
 
     # Unused slots
 
@@ -305,30 +363,24 @@ class Tokenizer(Trainable, Sealed):
         are appended. A word that is one token already keeps its id. In WordPiece, a leading `##`
         makes a continuation.
         """
-        from subword.tokenizers.slots import with_words
-
         words = check_texts("words", words)
         with CHANGING:
-            changed, ids = with_words(self, words, grow=grow)
-            self._state = changed._state
+            changed, ids = slots.with_words(self, words, grow=grow)
+            self._state = changed.state
         return ids
 
     def release_words(self, words: Iterable[str]) -> dict[str, int]:
         """Free the slots that these words fill, in place, and return the ids that they had."""
-        from subword.tokenizers.slots import without_words
-
         words = check_texts("words", words)
         with CHANGING:
-            changed, ids = without_words(self, words)
-            self._state = changed._state
+            changed, ids = slots.without_words(self, words)
+            self._state = changed.state
         return ids
 
     @property
     def added_words(self) -> dict[str, int]:
         """The word in each filled slot, as it is normalised, with its id."""
-        from subword.tokenizers.slots import filled_slots
-
-        return filled_slots(copy.copy(self))
+        return slots.filled_slots(copy.copy(self))
 
     # Reshaping
 
@@ -357,10 +409,11 @@ class Tokenizer(Trainable, Sealed):
 
         `subword.tools.new_token_pieces` gives the old ids that each new token is made of.
         """
-        from subword.tokenizers.extending import extend
-
+        options = MergeOptions(
+            merges=check_int("merges", merges), min_frequency=min_frequency, tie_break=tie_break
+        )
         text = as_corpus(corpus, encoding=encoding, field=field)
-        return extend(copy.copy(self), text, merges, min_frequency, tie_break, threads, progress)
+        return copy.copy(self).learn_more(text, options, threads, progress)
 
     def prune(
         self,
@@ -388,7 +441,7 @@ class Tokenizer(Trainable, Sealed):
         It replaces a file of a model with weights only with `overwrite`.
         """
         check_spares_models(path, overwrite=overwrite)
-        write_text(path, format_json(copy.copy(self)._to_record()) + "\n")
+        write_text(path, format_json(self.to_record()) + "\n")
 
     def export(
         self, path: StrPath, *, format: str = "huggingface", overwrite: bool = False
@@ -400,29 +453,26 @@ class Tokenizer(Trainable, Sealed):
 
         export(copy.copy(self), path, format, overwrite)
 
-    def _to_record(self) -> dict[str, Any]:
+    def to_record(self) -> dict[str, Any]:
+        tok = copy.copy(self)
         return {
             "format": FORMAT,
             "version": VERSION,
-            "kind": self._kind,
-            "splitting": self._splitting.to_record(),
-            "template": asdict(self._template),
-            "added": [asdict(token) for token in self._added],
-            "vocab": self._vocab._to_record(),
-            "model": self._model_settings(),
-            "carried": self._carried,
+            "kind": tok.kind,
+            "splitting": tok.splitting.to_record(),
+            "template": asdict(tok.template),
+            "added": [asdict(token) for token in tok.added],
+            "vocab": tok.vocab.to_record(),
+            "model": {"byte_fallback": bool(tok.byte_ids), **tok.model_settings()},
+            "carried": tok.state.carried,
         }
 
-    def _replace(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A new tokenizer, with some of the constructor's arguments changed."""
-        shared = {
-            "vocab": self._vocab,
-            "splitting": self._splitting,
-            "added": self._added,
-            "template": self._template,
-            "carried": self._carried,
-        }
-        return type(self)(**{**shared, **self._model_settings(), **changes})
+        names = ("vocab", "splitting", "added", "template", "carried")
+        shared = {name: getattr(self._state, name) for name in names}
+        settings = {"byte_fallback": bool(self.byte_ids), **self.model_settings()}
+        return type(self)(**shared | settings | changes)
 
     def __copy__(self) -> Self:
         """The tokenizer as it is now, for work that must not see a change halfway through."""
@@ -433,15 +483,81 @@ class Tokenizer(Trainable, Sealed):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.num_ids:,} ids)"
 
-    # What a subclass supplies
+    # The hooks, with `training_options` and `learn`. The first are abstract, and the rest optional
+
+    #: The name of the class in a saved file.
+    kind: ClassVar[str]
+    #: Whether whitespace is encoded too, so that a word takes in the space before it.
+    keeps_whitespace: ClassVar[bool]
+    #: Whether a word's pieces overlap. No one of them then stands for the word, and none is a slot.
+    overlapping: ClassVar[bool]
 
     @abstractmethod
-    def _model_settings(self) -> dict[str, Any]:
-        """The constructor's own arguments, as JSON can hold them."""
+    def model_settings(self) -> dict[str, Any]:
+        """The constructor's own arguments, as JSON can hold them. They never change."""
 
     @abstractmethod
-    def _build_model(self) -> Model:
+    def build_model(self) -> Model:
         """The kernel that cuts a word."""
 
     @abstractmethod
-    def _build_decoder(self) -> Decoder: ...
+    def build_decoder(self) -> Decoder: ...
+
+    @abstractmethod
+    def entry_for(self, word: str) -> Entry:
+        """What it must hold for a new word to be one token."""
+
+    @abstractmethod
+    def word_typed_as(self, token: str) -> str:
+        """The word that someone means, who types `token` into a saved vocabulary."""
+
+    @abstractmethod
+    def symbol_ids(self) -> set[int]:
+        """The tokens that any word can be spelled with, which are never dropped."""
+
+    @abstractmethod
+    def lineage(self) -> Lineage:
+        """Which tokens encoding builds from which."""
+
+    @abstractmethod
+    def pieces_of(self, token: str) -> list[int]:
+        """The ids that stand for a token which it lacks, and which no merge makes."""
+
+    @abstractmethod
+    def steps(self, word: str, ids: list[int]) -> Iterable[Step]:
+        """How one word of a text, as it was typed, comes to these ids."""
+
+    @abstractmethod
+    def renumbered(self, new_ids: np.ndarray, **shared: Any) -> Self:
+        """Itself with each id moved to `new_ids[id]`, or dropped for -1. `shared` are the arguments
+        of `replace` that hold ids in every model, and have been moved already."""
+
+    def learn_more(
+        self, corpus: Corpus, options: MergeOptions, threads: int | None, progress: Progress
+    ) -> Self:
+        raise SettingError(
+            f"a {type(self).__name__} has no merges to continue; train one on both texts"
+        )
+
+    def longest_match(self) -> LongestMatching:
+        """How it matches, for a search that needs pieces to be taken greedily."""
+        raise InputError(
+            f"adapt needs a WordPiece model, and this is a {type(self).__name__}; use add_words "
+            "(add-words), or for a BPE, extend"
+        )
+
+    def lacks(self, character: str, is_inside: bool) -> bool:
+        """Whether a character is the cause of the unknown token that covers it."""
+        return True
+
+    @property
+    def passes_unknown(self) -> bool:
+        """Whether `tokenize` shows a character that has no id, which ids would lose."""
+        return False
+
+    def marked_pieces(self) -> MarkedPieces:
+        """Its pieces as slices of words, for text with a separator."""
+        raise SettingError(
+            f"text with a separator needs a BPE over characters, not a {type(self).__name__}; "
+            "train one with `subword train-bpe`"
+        )

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import copy
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
+
+import numpy as np
 
 from subword._checks import check_bool, check_choice
 from subword._kernels.match_models import LongestMatch
@@ -13,18 +18,50 @@ from subword._kernels.model import Model
 from subword._kernels.symbols import Alphabet
 from subword._kernels.word_table import WordTable
 from subword._progress import Progress
+from subword._signatures import taking_options_of
 from subword.added_tokens import AddedToken
 from subword.corpus.counting import WordCounts
-from subword.errors import InputError, SettingError
+from subword.errors import InputError
+from subword.normalizing import steps_for
+from subword.ragged import Ragged
 from subword.splitting import Splitting
+from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.decoding import Decoder
-from subword.tokenizers.learning import Draft, choose_alphabet, to_symbols
+from subword.tokenizers.hooks import (
+    WHOLE_WORD,
+    Entry,
+    MarkedPieces,
+    Step,
+    normal_word,
+)
+from subword.tokenizers.learning import Draft, choose_alphabet, count_characters, to_symbols
 from subword.tokenizers.merging import MergingTokenizer, as_pairs
-from subword.tokenizers.options import SEGMENTATIONS, BPEOptions
-from subword.tokenizers.passing import tokenize_passing
+from subword.tokenizers.options import CharacterMergeOptions
 from subword.tokenizers.spelling import BYTE_TOKENS, Spelling
 from subword.tokenizers.state import derived
 from subword.vocab import Vocab
+
+SEGMENTATIONS = ("merge-order", "longest-match")
+_BETWEEN_SPACES = {"normalized": True, "between_spaces": True}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BPEOptions(CharacterMergeOptions):
+    special_tokens: Sequence[str] = ("[PAD]", "[UNK]")
+    end_of_word: str | None = "_"
+    byte_fallback: bool = False
+    segmentation: str = "merge-order"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.end_of_word == "":
+            object.__setattr__(self, "end_of_word", None)
+        Spelling(self.end_of_word)
+        check_bool("byte_fallback", self.byte_fallback)
+        check_choice("segmentation", self.segmentation, SEGMENTATIONS)
+
+    def splitting(self) -> Splitting:
+        return Splitting(normalizer=steps_for(self.normalization, lowercase=self.lowercase))
 
 
 class BPE(MergingTokenizer):
@@ -47,8 +84,9 @@ class BPE(MergingTokenizer):
         on_merge: a function that is shown each merge as it is made.
     """
 
-    _kind = "bpe"
-    _options = BPEOptions
+    kind = "bpe"
+    training_options = BPEOptions
+    keeps_whitespace = False
 
     def __init__(
         self,
@@ -57,12 +95,10 @@ class BPE(MergingTokenizer):
         *,
         end_of_word: str | None = "_",
         segmentation: str = "merge-order",
-        byte_fallback: bool = False,
         glued_marker: bool = False,
         escaped: bool = True,
         pass_unknown: bool = False,
         spaced: bool = False,
-        splitting: Splitting | None = None,
         **shared: Any,
     ) -> None:
         """With `glued_marker`, `low` starts as `l o w_`, as in other tools, and not as `l o w _`.
@@ -71,17 +107,11 @@ class BPE(MergingTokenizer):
         """
         self._spelling = Spelling(end_of_word, escaped)
         self._segmentation = check_choice("segmentation", segmentation, SEGMENTATIONS)
-        self._byte_fallback = check_bool("byte_fallback", byte_fallback)
         self._spaced = check_bool("spaced", spaced)
         self._glued_marker = check_bool("glued_marker", glued_marker)
         self._pass_unknown = check_bool("pass_unknown", pass_unknown)
-        super().__init__(vocab, merges, splitting=splitting or Splitting(), **shared)
-        needed = list(BYTE_TOKENS) if byte_fallback else []
-        if end_of_word is not None and not glued_marker:
-            needed.append(end_of_word)
-        for token in needed:
-            if token not in vocab:
-                raise InputError(f"the vocabulary lacks {token!r}, which its settings need")
+        super().__init__(vocab, merges, **shared)
+        vocab.needed([] if end_of_word is None or glued_marker else [end_of_word])
 
     @classmethod
     def from_merges(cls, merges: Iterable[Sequence[str]], **options: Any) -> Self:
@@ -91,31 +121,38 @@ class BPE(MergingTokenizer):
         ['a', 'bc', '_']
         """
         settings, pairs = BPEOptions(**options), as_pairs(merges)
-        if settings.vocab_size is not None:
-            raise SettingError("from_merges takes no vocab_size: the merges fix the size")
         spelling = Spelling(settings.end_of_word)
         texts = [spelling.read(token)[0] for pair in pairs for token in pair]
         letters = sorted(set("".join(texts) + (settings.alphabet or "")))
         draft, _, _ = _first_tokens(settings, dict.fromkeys(letters, 0), 0)
         for left, right in pairs:
-            token = spelling.join(left, right)
-            if spelling.read(left)[1] or draft.is_reserved(token):
-                raise InputError(
-                    f"can't merge {left!r} and {right!r}: a merge neither goes past the end of a "
-                    "word nor spells a reserved token"
-                )
-            if token not in draft:
-                draft.add(token)
+            if spelling.read(left)[1]:
+                raise InputError(f"can't merge {left!r} and {right!r}: the first ends a word")
+        draft.replay(pairs, spelling.join)
         return cls._from_draft(draft, pairs, settings)
 
+    @taking_options_of(Tokenizer.encode)
     def tokenize(self, text: str, **options: Any) -> list[str]:
         """The tokens of a text. With subword-nmt's codes, an unseen character stands for itself."""
-        if self._pass_unknown:
-            return tokenize_passing(self, [text], **options)[0]
-        return super().tokenize(text, **options)
+        if not self._pass_unknown:
+            return super().tokenize(text, **options)
+        tok = copy.copy(self)
+        ids, spans, word_ids = tok.trace([text], threads=1, **options)
+        tokens = tok.vocab.to_tokens(ids.values)
+        for at in np.flatnonzero(ids.values == tok.vocab.unk_id).tolist():
+            character = text[spans[at, 0] : spans[at, 1]]
+            if len(character) == 1:  # and so not the unknown token itself, typed in the text
+                is_last = at + 1 == len(tokens) or word_ids[at + 1] != word_ids[at]
+                normal = tok.splitting.normalize(character)
+                tokens[at] = self._spelling.write(normal, self._glued_marker and is_last)
+        return tokens
+
+    @property
+    def passes_unknown(self) -> bool:
+        return self._pass_unknown
 
     @classmethod
-    def _learn(cls, counts: WordCounts, options: BPEOptions, progress: Progress) -> Self:
+    def learn(cls, counts: WordCounts, options: BPEOptions, progress: Progress) -> Self:
         marker = options.end_of_word
         counts = _without_marker(counts, marker) if marker else counts
         letters = {letter: sum(seen) for letter, seen in choose_alphabet(counts, options).items()}
@@ -138,10 +175,10 @@ class BPE(MergingTokenizer):
         )
 
     @property
-    def _join(self) -> Callable[[str, str], str]:
-        return super()._join if self._spelling.concatenates else self._spelling.join
+    def join(self) -> Callable[[str, str], str]:
+        return operator.add if self._spelling.concatenates else self._spelling.join
 
-    def _model_settings(self) -> dict[str, Any]:
+    def model_settings(self) -> dict[str, Any]:
         return {
             "end_of_word": self._spelling.marker,
             "glued_marker": self._glued_marker,
@@ -149,28 +186,27 @@ class BPE(MergingTokenizer):
             "spaced": self._spaced,
             "pass_unknown": self._pass_unknown,
             "segmentation": self._segmentation,
-            "byte_fallback": self._byte_fallback,
-            **super()._model_settings(),
+            **super().model_settings(),
         }
 
-    def _pieces(self) -> Iterator[tuple[int, str, bool]]:
+    @derived
+    def _pieces(self) -> list[tuple[int, str, bool]]:
         """The id, text and word-ending of each token that words are cut into."""
-        vocab = self._vocab
+        vocab = self.vocab
         apart = {
-            *vocab._slots,
+            *vocab.slots,
             *(
                 token.id
-                for token in self._added
+                for token in self.added
                 if token.special or token.between_spaces or not token.is_piece
             ),
         }
-        apart.update(self._byte_ids())
-        for id, token in enumerate(vocab._tokens):
-            if token is not None and id not in apart:
-                yield id, *self._spelling.read(token)
-
-    def _byte_ids(self) -> list[int]:
-        return self._vocab[BYTE_TOKENS] if self._byte_fallback else []
+        apart.update(self.byte_ids)
+        return [
+            (id, *self._spelling.read(token))
+            for id, token in enumerate(vocab.tokens)
+            if token is not None and id not in apart
+        ]
 
     @derived
     def _whole_words(self) -> dict[AddedToken, str]:
@@ -178,51 +214,87 @@ class BPE(MergingTokenizer):
         searching the text for them."""
         candidates = [
             token
-            for token in self._added
+            for token in self.added
             if token.between_spaces and token.normalized and not token.special
         ]
-        split = {token: self._splitting.words(token.text) for token in candidates}
+        split = {token: self.splitting.words(token.text) for token in candidates}
         return {token: words[0] for token, words in split.items() if len(words) == 1}
 
-    def _tokens_to_find(self) -> Iterable[AddedToken]:
-        return [token for token in self._added if token not in self._whole_words]
+    def tokens_to_find(self) -> Iterable[AddedToken]:
+        return [token for token in self.added if token not in self._whole_words]
 
-    def _build_model(self) -> Model:
-        marker, pieces = self._spelling.marker, list(self._pieces())
+    def build_model(self) -> Model:
+        marker, pieces = self._spelling.marker, self._pieces
         glued = self._glued_marker and marker is not None
         letters = [piece for piece in pieces if len(piece[1]) == 1]
         alphabet = Alphabet(
             letters={text: id for id, text, ends in letters if not ends},
             last_letters={text: id for id, text, ends in letters if ends == glued},
-            marker_id=None if glued or marker is None else self._vocab[marker],
-            byte_ids=self._byte_ids(),
-            **self._unknown_policy(),
+            marker_id=None if glued or marker is None else self.vocab[marker],
+            byte_ids=self.byte_ids,
+            **self.unknown_policy,
         )
         whole = {word: token.id for token, word in self._whole_words.items()}
-        if self._ignore_merges:
+        if self.ignores_merges:
             whole = {text: id for id, text, ends in pieces if ends == (marker is not None)} | whole
         words = WordTable.of(list(whole), whole.values())
         if self._segmentation == "longest-match":
             return LongestMatch(pieces, alphabet, words)
-        return MergeOrder(MergeRanks(*self._merge_ids), alphabet, words, self._ignore_merges)
+        return MergeOrder(MergeRanks(*self.merge_ids), alphabet, words, self.ignores_merges)
 
-    def _build_decoder(self) -> Decoder:
+    def build_decoder(self) -> Decoder:
         if self._spaced:
-            words = [
-                None if token is None else f"{token} ".encode() for token in self._vocab._tokens
-            ]
-            return Decoder(self._vocab, words, trim=True)
-        vocab, space = self._vocab, "" if self._spelling.marker is None else " "
+            words = [None if token is None else f"{token} ".encode() for token in self.vocab.tokens]
+            return Decoder(self.vocab, words, trim=True)
+        vocab, space = self.vocab, "" if self._spelling.marker is None else " "
         # A special or unused token stands as a word, but [UNK] stands for a character inside one.
-        texts = [None if token is None else token + space for token in vocab._tokens]
-        for id, text, ends_word in self._pieces():
+        texts = [None if token is None else token + space for token in vocab.tokens]
+        for id, text, ends_word in self._pieces:
             texts[id] = text + " " * ends_word
-        for token in self._added:
+        for token in self.added:
             texts[token.id] = token.text + (space if token.id != vocab.unk_id else "")
         pieces = [None if text is None else text.encode() for text in texts]
-        for byte, id in enumerate(self._byte_ids()):
+        for byte, id in enumerate(self.byte_ids):
             pieces[id] = bytes([byte])
         return Decoder(vocab, pieces, trim=bool(space))
+
+    def entry_for(self, word: str) -> Entry:
+        text = normal_word(self.splitting, word)
+        matching = _BETWEEN_SPACES if self.splitting.is_at_whitespace else WHOLE_WORD
+        return Entry(text, self._spelling.write(text, True), matching)
+
+    def word_typed_as(self, token: str) -> str:
+        return self._spelling.read(token)[0]
+
+    def symbol_ids(self) -> set[int]:
+        short = {id for id, text, _ in self._pieces if len(text) <= 1}
+        return {*self.byte_ids, *short.difference(self.merge_ids[2].tolist())}
+
+    def pieces_of(self, token: str) -> list[int]:
+        if byte_ids := self.byte_ids:
+            return [byte_ids[byte] for byte in self._spelling.read(token)[0].encode()]
+        return [] if self.vocab.unk_id is None else [self.vocab.unk_id]
+
+    def steps(self, word: str, ids: list[int]) -> Iterator[Step]:
+        if self._segmentation == "merge-order":
+            yield from super().steps(word, ids)
+            return
+        tokens = tuple(self.vocab.to_tokens(ids))
+        for place, id in enumerate(ids):
+            action = "unknown" if id == self.vocab.unk_id else "match"
+            yield Step(action, tokens[place], tokens[: place + 1])
+
+    def symbols_of(self, words: WordCounts) -> Iterator[tuple[str, int]]:
+        for letter, seen in count_characters(words).items():
+            yield self._spelling.write(letter, False), sum(seen)
+            if self._glued_marker:
+                yield self._spelling.write(letter, True), 0
+
+    def before_merges(self, words: WordCounts) -> Ragged:
+        return self.replace(segmentation="merge-order").cut_words(words)
+
+    def marked_pieces(self) -> MarkedPieces:
+        return MarkedPieces(self._spelling, self._pieces, self.merges, self._glued_marker)
 
 
 def _first_tokens(
@@ -230,7 +302,7 @@ def _first_tokens(
 ) -> tuple[Draft, dict[str, int], int | None]:
     """The vocabulary before any merge, with the ids of its letters and of its marker."""
     spelling = Spelling(options.end_of_word)
-    draft = Draft(options, BYTE_TOKENS if options.byte_fallback else ())
+    draft = Draft.new(options, BYTE_TOKENS if options.byte_fallback else ())
     ids = {
         letter: draft.add(spelling.write(letter, False), count) for letter, count in letters.items()
     }

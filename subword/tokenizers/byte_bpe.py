@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -18,16 +19,28 @@ from subword._kernels.token_lists import edge_characters
 from subword._kernels.word_table import WordTable
 from subword._progress import Progress
 from subword.corpus.counting import WordCounts
-from subword.errors import InputError, SettingError
+from subword.errors import InputError
 from subword.ragged import Ragged
 from subword.split_patterns import check_covers
 from subword.splitting import Splitting
 from subword.tokenizers.decoding import Decoder, StreamDecoder, as_rows
+from subword.tokenizers.hooks import (
+    WHOLE_WORD,
+    Entry,
+    normal_word,
+)
 from subword.tokenizers.learning import Draft
 from subword.tokenizers.merging import MergingTokenizer, as_pairs
-from subword.tokenizers.options import ByteBPEOptions
-from subword.tokenizers.spelling import BYTE_CHARACTERS, unspell_bytes
-from subword.vocab import Vocab
+from subword.tokenizers.options import MergeOptions
+from subword.tokenizers.spelling import BYTE_CHARACTERS, spell_bytes, unspell_bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByteBPEOptions(MergeOptions):
+    pattern: str = "gpt2"
+
+    def splitting(self) -> Splitting:
+        return Splitting.by_pattern(self.pattern)
 
 
 class ByteBPE(MergingTokenizer):
@@ -46,39 +59,23 @@ class ByteBPE(MergingTokenizer):
         on_merge: a function that is shown each merge as it is made.
     """
 
-    _kind = "byte-bpe"
-    _options = ByteBPEOptions
-    _space_before_word = " "
-
-    def __init__(
-        self,
-        vocab: Vocab,
-        merges: Iterable[Sequence[str]],
-        *,
-        splitting: Splitting | None = None,
-        **shared: Any,
-    ) -> None:
-        super().__init__(vocab, merges, splitting=splitting or Splitting("gpt2"), **shared)
+    kind = "byte-bpe"
+    training_options = ByteBPEOptions
+    keeps_whitespace = True
 
     @classmethod
     def from_merges(cls, merges: Iterable[Sequence[str]], **options: Any) -> Self:
         """A model with these merges, which are written in GPT-2's characters."""
         settings, pairs = ByteBPEOptions(**options), as_pairs(merges)
-        if settings.vocab_size is not None:
-            raise SettingError("from_merges takes no vocab_size: the merges fix the size")
-        draft = Draft(settings)
+        draft = Draft.new(settings)
         for character in BYTE_CHARACTERS.values():
             draft.add(character)
-        for left, right in pairs:
-            if draft.is_reserved(left + right):
-                raise InputError(f"can't merge {left!r} and {right!r}: they spell a reserved token")
-            if left + right not in draft:
-                draft.add(left + right)
+        draft.replay(pairs, operator.add)
         return cls(draft.to_vocab(), pairs, splitting=settings.splitting())
 
     def decode_bytes(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> bytes:
         """The exact bytes, even where the ids stop in the middle of a character."""
-        return self._decoder.to_bytes(as_rows([ids]), skip_special_tokens)[0]
+        return self.decoder.to_bytes(as_rows([ids]), skip_special_tokens)[0]
 
     def stream_decoder(self, *, skip_special_tokens: bool = False) -> StreamDecoder:
         """A decoder for ids that arrive one by one, which never gives half of a character.
@@ -91,14 +88,12 @@ class ByteBPE(MergingTokenizer):
         return StreamDecoder(partial(self.decode_bytes, skip_special_tokens=skip_special_tokens))
 
     @classmethod
-    def _learn(cls, counts: WordCounts, options: ByteBPEOptions, progress: Progress) -> Self:
+    def learn(cls, counts: WordCounts, options: ByteBPEOptions, progress: Progress) -> Self:
         words = counts.utf8
-        if not any(bytes(words[row]).decode().strip() for row in range(len(words))):
-            raise InputError("the corpus has no words: it is empty or blank; give it some text")
         for pattern in counts.splitting.patterns:
             check_covers(pattern, counts.words)
         seen = kernel.count_bytes(words.values, words.offsets, counts.counts)
-        draft, ids = Draft(options), np.empty(256, np.int32)
+        draft, ids = Draft.new(options), np.empty(256, np.int32)
         for byte, character in BYTE_CHARACTERS.items():
             ids[byte] = draft.add(character, seen[byte])
         merges = draft.learn(
@@ -106,21 +101,21 @@ class ByteBPE(MergingTokenizer):
         )
         return cls(draft.to_vocab(), merges, splitting=options.splitting())
 
-    def _build_model(self) -> Model:
-        ids = [self._vocab._ids.get(BYTE_CHARACTERS[byte], -1) for byte in range(256)]
-        alphabet = Alphabet(byte_ids=ids, byte_level=True, **self._unknown_policy())
+    def build_model(self) -> Model:
+        ids = [self.vocab.ids.get(BYTE_CHARACTERS[byte], -1) for byte in range(256)]
+        alphabet = Alphabet(byte_ids=ids, byte_level=True, **self.unknown_policy)
         whole: dict[bytes, int] = {}
-        if self._ignore_merges:
+        if self.ignores_merges:
             apart = {
-                *self._vocab._slots,
-                *(t.id for t in self._added if t.special or not t.is_piece),
+                *self.vocab.slots,
+                *(t.id for t in self.added if t.special or not t.is_piece),
             }
             spelled = enumerate(self._token_bytes())
             whole = {piece: id for id, piece in spelled if piece and id not in apart}
         words = WordTable.of(list(whole), whole.values())
         joinable = b"" if -1 in ids else self._joinable_bytes()
-        ranks = MergeRanks(*self._merge_ids)
-        return MergeOrder(ranks, alphabet, words, self._ignore_merges, joinable)
+        ranks = MergeRanks(*self.merge_ids)
+        return MergeOrder(ranks, alphabet, words, self.ignores_merges, joinable)
 
     def _joinable_bytes(self) -> bytes:
         """By one byte and then another, whether they meet in some merge."""
@@ -128,20 +123,47 @@ class ByteBPE(MergingTokenizer):
         codes = list(map(ord, BYTE_CHARACTERS.values()))
         byte_of = np.full(max(codes) + 2, 256, np.int16)
         byte_of[codes] = list(BYTE_CHARACTERS)
-        firsts, lasts = byte_of.take(edge_characters(self._vocab._tokens), mode="clip")
+        firsts, lasts = byte_of.take(edge_characters(self.vocab.tokens), mode="clip")
         joinable = np.zeros((257, 257), bool)
-        joinable[lasts[self._merge_ids[0]], firsts[self._merge_ids[1]]] = True
+        joinable[lasts[self.merge_ids[0]], firsts[self.merge_ids[1]]] = True
         return joinable[:256, :256].tobytes()
 
     def _token_bytes(self) -> list[bytes | None]:
         """By id, the bytes that a token stands for. An added token is plain text, not spelled."""
         pieces = [
             None if token is None else unspell_bytes(token) or token.encode()
-            for token in self._vocab._tokens
+            for token in self.vocab.tokens
         ]
-        for token in self._added:
+        for token in self.added:
             pieces[token.id] = token.text.encode()
         return pieces
 
-    def _build_decoder(self) -> Decoder:
-        return Decoder(self._vocab, self._token_bytes())
+    def build_decoder(self) -> Decoder:
+        return Decoder(self.vocab, self._token_bytes())
+
+    @property
+    def join(self) -> Callable[[str, str], str]:
+        return operator.add
+
+    def entry_for(self, word: str) -> Entry:
+        normal_word(self.splitting, word)
+        if word != word.strip():
+            raise InputError(
+                f"{word!r} has whitespace at an end, and would not be found after another word; "
+                "add it without"
+            )
+        text = self.splitting.normalize(word)
+        return Entry(text, spell_bytes(text.encode()), WHOLE_WORD)
+
+    def word_typed_as(self, token: str) -> str:
+        return token.removeprefix(spell_bytes(b" "))
+
+    def symbol_ids(self) -> set[int]:
+        return {id for id, token in enumerate(self.vocab.tokens) if token and len(token) == 1}
+
+    def pieces_of(self, token: str) -> list[int]:
+        return [] if self.vocab.unk_id is None else [self.vocab.unk_id]
+
+    def symbols_of(self, words: WordCounts) -> Iterator[tuple[str, int]]:
+        seen = kernel.count_bytes(words.utf8.values, words.utf8.offsets, words.counts).tolist()
+        return ((name, seen[byte]) for byte, name in BYTE_CHARACTERS.items() if seen[byte])

@@ -27,7 +27,12 @@ if TYPE_CHECKING:
 _TEXTS = {"A": 0, "B": 1}
 
 
-def model_inputs(tok: Tokenizer, texts: Any, pairs: Any, options: InputOptions) -> ModelInputs:
+def model_inputs(
+    tok: Tokenizer, texts: Any, pairs: Any, text_pair: Any, **given: Any
+) -> ModelInputs:
+    if pairs is not None and text_pair is not None:
+        raise TypeError("text_pair is another name for pairs; give one of them")
+    pairs, options = text_pair if pairs is None else pairs, InputOptions(**given)
     sides, batched = _as_batches(texts, pairs, options.is_split_into_words)
     rows = _Rows(tok, _Texts(tok, sides, options), options)
     columns = rows.columns()
@@ -38,9 +43,7 @@ def model_inputs(tok: Tokenizer, texts: Any, pairs: Any, options: InputOptions) 
         columns = {key: from_numpy(value) for key, value in columns.items()}
     elif not (options.return_tensors or batched or options.return_overflowing_tokens):
         columns = {key: value if key == "length" else value[0] for key, value in columns.items()}
-    inputs = ModelInputs(columns)
-    inputs._find_origins = rows.origins
-    return inputs
+    return ModelInputs(columns).knowing(rows.origins)
 
 
 def _as_batches(texts: Any, pairs: Any, split: bool) -> tuple[list[list[Any]], bool]:
@@ -84,7 +87,7 @@ class _Texts:
     def __init__(self, tok: Tokenizer, sides: list[list[Any]], options: InputOptions) -> None:
         self._tok, self._strings = tok, list(chain.from_iterable(sides))
         # The seed is drawn once, so that word ids that are asked for later fit the same tokens.
-        seed = tok._request(dropout=options.dropout, seed=options.seed).seed
+        seed = tok.request(dropout=options.dropout, seed=options.seed).seed
         self._options = {**options.encoding, "seed": seed}
         self._word_bounds = None
         self._spaced: np.ndarray | None = None
@@ -92,7 +95,7 @@ class _Texts:
             words = [check_texts("a text that is split into words", t) for t in self._strings]
             self._word_bounds = np.cumsum([0, *map(len, words)])
             self._strings = list(chain.from_iterable(words))
-            if tok._space_before_word and not tok._splitting.prefix_space:
+            if tok.keeps_whitespace and not tok.splitting.prefix_space:
                 self._put_spaces_first()
         if options.return_offsets_mapping or options.return_word_ids:
             self.ids = self.traced.ids
@@ -107,7 +110,7 @@ class _Texts:
 
     @cached_property
     def traced(self) -> Traced:
-        traced = self._tok._trace(self._strings, **self._options)
+        traced = self._tok.trace(self._strings, **self._options)
         if self._spaced is None:
             return traced
         spans = traced.spans - np.repeat(self._spaced, traced.ids.lengths)[:, None]
@@ -117,14 +120,14 @@ class _Texts:
 
     def _put_spaces_first(self) -> None:
         """As in running text, or the words would read as one."""
-        bare = (" ", *(token.text for token in self._tok._added))
+        bare = (" ", *(token.text for token in self._tok.added))
         spaced = [word != "" and not word.startswith(bare) for word in self._strings]
         self._strings = [" " * n + word for n, word in zip(spaced, self._strings, strict=True)]
         self._spaced = np.array(spaced, np.int32)
 
     def _refuse_control_tokens(self) -> None:
         vocab, ids = self._tok.vocab, self.ids.values
-        for place in np.flatnonzero(self._tok._is_control.take(ids)).tolist():
+        for place in np.flatnonzero(self._tok.is_control.take(ids)).tolist():
             token, row = vocab.to_tokens(ids[place]), self.ids.offsets.searchsorted(place, "right")
             # The model gives its unknown id for other text too.
             if ids[place] != vocab.unk_id or token in self._strings[row - 1]:
@@ -143,7 +146,7 @@ class _Texts:
 class _Rows:
     def __init__(self, tok: Tokenizer, texts: _Texts, options: InputOptions) -> None:
         self._tok, self._texts, self._options = tok, texts, options
-        template = tok._template
+        template = tok.template
         parts = template.single if len(texts.lengths) == 1 else template.pair
         self._parts = [part for part in parts if options.add_special_tokens or part[0] in _TEXTS]
         self._windows = windows = self._choose_windows()
@@ -170,7 +173,7 @@ class _Rows:
         inserted = [0 if isinstance(item, str) else item for item, _ in self._parts]
         flat = {"input_ids": self._padded(self._gather(inserted, texts.ids.values), self._pad_id())}
         wanted = options.return_token_type_ids
-        if self._tok._template.token_types if wanted is None else wanted:
+        if self._tok.template.token_types if wanted is None else wanted:
             types = [token_type for _, token_type in self._parts]
             zeros = np.zeros(len(self._filled), np.int64)
             flat["token_type_ids"] = self._padded(self._by_run(types), 0) if any(types) else zeros
@@ -200,7 +203,7 @@ class _Rows:
         )
 
     def _choose_windows(self) -> Windows:
-        options, template, lengths = self._options, self._tok._template, self._texts.lengths
+        options, template, lengths = self._options, self._tok.template, self._texts.lengths
         limit = options.limit(template)
         if options.strategy is None:
             return first_windows(lengths, lengths, from_end=False)

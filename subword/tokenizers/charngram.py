@@ -4,27 +4,64 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from subword._checks import check_text
+from subword._checks import check_int, check_text
 from subword._kernels.model import Model
 from subword._kernels.ngram_models import ExactNGrams, HashedNGrams, count_ngrams
 from subword._kernels.word_table import WordTable
 from subword._progress import Progress, stage
+from subword._signatures import taking_options_of
 from subword.corpus.counting import WordCounts
-from subword.errors import InputError
+from subword.errors import InputError, SettingError
+from subword.normalizing import steps_for
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.decoding import Decoder, as_rows, check_ids
-from subword.tokenizers.learning import vocab_with_roles
-from subword.tokenizers.options import CharNGramOptions
+from subword.tokenizers.hooks import (
+    Entry,
+    Step,
+    normal_word,
+)
+from subword.tokenizers.lineage import Lineage
+from subword.tokenizers.options import Options
 from subword.vocab import Vocab, is_slot_name
 
 #: fastText's word for the end of a line, which has no n-grams.
 END_OF_LINE = "</s>"
+MAX_NGRAM = 64
+MAX_BUCKETS = 2**30
 _WORDS_A_CALL = 50_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class CharNGramOptions(Options):
+    min_n: int = 3
+    max_n: int = 6
+    min_count: int = 1
+    buckets: int | None = None
+    lowercase: bool = False
+    normalization: str | None = None
+
+    def __post_init__(self) -> None:
+        check_int("min_count", self.min_count, maximum=2**63 - 1)
+        # fastText turns n-grams off with a longest length of 0, and then needs no buckets.
+        used = int(check_int("max_n", self.max_n, maximum=MAX_NGRAM) > 0)
+        check_int("min_n", self.min_n, minimum=used, maximum=MAX_NGRAM)
+        if used and self.min_n > self.max_n:
+            raise SettingError(f"min_n ({self.min_n}) must not be above max_n ({self.max_n})")
+        if self.buckets is not None:
+            check_int("buckets", self.buckets, minimum=used, maximum=MAX_BUCKETS)
+
+        specials = ("[PAD]", "[UNK]") if self.buckets is None else ()
+        object.__setattr__(self, "special_tokens", specials)
+
+    def splitting(self) -> Splitting:
+        rule = "whitespace" if self.buckets is None else "fasttext"
+        return Splitting(rule, steps_for(self.normalization, lowercase=self.lowercase))
 
 
 class CharNGram(Tokenizer):
@@ -44,8 +81,10 @@ class CharNGram(Tokenizer):
     id is among the ids, and [UNK] for each run of unseen words.
     """
 
-    _kind = "char-ngram"
-    _options = CharNGramOptions
+    kind = "char-ngram"
+    training_options = CharNGramOptions
+    keeps_whitespace = False
+    overlapping = True
 
     def __init__(
         self,
@@ -86,17 +125,18 @@ class CharNGram(Tokenizer):
         An exact dictionary lists each once, and the whole word last. With buckets they are
         fastText's: repeats stay, and the whole word is among them only if it is short enough.
         """
-        word = self._splitting.normalize(check_text("word", word))
+        word = self.splitting.normalize(check_text("word", word))
         return self._ngrams(word) if word else []
 
+    @taking_options_of(Tokenizer.encode)
     def tokenize(self, text: str, **options: Any) -> list[str]:
         """With buckets, a known word's own token is the word, and a bucket's is its n-gram."""
         if self._buckets is None:
             return super().tokenize(text, **options)
-        self._request(**options)
+        self.request(**options)
         tokens = []
-        for word in self._splitting.words(check_text("text", text)):
-            tokens += [word] * (word in self._vocab) + self._ngrams(word)
+        for word in self.splitting.words(check_text("text", text)):
+            tokens += [word] * (word in self.vocab) + self._ngrams(word)
         return tokens
 
     def decode_batch(
@@ -104,7 +144,7 @@ class CharNGram(Tokenizer):
     ) -> list[str]:
         ids, tok = as_rows(rows), copy.copy(self)
         check_ids(ids.values, tok.num_ids)
-        skipped = {*self._vocab.special_tokens, "[UNK]"} if skip_special_tokens else set()
+        skipped = {*self.vocab.special_tokens, "[UNK]"} if skip_special_tokens else set()
         return [
             " ".join(word for word, special in tok._read(row) if not (special and word in skipped))
             for row in ids.tolist()
@@ -112,11 +152,11 @@ class CharNGram(Tokenizer):
 
     def _read(self, ids: list[int]) -> Iterator[tuple[str, bool]]:
         """Each word whose encoding is in `ids`, and whether it is a special token."""
-        vocab, exact = self._vocab, self._buckets is None
+        vocab, exact = self.vocab, self._buckets is None
         specials = set(vocab[vocab.special_tokens])
         found: list[tuple[int, int, str, bool]] = []
         for place, id in enumerate(ids):
-            if id >= len(vocab._tokens):
+            if id >= len(vocab.tokens):
                 continue
             token = vocab.to_tokens(id)
             if id in specials:
@@ -154,7 +194,7 @@ class CharNGram(Tokenizer):
         return [wrapped[start:end] for start, end in runs if end > 1 and start < len(wrapped) - 1]
 
     @classmethod
-    def _learn(cls, counts: WordCounts, options: CharNGramOptions, progress: Progress) -> Self:
+    def learn(cls, counts: WordCounts, options: CharNGramOptions, progress: Progress) -> Self:
         words = counts.select(counts.counts >= options.min_count)
         if not len(words):
             raise InputError(
@@ -172,23 +212,49 @@ class CharNGram(Tokenizer):
             splitting=options.splitting(),
         )
 
-    def _model_settings(self) -> dict[str, Any]:
+    def model_settings(self) -> dict[str, Any]:
         return {"min_n": self._min_n, "max_n": self._max_n, "buckets": self._buckets}
 
-    def _build_model(self) -> Model:
-        vocab = self._vocab
-        ids = vocab._ids
+    def build_model(self) -> Model:
+        vocab = self.vocab
+        ids = vocab.ids
         if vocab.special_tokens:
-            ids = ids.copy()
-            for token in vocab.special_tokens:
-                del ids[token]
+            ids = {token: id for token, id in ids.items() if token not in vocab.special_tokens}
         table = WordTable.of(list(ids), ids.values())
         if self._buckets is None:
             return ExactNGrams(table, self._min_n, self._max_n, vocab.unk_id)
-        return HashedNGrams(table, self._min_n, self._max_n, len(vocab._tokens), self._buckets)
+        return HashedNGrams(table, self._min_n, self._max_n, len(vocab.tokens), self._buckets)
 
-    def _build_decoder(self) -> Decoder:
+    def build_decoder(self) -> Decoder:
         raise TypeError("overlapping n-grams can't be joined; use decode() or decode_batch()")
+
+    def entry_for(self, word: str) -> Entry:
+        text = normal_word(self.splitting, word)
+        if self.splitting.words(text) != [text]:
+            raise InputError(f"{word!r} is several words to a CharNGram; add them one by one")
+        return Entry(text, f"<{text}>" if self._buckets is None else text, partial=True)
+
+    def word_typed_as(self, token: str) -> str:
+        return token
+
+    def symbol_ids(self) -> set[int]:
+        return {id for id, token in enumerate(self.vocab.tokens) if token and len(token) == 1}
+
+    def lineage(self) -> Lineage:
+        return Lineage([])
+
+    def pieces_of(self, token: str) -> list[int]:
+        return [] if self.vocab.unk_id is None else [self.vocab.unk_id]
+
+    def steps(self, word: str, ids: list[int]) -> Iterator[Step]:
+        tokens, normal = self.tokenize(word), self.splitting.normalize(word)
+        if self._buckets is not None and normal in self.vocab:
+            yield Step("lookup", normal, ())
+        for ngram in self.ngrams(word):
+            yield Step("n-gram" if ngram in tokens else "dropped", ngram, ())
+
+    def renumbered(self, new_ids: np.ndarray, **shared: Any) -> Self:
+        return self.replace(**shared)
 
 
 def _ngram_vocab(words: WordCounts, options: CharNGramOptions, progress: Progress) -> Vocab:
@@ -199,15 +265,15 @@ def _ngram_vocab(words: WordCounts, options: CharNGramOptions, progress: Progres
             last = min(first + _WORDS_A_CALL, len(words))
             count_ngrams(table, *arrays, first, last, options.min_n, options.max_n)
             report(last)
-    found = WordCounts._from_table(table, words.splitting)
+    found = WordCounts.from_table(table, words.splitting)
     ngrams, counts, specials = found.words, found.counts.tolist(), options.special_tokens
     order = [
         row
         for row in np.argsort(-found.counts, kind="stable").tolist()
         if ngrams[row][0] != "[" or not (ngrams[row] in specials or is_slot_name(ngrams[row]))
     ]
-    return vocab_with_roles(
+    return Vocab.with_roles(
         [*specials, *(ngrams[row] for row in order)],
         specials,
-        [0] * len(specials) + [counts[row] for row in order],
+        counts=[0] * len(specials) + [counts[row] for row in order],
     )

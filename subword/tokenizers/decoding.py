@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -13,6 +14,9 @@ from subword._kernels.joiner import Joiner
 from subword.errors import UnknownIdError
 from subword.ragged import Ragged
 from subword.vocab import Vocab
+
+_TIMESTAMP = re.compile(r"<\|\d+\.\d+\|>")
+_SPACED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
 
 
 class Decoder:
@@ -40,9 +44,9 @@ class Decoder:
         return self._join(rows, skip_special_tokens, as_text=False)
 
     def _join(self, rows: Ragged, skip_special_tokens: bool, *, as_text: bool) -> list[Any]:
-        check_ids(rows.values, len(self._vocab._tokens))
+        check_ids(rows.values, len(self._vocab.tokens))
         ids = np.ascontiguousarray(rows.values, np.int32)
-        if self._vocab._gaps:
+        if self._vocab.gaps:
             self._vocab.to_tokens(np.unique(ids))
         return self._joiner.join(ids, rows.offsets, skip_special_tokens, as_text)
 
@@ -97,3 +101,26 @@ def check_ids(ids: np.ndarray, num_ids: int) -> None:
         raise UnknownIdError(
             f"no token has the id {stray}; this tokenizer's ids run from 0 to {num_ids - 1}"
         )
+
+
+def decode_as(
+    style: str, decoder: Decoder, vocab: Vocab, rows: Ragged, skip_special_tokens: bool
+) -> list[str]:
+    """With a step that transformers adds: "whisper", or "clean-up" for its spaces option."""
+    if style != "whisper":
+        return list(map(_cleaned_up, decoder.to_texts(rows, skip_special_tokens)))
+    if skip_special_tokens:
+        rows = as_rows(_without_prompt(rows[row], vocab) for row in range(len(rows)))
+    return [_TIMESTAMP.sub("", text) for text in decoder.to_texts(rows, skip_special_tokens)]
+
+
+def _cleaned_up(text: str) -> str:
+    for spaced in _SPACED:
+        text = text.replace(spaced, spaced.strip())
+    return text
+
+
+def _without_prompt(ids: np.ndarray, vocab: Vocab) -> np.ndarray:
+    if not len(ids) or ids[0] != vocab.get("<|startofprev|>"):
+        return ids
+    return ids[np.cumsum(ids == vocab.get("<|startoftranscript|>")) > 0]

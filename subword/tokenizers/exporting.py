@@ -1,25 +1,26 @@
 """`tok.export`: hand a tokenizer to another tool's writer."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from subword._checks import check_bool, check_choice
 from subword._files import StrPath, atomic_folder, check_replaceable, check_spares_models
 from subword.errors import FileError
-from subword.tokenizers.base import Tokenizer
+from subword.formats.huggingface_carried import CARRIED_FILES
+from subword.formats.huggingface_folder import TOKENIZER_FILES
+from subword.tokenizers.nmt_codes import export_codes
+from subword.tokenizers.tiktoken_ranks import export_tiktoken
+from subword.tokenizers.to_huggingface import export_vocab_txt, write_files
 
-# A writer takes the tokenizer and a path. It refuses a tokenizer that its format would make cut
-# text differently, and warns of any setting that the format has no place for.
-_WRITERS = {
-    "huggingface": "to_huggingface:write_files",
-    "vocab.txt": "to_huggingface:export_vocab_txt",
-    "subword-nmt": "nmt_codes:export_codes",
-    "tiktoken": "tiktoken_ranks:export_tiktoken",
-}
-FORMATS = tuple(_WRITERS)
+if TYPE_CHECKING:
+    from subword.tokenizers.base import Tokenizer
+
+FORMATS = ("huggingface", "vocab.txt", "subword-nmt", "tiktoken")
 
 _WHOLE_TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
 _REPEATS_OF_IT = (
@@ -28,23 +29,21 @@ _REPEATS_OF_IT = (
 
 
 def export(tok: Tokenizer, path: StrPath, format: str, overwrite: bool) -> None:
-    module, _, function = _WRITERS[check_choice("format", format, FORMATS)].partition(":")
-    write = getattr(import_module(f"{__package__}.{module}"), function)
+    """A writer refuses a tokenizer that its format would make cut text differently, and warns of
+    any setting that the format has no place for."""
     check_bool("overwrite", overwrite)
-    if format == "huggingface":
+    if check_choice("format", format, FORMATS) == "huggingface":
         with tokenizer_folder(path, overwrite=overwrite) as draft:
-            write(tok, draft)
-    else:
-        check_spares_models(path, overwrite=overwrite)
-        write(tok, path)
+            write_files(tok, draft)
+        return
+    check_spares_models(path, overwrite=overwrite)
+    writers = {"vocab.txt": export_vocab_txt, "subword-nmt": export_codes}
+    writers.get(format, export_tiktoken)(tok, path)
 
 
 @contextmanager
 def tokenizer_folder(path: StrPath, *, overwrite: bool) -> Iterator[Path]:
     """`atomic_folder`, after which no file of an earlier tokenizer is left to mislead a reader."""
-    from subword.formats.huggingface_carried import CARRIED_FILES
-    from subword.formats.huggingface_folder import TOKENIZER_FILES
-
     folder = Path(path)
     with atomic_folder(path, overwrite=overwrite) as draft:
         yield draft

@@ -1,9 +1,11 @@
 """Turns what a Hugging Face file holds into a tokenizer."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from subword._checks import check_texts
 from subword.errors import FormatError
@@ -16,28 +18,29 @@ from subword.formats.huggingface_record import (
     WordPieceModel,
     reading,
 )
-from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.bpe import BPE
-from subword.tokenizers.byte_bpe import ByteBPE
 from subword.tokenizers.spelling import BYTE_CHARACTERS, Spelling
-from subword.tokenizers.wordpiece import WordPiece
 from subword.vocab import Vocab
 
+if TYPE_CHECKING:
+    from subword.tokenizers.base import Kinds, Tokenizer
 
-def load_tokenizer_json(path: Path, document: dict[str, Any]) -> Tokenizer:
-    return _build(files.read_tokenizer_json(path, document), path)
+
+def load_tokenizer_json(kinds: Kinds, path: Path, document: dict[str, Any]) -> Tokenizer:
+    return _build(kinds, files.read_tokenizer_json(path, document), path)
 
 
 def load_vocab_txt(
-    path: Path, *, lowercase: bool | None = None, special_tokens: Iterable[str] = ()
+    kinds: Kinds, path: Path, *, lowercase: bool | None = None, special_tokens: Iterable[str] = ()
 ) -> Tokenizer:
     specials = check_texts("special_tokens", special_tokens)
     return _build(
-        files.read_wordpiece_vocab(path, lowercase=lowercase, special_tokens=specials), path
+        kinds, files.read_wordpiece_vocab(path, lowercase=lowercase, special_tokens=specials), path
     )
 
 
-def load_vocab_and_merges(path: Path, *, special_tokens: Iterable[str] = ()) -> Tokenizer:
+def load_vocab_and_merges(
+    kinds: Kinds, path: Path, *, special_tokens: Iterable[str] = ()
+) -> Tokenizer:
     """`path` is either of the two files."""
     if (pair := files.paired_files(path)) is None:
         raise FormatError(
@@ -45,14 +48,14 @@ def load_vocab_and_merges(path: Path, *, special_tokens: Iterable[str] = ()) -> 
             "and put them in one folder"
         )
     specials = check_texts("special_tokens", special_tokens)
-    return _build(files.read_vocab_and_merges(*pair, special_tokens=specials), pair[0])
+    return _build(kinds, files.read_vocab_and_merges(*pair, special_tokens=specials), pair[0])
 
 
-def _build(record: Record, source: Path) -> Tokenizer:
+def _build(kinds: Kinds, record: Record, source: Path) -> Tokenizer:
     model = record.model
     with reading(source):
         if isinstance(model, WordPieceModel):
-            return WordPiece(
+            return kinds["wordpiece"](
                 _vocab(record),
                 prefix=model.prefix,
                 max_word_length=model.max_word_length,
@@ -62,22 +65,22 @@ def _build(record: Record, source: Path) -> Tokenizer:
         if record.unk_token is not None and record.unk_token not in record.tokens:
             # Hugging Face opens such a file too, and fails at the first unknown character.
             record = replace(record, unk_token=None)
-        return _byte_bpe(record, model) if model.byte_level else _bpe(record, model)
+        return (_byte_bpe if model.byte_level else _bpe)(kinds, record, model)
 
 
-def _byte_bpe(record: Record, model: MergeModel) -> ByteBPE:
+def _byte_bpe(kinds: Kinds, record: Record, model: MergeModel) -> Tokenizer:
     named = dict(record.template.roles).get("unk")
     if named is not None and not set(BYTE_CHARACTERS.values()).difference(record.tokens):
         # With every byte known, the token that is called unknown is never produced.
         record = replace(record, unk_token=named)
-    return ByteBPE(_vocab(record), model.merges, **_switches(model), **_shared(record))
+    return kinds["byte-bpe"](_vocab(record), model.merges, **_switches(model), **_shared(record))
 
 
-def _bpe(record: Record, model: MergeModel) -> BPE:
+def _bpe(kinds: Kinds, record: Record, model: MergeModel) -> Tokenizer:
     merges = model.merges
     if model.marker is not None:
         record, merges = _respell_marker(record, merges, Spelling(model.marker))
-    return BPE(
+    return kinds["bpe"](
         _vocab(record),
         merges,
         end_of_word=model.marker or model.suffix,

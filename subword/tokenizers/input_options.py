@@ -17,28 +17,30 @@ _SIDES = (None, "left", "right")
 
 @dataclass(frozen=True, kw_only=True)
 class InputOptions:
-    add_special_tokens: bool = True
-    allow_special: bool | Collection[str] | None = None
-    is_split_into_words: bool = False
-    padding: bool | str = False
-    padding_side: str | None = None
-    pad_to_multiple_of: int | None = None
-    pad_token: str | None = None
-    truncation: bool | str | None = None
-    truncation_side: str | None = None
-    max_length: int | None = None
-    stride: int = 0
-    return_tensors: str | None = None
-    return_attention_mask: bool | None = None
-    return_token_type_ids: bool | None = None
-    return_special_tokens_mask: bool = False
-    return_offsets_mapping: bool = False
-    return_word_ids: bool = False
-    return_overflowing_tokens: bool = False
-    return_length: bool = False
-    dropout: float = 0.0
-    seed: int | None = None
-    threads: int | None = None
+    """`Tokenizer.__call__` has their defaults and meanings."""
+
+    add_special_tokens: bool
+    allow_special: bool | Collection[str] | None
+    is_split_into_words: bool
+    padding: bool | str
+    padding_side: str | None
+    pad_to_multiple_of: int | None
+    pad_token: str | None
+    truncation: bool | str | None
+    truncation_side: str | None
+    max_length: int | None
+    stride: int
+    return_tensors: str | None
+    return_attention_mask: bool | None
+    return_token_type_ids: bool | None
+    return_special_tokens_mask: bool
+    return_offsets_mapping: bool
+    return_word_ids: bool
+    return_overflowing_tokens: bool
+    return_length: bool
+    dropout: float
+    seed: int | None
+    threads: int | None
 
     def __post_init__(self) -> None:
         check_choice("padding", self.padding, _PADDINGS)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from subword._kernels import alphabet as kernel
 from subword._progress import Progress
 from subword.corpus.counting import WordCounts
-from subword.errors import SettingError, warn
+from subword.errors import InputError, SettingError, warn
 from subword.ragged import Ragged
 from subword.tokenizers.merge_trainer import learn_merges
 from subword.tokenizers.options import CharacterMergeOptions, MergeOptions
@@ -20,23 +21,22 @@ CODE_POINTS = 0x110000
 
 
 class Draft:
-    """A vocabulary being built. It begins with the special tokens and the unused slots."""
+    """A vocabulary being built on `start`. No merge may spell a token that is `reserved`."""
 
-    def __init__(self, options: MergeOptions, byte_tokens: Iterable[str] = ()) -> None:
-        self.options = options
-        self.tokens: list[str] = []
-        self.counts: list[int] = []
-        self._ids: dict[str, int] = {}
-        for token in (
-            *options.special_tokens,
-            *map(slot_name, range(options.unused)),
-            *byte_tokens,
-        ):
-            self.add(token)
-        self._reserved = frozenset(self.tokens)
+    def __init__(self, options: MergeOptions, start: Vocab, reserved: Iterable[str]) -> None:
+        self._options, self._start, self._reserved = options, start, frozenset(reserved)
+        self.tokens: list[Any] = list(start.tokens)
+        self._counts, self._ids = start.counts.tolist(), dict(start.ids)
 
-    def __contains__(self, token: str) -> bool:
-        return token in self._ids
+    @classmethod
+    def new(cls, options: MergeOptions, byte_tokens: Sequence[str] = ()) -> Draft:
+        """It begins with the special tokens, the unused slots and the byte tokens."""
+        specials = options.special_tokens
+        later = [*map(slot_name, range(options.unused)), *byte_tokens]
+        draft = cls(options, Vocab.with_roles(specials, specials), [*specials, *later])
+        for token in later:
+            draft.add(token)
+        return draft
 
     def add(self, token: str, count: int = 0) -> int:
         """Append one of the symbols that merges start from, and return its id."""
@@ -46,10 +46,10 @@ class Draft:
             )
         self._ids[token] = len(self.tokens)
         self.tokens.append(token)
-        self.counts.append(int(count))
+        self._counts.append(int(count))
         return self._ids[token]
 
-    def is_reserved(self, token: str) -> bool:
+    def _is_reserved(self, token: str) -> bool:
         return token in self._reserved or is_slot_name(token)
 
     def learn(
@@ -61,7 +61,7 @@ class Draft:
         score: str = "frequency",
     ) -> list[tuple[str, str]]:
         """Merge up to the size asked for."""
-        options, tokens = self.options, self.tokens
+        options, tokens = self._options, self.tokens
         if options.vocab_size is not None and options.vocab_size < len(tokens):
             raise SettingError(
                 f"vocab_size {options.vocab_size} is too small: the alphabet with the special and "
@@ -73,7 +73,7 @@ class Draft:
             counts,
             tokens,
             join=join,
-            is_reserved=self.is_reserved,
+            is_reserved=self._is_reserved,
             max_merges=DEFAULT_MERGES if unsized else options.merges,
             max_tokens=options.vocab_size,
             min_frequency=options.min_frequency,
@@ -83,8 +83,8 @@ class Draft:
             progress=progress,
         )
         for merge in merges:
-            if merge.result == len(self.counts):
-                self.counts.append(merge.count)
+            if merge.result == len(self._counts):
+                self._counts.append(merge.count)
         if len(tokens) < (options.vocab_size or 0) or len(merges) < (options.merges or 0):
             cure = "more text" + (" or a lower min_frequency" if options.min_frequency > 1 else "")
             warn(
@@ -93,26 +93,18 @@ class Draft:
             )
         return [(tokens[merge.left], tokens[merge.right]) for merge in merges]
 
+    def replay(self, merges: Iterable[Sequence[str]], join: Callable[[str, str], str]) -> None:
+        """Add the tokens of merges that are given, and not learned."""
+        if self._options.vocab_size is not None:
+            raise SettingError("from_merges takes no vocab_size: the merges fix the size")
+        for left, right in merges:
+            if self._is_reserved(token := join(left, right)):
+                raise InputError(f"can't merge {left!r} and {right!r}: they spell a reserved token")
+            if token not in self._ids:
+                self.add(token)
+
     def to_vocab(self) -> Vocab:
-        return vocab_with_roles(self.tokens, self.options.special_tokens, self.counts)
-
-
-def vocab_with_roles(
-    tokens: Iterable[str | None], special_tokens: Iterable[str], counts: list[int] | None = None
-) -> Vocab:
-    """A Vocab whose unknown and padding tokens are the special tokens with the usual names."""
-    specials = list(special_tokens)
-
-    def named(role: str) -> str | None:
-        return next((token for token in specials if token.strip("[]<>|").lower() == role), None)
-
-    return Vocab(
-        tokens,
-        counts=counts,
-        special_tokens=specials,
-        unk_token=named("unk"),
-        pad_token=named("pad"),
-    )
+        return self._start.with_tokens(self.tokens, self._counts)
 
 
 def count_characters(counts: WordCounts) -> dict[str, tuple[int, int]]:

@@ -3,7 +3,6 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +11,10 @@ from subword._documents import read_json
 from subword._files import StrPath, file_errors
 from subword.errors import FormatError, SettingError
 from subword.formats import hub
-from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.native import from_record
+from subword.tokenizers.base import Kinds, Tokenizer
+from subword.tokenizers.native import KINDS, from_record
 
-__all__ = ["FORMATS", "from_record", "load"]
-
-# A reader takes a path, and as keywords the options of `load` that its format can't hold.
-# Each is imported at first use, so that opening our own file pays for no other.
-_READERS = {
-    "subword": "loading:_load_json",
-    "huggingface": "loading:_load_json",
-    "vocab.txt": "from_huggingface:load_vocab_txt",
-    "vocab.json": "from_huggingface:load_vocab_and_merges",
-    "subword-nmt": "nmt_codes:load_codes",
-    "tiktoken": "tiktoken_ranks:load_tiktoken",
-}
-FORMATS = tuple(_READERS)
-
+FORMATS = ("subword", "huggingface", "vocab.txt", "vocab.json", "subword-nmt", "tiktoken")
 _BOM = "\ufeff".encode()
 
 
@@ -64,23 +50,40 @@ def load(
         return tok
     # By this, `save_model` takes the weights that belong to the tokenizer.
     pinned = {"model": source, "commit": folder.name}
-    return tok._replace(carried={**tok._carried, "revision": pinned})
+    return tok.replace(carried={**tok.state.carried, "revision": pinned})
 
 
 def _read(place: Path, source: StrPath, format: str | None, options: dict[str, Any]) -> Tokenizer:
     path = _find(place, source, format)
     # A Hugging Face model may be any of three kinds of file.
     format = _detect(path) if format in (None, "huggingface") else format
-    module, _, function = _READERS[format].partition(":")
-    read: Callable[..., Tokenizer] = getattr(import_module(f"{__package__}.{module}"), function)
+    read = _reader_of(format)
     taken = inspect.signature(read).parameters
-    tok = read(path, **{name: value for name, value in options.items() if name in taken})
+    tok = read(KINDS, path, **{name: value for name, value in options.items() if name in taken})
     for name, value in options.items():
-        if name not in taken and not (name == "lowercase" and value == tok._splitting.lowercase):
+        if name not in taken and not (name == "lowercase" and value == tok.splitting.lowercase):
             raise SettingError(
                 f"{os.fspath(source)} settles `{name}` itself; leave that option out"
             )
     return tok
+
+
+def _reader_of(format: str) -> Callable[..., Tokenizer]:
+    """It takes as keywords the options of `load` that its format can't hold. Each is imported at
+    first use, so that opening one format pays for no other."""
+    if format == "subword":
+        return _load_json
+    if format == "subword-nmt":
+        from subword.tokenizers.nmt_codes import load_codes
+
+        return load_codes
+    if format == "tiktoken":
+        from subword.tokenizers.tiktoken_ranks import load_tiktoken
+
+        return load_tiktoken
+    from subword.tokenizers.from_huggingface import load_vocab_and_merges, load_vocab_txt
+
+    return load_vocab_txt if format == "vocab.txt" else load_vocab_and_merges
 
 
 def _find(path: Path, source: StrPath, format: str | None) -> Path:
@@ -121,10 +124,10 @@ def _detect(path: Path) -> str:
     return "vocab.txt"
 
 
-def _load_json(path: Path) -> Tokenizer:
+def _load_json(kinds: Kinds, path: Path) -> Tokenizer:
     document: dict[str, Any] = read_json(path)
     if "format" in document or not isinstance(document.get("model"), dict):
         return from_record(document, path)
     from subword.tokenizers.from_huggingface import load_tokenizer_json
 
-    return load_tokenizer_json(path, document)
+    return load_tokenizer_json(kinds, path, document)

@@ -23,6 +23,10 @@ class ModelInputs(dict[str, Any]):
     #: Gives each token's word and text. Few callers want them, so they are found on demand.
     _find_origins: Callable[[], tuple[Ragged, Ragged]] | None = None
 
+    def knowing(self, find_origins: Callable[[], tuple[Ragged, Ragged]]) -> Self:
+        self._find_origins = find_origins
+        return self
+
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
         """For each token of a row, its word's number in its text; None for [CLS], padding etc."""
         return with_none(self._origins[0][batch_index].tolist())

@@ -9,15 +9,13 @@ from subword.added_tokens import AddedToken
 from subword.errors import FormatError
 from subword.splitting import Splitting
 from subword.template import Template
+from subword.tokenizers import bpe, byte_bpe, charngram, wordpiece  # noqa: F401
 from subword.tokenizers.base import FORMAT, VERSION, Tokenizer
-from subword.tokenizers.bpe import BPE
-from subword.tokenizers.byte_bpe import ByteBPE
-from subword.tokenizers.charngram import CharNGram
 from subword.tokenizers.slots import adopt_typed_words
-from subword.tokenizers.wordpiece import WordPiece
 from subword.vocab import Vocab
 
-_CLASSES = {cls._kind: cls for cls in (BPE, ByteBPE, CharNGram, WordPiece)}
+#: Importing a model's file puts its class here.
+KINDS = Tokenizer.kinds
 
 
 def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> Tokenizer:
@@ -25,14 +23,14 @@ def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> To
     with inconsistencies(source):
         if record["version"] == 1:
             record = _from_version_1(record)
-        if record["kind"] not in _CLASSES:
+        if record["kind"] not in KINDS:
             raise FormatError(
                 f"{source} holds a {record['kind']!r} tokenizer, which this release lacks; "
                 "upgrade subword"
             )
-        tok = _CLASSES[record["kind"]](
-            Vocab._from_record(record["vocab"]),
-            splitting=Splitting.from_record(record["splitting"]),
+        tok = KINDS[record["kind"]](
+            Vocab.from_record(record["vocab"]),
+            splitting=Splitting.from_record(record["splitting"], record["version"]),
             added=[AddedToken(**token) for token in record["added"]],
             template=Template.from_record(record["template"]),
             carried=record["carried"],

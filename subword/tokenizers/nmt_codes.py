@@ -1,25 +1,29 @@
 """A BPE from subword-nmt's codes, and back."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from subword._checks import check_texts
 from subword._files import StrPath, write_text
 from subword.errors import FormatError, warn
 from subword.formats.nmt_codes import MARKER, Codes, format_codes, read_codes
+from subword.normalizing import IDEOGRAPHS, steps_for
 from subword.splitting import Splitting
-from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.bpe import BPE
-from subword.tokenizers.learning import vocab_with_roles
 from subword.tokenizers.spelling import BYTE_CHARACTERS
 from subword.vocab import Vocab
+
+if TYPE_CHECKING:
+    from subword.tokenizers.base import Kinds, Tokenizer
 
 _BYTE_LEVEL_SPACE = BYTE_CHARACTERS[ord(" ")]
 
 
 def load_codes(
-    path: StrPath, *, special_tokens: Iterable[str] = (), lowercase: bool = False
-) -> BPE:
+    kinds: Kinds, path: StrPath, *, special_tokens: Iterable[str] = (), lowercase: bool = False
+) -> Tokenizer:
     """Codes have no ids, so we number the tokens as if we had trained them."""
     codes = read_codes(path)
     ends_words = any(right.endswith(MARKER) for _, right in codes.merges)
@@ -33,33 +37,30 @@ def load_codes(
             f"{os.fspath(path)} uses {early!r} before the line that makes it, so we would not cut "
             "every word as subword-nmt does; list the merges in the order learned"
         )
-    return BPE(
+    return kinds["bpe"](
         _vocab_of(codes, check_texts("special_tokens", special_tokens)),
         codes.merges,
         end_of_word=MARKER,
         glued_marker=codes.glued,
         escaped=False,
         pass_unknown=True,
-        splitting=Splitting("spaces", lowercase=lowercase),
+        splitting=Splitting("spaces", steps_for(lowercase=lowercase)),
     )
 
 
 def export_codes(tokenizer: Tokenizer, path: StrPath) -> None:
-    if not isinstance(tokenizer, BPE):
+    if tokenizer.kind != "bpe":
         raise FormatError(
             f"subword-nmt's codes hold a BPE over characters, not a {type(tokenizer).__name__}; "
             "choose another format"
         )
     codes = _codes_of(tokenizer)
     write_text(path, format_codes(codes))
-    splitting = tokenizer._splitting
+    splitting = tokenizer.splitting
     lacking = {
         "ids or special tokens": tokenizer.vocab != _vocab_of(codes, []),
-        "casing (lower-case the text first)": splitting.lowercase,
-        f"normalization (apply {splitting.normalization} first)": splitting.normalization,
-        "accent stripping": splitting.strip_accents,
-        "text cleaning": splitting.clean,
-        "byte fallback": tokenizer._byte_fallback,
+        **{step.shown: True for step in splitting.normalizer},
+        "byte fallback": tokenizer.byte_ids,
         "word break at a tab or a no-break space": splitting.rule != "spaces",
     }
     if named := [setting for setting, is_used in lacking.items() if is_used]:
@@ -78,21 +79,22 @@ def _vocab_of(codes: Codes, special_tokens: list[str]) -> Vocab:
         return unspelled(f"[{token}]") if token in symbols else token
 
     specials = special_tokens or [unspelled("[PAD]")]
-    if vocab_with_roles(specials, specials).unk_id is None:
+    if Vocab.with_roles(specials, specials).unk_id is None:
         specials = [*specials, unspelled("[UNK]")]
     for token in symbols.keys() & specials:
         raise FormatError(f"the codes spell {token!r}, so it can't be a special token too")
-    return vocab_with_roles([*specials, *symbols], specials)
+    return Vocab.with_roles([*specials, *symbols], specials)
 
 
-def _codes_of(tokenizer: BPE) -> Codes:
+def _codes_of(tokenizer: Tokenizer) -> Codes:
     """The merges with subword-nmt's marker, unless they would then cut a known word differently."""
-    splitting, spelling = tokenizer._splitting, tokenizer._spelling
-    if tokenizer._segmentation != "merge-order" or tokenizer._ignore_merges:
+    splitting, settings = tokenizer.splitting, tokenizer.model_settings()
+    spelling, _, pairs, is_glued = tokenizer.marked_pieces()
+    if settings["segmentation"] != "merge-order" or settings["ignore_merges"]:
         raise _refusal("it always replays the merges, and this model looks up whole tokens")
-    if splitting.rule not in ("whitespace", "spaces") or splitting.patterns or splitting.ideographs:
+    if not splitting.is_at_whitespace or IDEOGRAPHS in splitting.normalizer:
         raise _refusal("it splits words only at spaces, and this model splits them further")
-    for added in tokenizer._added:
+    for added in tokenizer.added:
         if not added.special:
             raise _refusal(f"it has only merges, and so can't keep the added word {added.text!r}")
 
@@ -102,14 +104,14 @@ def _codes_of(tokenizer: BPE) -> Codes:
             raise _refusal(f"it would take the text {text!r} for the end of a word")
         return text + MARKER * ends_word
 
-    merges = [(respell(left), respell(right)) for left, right in tokenizer._merges]
+    merges = [(respell(left), respell(right)) for left, right in pairs]
     # Codes that we read are written back as they were.
     if spelling.escaped:
-        for pair in tokenizer._merges:
+        for pair in pairs:
             respell(spelling.join(*pair))
-    if not tokenizer._pass_unknown and (early := _used_before_made(merges)):
+    if not tokenizer.passes_unknown and (early := _used_before_made(merges)):
         raise _refusal(f"it needs merges in the order learned, but {early!r} is used, then made")
-    return Codes(merges, glued=tokenizer._glued_marker and spelling.marker is not None)
+    return Codes(merges, glued=is_glued and spelling.marker is not None)
 
 
 def _used_before_made(merges: Sequence[tuple[str, str]]) -> str | None:

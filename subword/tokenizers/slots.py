@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from itertools import count
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from subword._checks import check_bool, check_texts
 from subword.added_tokens import AddedToken
 from subword.errors import InputError, warn
-from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.charngram import CharNGram
-from subword.tokenizers.entries import Entry, entry_for, word_typed_as
-from subword.tokenizers.merging import MergingTokenizer
-from subword.vocab import Vocab, is_slot_name, slot_name
+from subword.tokenizers.hooks import Entry
+from subword.vocab import is_slot_name, slot_name
 
-T = TypeVar("T", bound=Tokenizer)
+if TYPE_CHECKING:
+    from subword.tokenizers.base import Tokenizer
+
+T = TypeVar("T", bound="Tokenizer")
 
 
 def with_words(tok: T, words: Iterable[str], *, grow: bool = False) -> tuple[T, dict[str, int]]:
@@ -23,7 +23,7 @@ def with_words(tok: T, words: Iterable[str], *, grow: bool = False) -> tuple[T, 
     check_bool("grow", grow)
     words, vocab = check_texts("words", words), tok.vocab
     ids = {word: vocab[word] for word in words if word in vocab.special_tokens}
-    entries = {word: entry_for(tok, word) for word in words if word not in ids}
+    entries = {word: tok.entry_for(word) for word in words if word not in ids}
     present = {word: _present_id(tok, entry) for word, entry in entries.items()}
     ids |= {word: id for word, id in present.items() if id is not None}
     wanted = {entry.token: entry for word, entry in entries.items() if word not in ids}
@@ -54,19 +54,19 @@ def with_words(tok: T, words: Iterable[str], *, grow: bool = False) -> tuple[T, 
 def without_words(tok: T, words: Iterable[str]) -> tuple[T, dict[str, int]]:
     """A tokenizer in which the words' slots are free again, and the ids that they had."""
     filled = filled_slots(tok)
-    by_text = {entry_for(tok, word).token: id for word, id in filled.items()}
+    by_text = {tok.entry_for(word).token: id for word, id in filled.items()}
     ids = {}
     for word in check_texts("words", words):
-        id = filled.get(word, by_text.get(entry_for(tok, word).token))
+        id = filled.get(word, by_text.get(tok.entry_for(word).token))
         if id is None:
             raise InputError(f"{word!r} is not in a slot, so it can't be released; leave it out")
         ids[word] = id
-    return _edited(tok, {id: slot_name(tok.vocab._slots[id]) for id in ids.values()}), ids
+    return _edited(tok, {id: slot_name(tok.vocab.slots[id]) for id in ids.values()}), ids
 
 
 def filled_slots(tok: Tokenizer) -> dict[str, int]:
     """The word in each filled slot, normalised, with its id."""
-    found = {token.id: token.text for token in tok._added}
+    found = {token.id: token.text for token in tok.added}
     return {
         found.get(id, token): id
         for id, token in _slot_tokens(tok).items()
@@ -76,30 +76,30 @@ def filled_slots(tok: Tokenizer) -> dict[str, int]:
 
 def free_slots(tok: Tokenizer) -> list[int]:
     """Some published models give a slot a job without renaming it, and that one is not free."""
-    in_use = {*(token.id for token in tok._added), *tok._template.ids}
+    in_use = {*(token.id for token in tok.added), *tok.template.ids}
     return [id for id, name in _slot_tokens(tok).items() if is_slot_name(name) and id not in in_use]
 
 
 def adopt_typed_words(tok: T, source: str) -> T:
     """Make whatever someone typed over a slot of a saved file one token, as `add_words` would."""
-    found = {token.id: token for token in tok._added}
+    found = {token.id: token for token in tok.added}
     names: dict[int, str] = {}
     added = []
     for id, typed in _slot_tokens(tok).items():
-        if id in found and typed in (found[id].text, entry_for(tok, found[id].text).token):
+        if id in found and typed in (found[id].text, tok.entry_for(found[id].text).token):
             continue
         if is_slot_name(typed) or not typed.strip():
             names |= {id: typed} if id in found else {}
             continue
-        entry = entry_for(tok, word_typed_as(tok, typed))
+        entry = tok.entry_for(tok.word_typed_as(typed))
         if id in found and found[id].text == entry.text:
             continue
         # The string stays as it was typed, unless that would hide it or another token.
-        shared = tok.vocab[typed] != id or tok.vocab._tokens.index(typed) != id
+        shared = tok.vocab[typed] != id or tok.vocab.tokens.index(typed) != id
         name = entry.token if entry.partial or shared else typed
         if (shared and name == typed) or (entry.token != typed and entry.token in tok.vocab):
             warn(f"{source} has {typed!r} in a slot, but it is a token already and keeps that id")
-            names[id] = slot_name(tok.vocab._slots[id])
+            names[id] = slot_name(tok.vocab.slots[id])
         elif entry.matching or name != entry.token:
             names[id] = name
             added.append(entry.added_token(id))
@@ -110,10 +110,10 @@ def adopt_typed_words(tok: T, source: str) -> T:
 
 def _slot_tokens(tok: Tokenizer) -> dict[int, str]:
     """What each slot holds now, but for those that hold a special token."""
-    if isinstance(tok, CharNGram):
+    if tok.overlapping:
         return {}
     vocab = tok.vocab
-    tokens = {id: vocab._tokens[id] for id in vocab._slots}
+    tokens = {id: vocab.tokens[id] for id in vocab.slots}
     specials = {*vocab.special_tokens}
     return {id: name for id, name in tokens.items() if name is not None and name not in specials}
 
@@ -128,13 +128,13 @@ def _present_id(tok: Tokenizer, entry: Entry) -> int | None:
         return None
     if len(ids) != 1 or ids[0] == tok.vocab.unk_id:
         return None
-    if isinstance(tok, MergingTokenizer) and tok._drop_unknown:
-        return ids[0] if tok.decode(ids).strip() == entry.text else None
-    return ids[0]
+    # With no unknown token, a character that the model lacks may have been dropped.
+    is_whole = tok.vocab.unk_id is not None or tok.decode(ids).strip() == entry.text
+    return ids[0] if is_whole else None
 
 
 def _refuse_reserved(tok: Tokenizer, entries: Iterable[Entry]) -> None:
-    taken = {token.id for token in tok._added}
+    taken = {token.id for token in tok.added}
     for entry in entries:
         if is_slot_name(entry.text) or tok.vocab.get(entry.token) in taken:
             raise InputError(
@@ -146,10 +146,10 @@ def _room_for(tok: Tokenizer, needed: int, grow: bool) -> list[int]:
     free = free_slots(tok)
     if needed <= len(free):
         return free[:needed]
-    if isinstance(tok, CharNGram) and tok.buckets is not None:
+    if tok.num_ids > len(tok.vocab.tokens):
         raise InputError(
-            "a CharNGram with buckets can't take new words, since every bucket's id would move; "
-            "it encodes them from their n-grams as it is"
+            f"a {type(tok).__name__} with buckets can't take new words, since every bucket's id "
+            "would move; it encodes them from their n-grams as it is"
         )
     if not grow:
         need = "1 new word needs a slot" if needed == 1 else f"{needed:,} new words need slots"
@@ -164,21 +164,13 @@ def _room_for(tok: Tokenizer, needed: int, grow: bool) -> list[int]:
 def _edited(tok: T, names: Mapping[int, str], added: Iterable[AddedToken] = ()) -> T:
     """The tokenizer with these ids renamed or appended, and looked for as `added` says."""
     vocab = tok.vocab
-    tokens, slots, size = list(vocab._tokens), dict(vocab._slots), len(vocab._tokens)
+    tokens, slots, size = list(vocab.tokens), dict(vocab.slots), len(vocab.tokens)
     appended = sorted(id for id in names if id >= size)
     tokens += [None] * len(appended)
     for id, name in names.items():
         tokens[id] = name
-    if not isinstance(tok, CharNGram):
+    if not tok.overlapping:
         # As a slot, an appended word can be listed and released like any other.
         slots |= zip(appended, count(max(slots.values(), default=-1) + 1))
-    edited = Vocab(
-        tokens,
-        counts=[*vocab.counts.tolist(), *[0] * len(appended)],
-        special_tokens=vocab.special_tokens,
-        unk_token=vocab._unk_token,
-        pad_token=vocab._pad_token,
-        slots=slots,
-    )
-    kept = [token for token in tok._added if token.id not in names]
-    return tok._replace(vocab=edited, added=[*kept, *added])
+    kept = [token for token in tok.added if token.id not in names]
+    return tok.replace(vocab=vocab.with_tokens(tokens, slots=slots), added=[*kept, *added])

@@ -34,6 +34,8 @@ class State:
     #: By id, with the special tokens.
     added: tuple[AddedToken, ...]
     template: Template
+    #: The tokens that spell an unknown character, by byte. Empty without byte fallback.
+    byte_ids: tuple[int, ...]
     #: JSON from a model's folder that changes no id, such as a chat template, for export.
     carried: Mapping[str, Any]
 

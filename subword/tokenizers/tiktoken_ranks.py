@@ -5,22 +5,25 @@ lists. But nothing outside a token takes part in making it, so wherever it is ma
 the same two halves. Listing those halves for each token, by rank, gives exactly tiktoken's cuts.
 """
 
+from __future__ import annotations
+
 import heapq
 import os
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
+from typing import TYPE_CHECKING
 
 from subword._checks import check_int, check_texts
 from subword._files import StrPath, write_text
 from subword.errors import FormatError, SettingError, warn
 from subword.formats.tiktoken_file import MAX_GAPS, format_ranks, read_ranks
-from subword.splitting import Splitting
+from subword.splitting import NAMED_PATTERNS, Splitting
 from subword.tiktoken_patterns import to_tiktoken
-from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.byte_bpe import ByteBPE
-from subword.tokenizers.learning import vocab_with_roles
-from subword.tokenizers.options import NAMED_PATTERNS, ByteBPEOptions
 from subword.tokenizers.spelling import BYTE_CHARACTERS, spell_bytes, unspell_bytes
+from subword.vocab import Vocab
+
+if TYPE_CHECKING:
+    from subword.tokenizers.base import Kinds, Tokenizer
 
 #: OpenAI's encodings, by their number of tokens: the pattern, and where the special tokens go.
 _PUBLISHED: dict[int, tuple[str, dict[str, int]]] = {
@@ -41,11 +44,12 @@ _PUBLISHED: dict[int, tuple[str, dict[str, int]]] = {
 
 
 def load_tiktoken(
+    kinds: Kinds,
     path: StrPath,
     *,
     pattern: str | None = None,
     special_tokens: Iterable[str] | Mapping[str, int] = (),
-) -> ByteBPE:
+) -> Tokenizer:
     """Special tokens that are listed without ids take the lowest free ones."""
     ranks = {spell_bytes(token): rank for token, rank in read_ranks(path).items()}
     if (byte := _missing_byte(ranks)) is not None:
@@ -61,12 +65,12 @@ def load_tiktoken(
             "none of OpenAI's encodings; give pattern= (--pattern): gpt2, cl100k, o200k or the "
             "model's own regular expression"
         )
-    splitting = ByteBPEOptions(pattern=pattern).splitting()
+    splitting = Splitting.by_pattern(pattern)
     specials = _place(special_tokens, ranks, published_ids)
     by_id = {id: token for token, id in (ranks | specials).items()}
     merges = _merges_by_rank(ranks)
-    return ByteBPE(
-        vocab_with_roles(map(by_id.get, range(max(by_id) + 1)), specials),
+    return kinds["byte-bpe"](
+        Vocab.with_roles(map(by_id.get, range(max(by_id) + 1)), specials),
         merges,
         splitting=splitting,
         # tiktoken first looks a word up whole, which shows only if merging can't reach a token.
@@ -75,19 +79,19 @@ def load_tiktoken(
 
 
 def export_tiktoken(tokenizer: Tokenizer, path: StrPath) -> None:
-    if not isinstance(tokenizer, ByteBPE):
+    if tokenizer.kind != "byte-bpe":
         raise FormatError(
             f"a tiktoken file holds a ByteBPE, not a {type(tokenizer).__name__}; train with "
             "--byte-level, or choose another format"
         )
-    splitting, vocab = tokenizer._splitting, tokenizer.vocab
+    splitting, vocab = tokenizer.splitting, tokenizer.vocab
     pattern = _one_pattern(splitting)
-    for added in tokenizer._added:
+    for added in tokenizer.added:
         if not added.special:
             raise _refusal(f"it has no added words, such as {added.text!r}")
-    specials = {added.text: added.id for added in tokenizer._added}
+    specials = {added.text: added.id for added in tokenizer.added}
     apart = {*specials.values(), *vocab.unused_ids}
-    ranks = {token: id for token, id in vocab._ids.items() if id not in apart}
+    ranks = {token: id for token, id in vocab.ids.items() if id not in apart}
     _check_same_cuts(tokenizer, ranks)
     write_text(path, format_ranks({unspell_bytes(token) or b"": id for token, id in ranks.items()}))
 
@@ -95,10 +99,7 @@ def export_tiktoken(tokenizer: Tokenizer, path: StrPath) -> None:
         f"split pattern ({pattern!r})": True,
         f"special tokens ({_listed(specials)})": specials,
         "unused slots": vocab.unused_ids,
-        "casing (lower-case the text first)": splitting.lowercase,
-        f"normalization (apply {splitting.normalization} first)": splitting.normalization,
-        "accent stripping": splitting.strip_accents,
-        "text cleaning": splitting.clean or splitting.ideographs,
+        **{step.shown: True for step in splitting.normalizer},
     }
     named = [setting for setting, is_used in lacking.items() if is_used]
     warn(f"a tiktoken file does not hold the {', or the '.join(named)}; its reader must be told")
@@ -135,14 +136,14 @@ def _one_pattern(splitting: Splitting) -> str:
     raise _refusal("it splits text by the matches of one pattern, and this model does not")
 
 
-def _check_same_cuts(tokenizer: ByteBPE, ranks: Mapping[str, int]) -> None:
+def _check_same_cuts(tokenizer: Tokenizer, ranks: Mapping[str, int]) -> None:
     if (byte := _missing_byte(ranks)) is not None:
         raise _refusal(f"it needs a token for every byte, and 0x{byte:02X} has none")
     for token in ranks:
         if not unspell_bytes(token):
             raise _refusal(f"its tokens are bytes, and {token!r} does not spell any")
     theirs = _merges_by_rank(ranks)
-    ours = list(tokenizer._merges)
+    ours = list(tokenizer.model_settings()["merges"])
     if ours != theirs:
         # Some published lists also have pairs that never come to be used.
         priority = {pair: place for place, pair in enumerate(dict.fromkeys(ours))}
@@ -154,7 +155,7 @@ def _check_same_cuts(tokenizer: ByteBPE, ranks: Mapping[str, int]) -> None:
             "it merges in the order of the ids, and this model does not, as the token "
             f"{''.join(next(pairs))!r} shows"
         )
-    if not tokenizer._ignore_merges:
+    if not tokenizer.model_settings()["ignore_merges"]:
         made = {*BYTE_CHARACTERS.values(), *map("".join, ours)}
         for token in ranks:
             if token not in made:

@@ -12,11 +12,11 @@ from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
 from subword.corpus.word_index import WordIndex
+from subword.cuts import line_cut
 from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
 from subword.ragged import Ragged
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.streaming import chunks_for, encode_rows
 
 # What would part a token or end its line, and what a reader drops from the start of a file.
 _AWKWARD = re.compile("[ \t\r\n]|^\ufeff|^$")
@@ -38,7 +38,7 @@ class TokenLines:
     def __init__(self, tokenizer: Tokenizer, *, ids: bool = False) -> None:
         self._tokenizer, self._ids = tokenizer, ids
         #: Hashed n-grams have ids beyond the vocabulary, and so are not in its table.
-        self._hashed = tokenizer.num_ids > len(tokenizer.vocab._tokens)
+        self._hashed = tokenizer.num_ids > len(tokenizer.vocab.tokens)
 
     def encode(
         self,
@@ -51,11 +51,11 @@ class TokenLines:
     ) -> Iterator[bytes]:
         """The encoded lines, in blocks. `options` are those of `Tokenizer.encode`."""
         # Checked before any text is read, and with one seed for all the chunks.
-        options["seed"] = self._tokenizer._request(**options).seed
+        options["seed"] = self._tokenizer.request(**options).seed
         threads = thread_count(threads)
         # A word has a dozen n-grams or more, so the same text makes far more output.
-        size = CHUNK_SIZE // 8 if hasattr(self._tokenizer, "ngrams") else CHUNK_SIZE
-        chunks = chunks_for(self._tokenizer, corpus, size, promptly=promptly, **options)
+        size = CHUNK_SIZE // 8 if self._tokenizer.overlapping else CHUNK_SIZE
+        chunks = corpus.chunks(self._tokenizer.line_cut(**options), size, promptly=promptly)
 
         def encode(item: tuple[Chunk, int]) -> tuple[Chunk, bytes]:
             return item[0], self._encode_chunk(item[0], first_row=item[1], **options)
@@ -88,9 +88,9 @@ class TokenLines:
         threads = thread_count(threads)
 
         def items() -> Iterator[tuple[Chunk, str, int]]:
-            files = [corpus._of_sources([source]) for source in corpus.sources]
+            files = [corpus.of_sources([source]) for source in corpus.sources]
             for file in files or [corpus]:
-                for chunk, row in _numbered(file._chunks(whole_lines=True, promptly=promptly)):
+                for chunk, row in _numbered(file.chunks(line_cut, promptly=promptly)):
                     yield chunk, file.name, row
 
         def decode(item: tuple[Chunk, str, int]) -> tuple[int, bytes]:
@@ -117,7 +117,7 @@ class TokenLines:
         tokenizer = self._tokenizer
         if self._hashed and not self._ids:
             return _joined(tokenizer.tokenize(text, **options) for text in chunk.texts())
-        rows = encode_rows(tokenizer, chunk, first_row=first_row, **options)
+        rows = tokenizer.encode_chunk(chunk, first_row=first_row, **options)
         return _joined(map(str, row) for row in rows.tolist()) if self._hashed else self.write(rows)
 
     def _read(self, chunk: Chunk, name: str, first_row: int) -> Ragged:
@@ -159,8 +159,8 @@ class TokenLines:
     def _spellings(self) -> list[str | None]:
         vocab = self._tokenizer.vocab
         if self._ids:
-            return [None if token is None else str(id) for id, token in enumerate(vocab._tokens)]
-        spellings, taken = list(vocab._tokens), set(vocab._ids)
+            return [None if token is None else str(id) for id, token in enumerate(vocab.tokens)]
+        spellings, taken = list(vocab.tokens), set(vocab.ids)
         for id, token in enumerate(spellings):
             if token is not None and _AWKWARD.search(token):
                 spelling = _AWKWARD.sub(lambda match: _ESCAPES[match[0]], token)

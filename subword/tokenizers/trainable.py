@@ -4,25 +4,40 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from functools import update_wrapper
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from subword._files import StrPath
 from subword._progress import Progress
+from subword._signatures import taking_options_of
 from subword._threads import thread_count
 from subword.corpus.counting import WordCounts, count_mapping, count_words
-from subword.corpus.reader import Corpus, as_corpus
-from subword.errors import InputError, SettingError
-from subword.splitting import Splitting
+from subword.corpus.reader import Corpus, CorpusLike, as_corpus
+from subword.errors import SettingError
 from subword.tokenizers.options import Options
+
+if TYPE_CHECKING:
+    from builtins import classmethod as training_method
+else:
+
+    class training_method(classmethod):
+        """A class method whose signature shows the training options of the class that it is on."""
+
+        def __get__(self, instance, owner):
+            bound = super().__get__(instance, owner)
+            if not hasattr(owner, "training_options"):
+                return bound
+            method = update_wrapper(lambda *args, **options: bound(*args, **options), bound)
+            passes_on = [owner.train] if bound.__name__ == "train_from_iterator" else []
+            return taking_options_of(*passes_on, owner.training_options)(method)
 
 
 class Trainable(ABC):
-    _options: ClassVar[type[Options]]
+    training_options: ClassVar[type[Options]]
 
-    @classmethod
+    @training_method
     def train(
         cls,
-        corpus: StrPath | Iterable[StrPath] | Corpus,
+        corpus: CorpusLike,
         *,
         encoding: str = "utf-8",
         field: str | None = None,
@@ -31,27 +46,28 @@ class Trainable(ABC):
         max_words: int | None = None,
         **options: Any,
     ) -> Self:
-        """Learn from files, folders, globs or URLs. The class's docstring lists `options`.
+        """Learn from files, folders, globs or URLs. The class's docstring explains its options.
 
-        `field` names the text in JSON Lines or Parquet. `max_words` caps the distinct words that
-        are held while counting.
+        `field` names the text in JSON Lines, CSV or Parquet. `max_words` caps the distinct words
+        that are held while counting.
         """
+        settings = cls.training_options(**options)
         counts = count_words(
             as_corpus(corpus, encoding=encoding, field=field),
-            cls._splitting_for(**options),
+            settings.splitting(),
             threads=threads,
             progress=progress,
             max_words=max_words,
-            special_tokens=cls._special_tokens_for(**options),
+            special_tokens=settings.special_tokens,
         )
-        return cls._train_on_counts(counts, progress=progress, **options)
+        return cls.train_from_counts(counts, progress=progress, **options)
 
-    @classmethod
+    @training_method
     def train_from_iterator(cls, texts: Iterable[str], **options: Any) -> Self:
-        """Learn from texts, or batches of them, which are read once. The options are `train`'s."""
+        """Learn from texts, or batches of them, which are read once."""
         return cls.train(Corpus.from_texts(texts), **options)
 
-    @classmethod
+    @training_method
     def train_from_counts(
         cls,
         counts: Mapping[str, int] | WordCounts,
@@ -62,36 +78,20 @@ class Trainable(ABC):
     ) -> Self:
         """Learn from `{word: count}`. The keys are normalised and split like any other text."""
         thread_count(threads)
+        settings = cls.training_options(**options)
+        splitting, specials = settings.splitting(), settings.special_tokens
         if not isinstance(counts, WordCounts):
-            specials = cls._special_tokens_for(**options)
-            counts = count_mapping(counts, cls._splitting_for(**options), special_tokens=specials)
-        return cls._train_on_counts(counts, progress=progress, **options)
-
-    @classmethod
-    def _splitting_for(cls, **options: Any) -> Splitting:
-        return cls._options(**options).splitting()
-
-    @classmethod
-    def _special_tokens_for(cls, **options: Any) -> tuple[str, ...]:
-        return tuple(cls._options(**options).special_tokens)
-
-    @classmethod
-    def _train_on_counts(
-        cls, counts: WordCounts, *, progress: Progress = False, **options: Any
-    ) -> Self:
-        settings = cls._options(**options)
-        wanted, found = settings.splitting().to_record(), counts.splitting.to_record()
+            counts = count_mapping(counts, splitting, special_tokens=specials)
+        wanted, found = splitting.to_record(), counts.splitting.to_record()
         for name in wanted:
             if wanted[name] != found[name]:
                 raise SettingError(
                     f"the words were counted with {name}={found[name]!r}, but this "
                     f"{cls.__name__} needs {name}={wanted[name]!r}; count them again to match"
                 )
-        counts = counts.without(settings.special_tokens)
-        if not len(counts):
-            raise InputError("the corpus has no words: it is empty or blank; give it some text")
-        return cls._learn(counts, settings, progress)
+        return cls.learn(counts.without(specials).unless_blank(), settings, progress)
 
     @classmethod
     @abstractmethod
-    def _learn(cls, counts: WordCounts, options: Any, progress: Progress) -> Self: ...
+    def learn(cls, counts: WordCounts, options: Any, progress: Progress) -> Self:
+        """Train on words that `options.splitting()` has made. There is at least one."""

@@ -20,7 +20,7 @@ class Trimmer:
         whitespace = np.flatnonzero(_unicode.flags() & _unicode.WHITESPACE)
         self._blanks = "".join(map(chr, whitespace)) + _SPELLED_SPACE
         self._keep_first_space = keep_first_space
-        self._margins = np.array([self._margin(token or "") for token in vocab._tokens])
+        self._margins = np.array([self._margin(token or "") for token in vocab.tokens])
         self._widening_ids = []
         for token in added:
             self._margins[token.id] = self._margin(token.text)

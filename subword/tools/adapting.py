@@ -13,11 +13,10 @@ from subword._files import StrPath
 from subword._progress import Progress, stage
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
-from subword.errors import InputError, SettingError, warn
+from subword.errors import SettingError, no_words, warn
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.loading import load
 from subword.tokenizers.slots import free_slots, with_words
-from subword.tokenizers.wordpiece import WordPiece
 from subword.tools.held_out import split_corpus
 from subword.tools.piece_search import choose_pieces
 from subword.tools.piece_table import PieceTable
@@ -54,7 +53,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Adaptation:
-    tokenizer: WordPiece
+    tokenizer: Tokenizer
     chosen: tuple[Choice, ...]
     before: Fit
     after: Fit
@@ -83,27 +82,23 @@ def adapt(
     if isinstance(model, Tokenizer) and revision is not None:
         raise SettingError("revision= is for a model's name on the hub; give it to `load` instead")
     tok = model if isinstance(model, Tokenizer) else load(model, revision=revision)
-    if not isinstance(tok, WordPiece):
-        raise InputError(
-            f"adapt needs a WordPiece model, and this is a {type(tok).__name__}; use add_words "
-            "(add-words), or for a BPE, extend"
-        )
+    tok.longest_match()
     room = _room(tok, words, check_bool("grow", grow))
     held: list[str] = []
     texts = split_corpus(as_corpus(corpus, encoding=encoding, field=field), held)
     seen = count_words(
         Corpus.from_texts(texts),
-        tok._splitting,
+        tok.splitting,
         threads=threads,
         progress=progress,
         max_words=_MAX_WORDS,
     )
     if not len(seen):
-        raise InputError("the corpus has no words: it is empty or blank; give it some text")
-    if not any(map(tok._splitting.words, held)):
+        raise no_words()
+    if not any(map(tok.splitting.words, held)):
         warn("the corpus is too short to hold any out, so the figures are for the text itself")
         held = [f"{word} " * count for word, count in seen.to_dict().items()]
-    held_words = int(count_words(Corpus.from_texts(held), tok._splitting).counts.sum())
+    held_words = int(count_words(Corpus.from_texts(held), tok.splitting).counts.sum())
 
     common, counts = _commonest(tok, seen)
     characters, pieces = _choose(tok, common, counts, room, progress)
@@ -116,10 +111,10 @@ def adapt(
     ]
     plain, _ = with_words(tok, [word for word in common if word not in tok.vocab][:room], grow=grow)
     before, after, baseline = (_fit(t, held, held_words, threads) for t in (tok, adapted, plain))
-    return Adaptation(adapted._replace(), tuple(chosen), before, after, baseline)
+    return Adaptation(adapted.replace(), tuple(chosen), before, after, baseline)
 
 
-def _room(tok: WordPiece, words: int | None, grow: bool) -> int:
+def _room(tok: Tokenizer, words: int | None, grow: bool) -> int:
     free = len(free_slots(tok))
     wanted = free if words is None else check_int("words", words, minimum=1)
     if not wanted:
@@ -135,25 +130,25 @@ def _room(tok: WordPiece, words: int | None, grow: bool) -> int:
     return wanted
 
 
-def _commonest(tok: WordPiece, seen: WordCounts) -> tuple[list[str], np.ndarray]:
+def _commonest(tok: Tokenizer, seen: WordCounts) -> tuple[list[str], np.ndarray]:
     """By falling count, without the words that no entry could help."""
     order = np.argsort(-seen.counts, kind="stable")
     listed = seen.words
     words = [listed[row] for row in order.tolist()]
     lengths = np.fromiter(map(len, words), np.int64, len(words))
-    found_whole = {tok._splitting.normalize(token.text).strip() for token in tok._added}
-    kept = lengths <= tok._max_word_length
+    found_whole = {tok.splitting.normalize(token.text).strip() for token in tok.added}
+    kept = lengths <= tok.longest_match().max_word_length
     kept &= [word not in found_whole for word in words]
     kept &= np.cumsum(lengths * kept) <= _MAX_CHARACTERS
     return list(compress(words, kept.tolist())), seen.counts[order][kept]
 
 
 def _choose(
-    tok: WordPiece, words: list[str], counts: np.ndarray, room: int, progress: Progress
+    tok: Tokenizer, words: list[str], counts: np.ndarray, room: int, progress: Progress
 ) -> tuple[dict[str, int], dict[str, int]]:
     """The characters and the longer entries, each with its gain."""
     with stage(progress, "Choosing entries", room) as report:
-        table = PieceTable(tok, words, counts)
+        table = PieceTable(tok.longest_match(), words, counts)
         missing = table.missing_characters()
         characters, urgent = _rank_characters(missing, counts)
         first = [character for character, _ in characters[: min(urgent, room)]]
@@ -163,7 +158,9 @@ def _choose(
                 taken = set(first)
                 known = [row not in missing or missing[row] <= taken for row in range(len(words))]
                 spelling = with_words(tok, first, grow=True)[0]
-                table = PieceTable(spelling, list(compress(words, known)), counts[known])
+                table = PieceTable(
+                    spelling.longest_match(), list(compress(words, known)), counts[known]
+                )
             pieces = choose_pieces(table, room - len(first), lambda done: report(len(first) + done))
     return dict(characters[: room - len(pieces)]), pieces
 
@@ -185,7 +182,7 @@ def _rank_characters(
     return ranked, max(common, int((unknown > total * _UNKNOWN_SHARE).sum()))
 
 
-def _fit(tok: WordPiece, texts: list[str], words: int, threads: int | None) -> Fit:
+def _fit(tok: Tokenizer, texts: list[str], words: int, threads: int | None) -> Fit:
     ids = tok.encode_batch(texts, threads=threads).values
     unknown = int((ids == tok.vocab.unk_id).sum())
     return Fit(words, len(ids), len(ids) / words, unknown / words)

@@ -40,15 +40,16 @@ def train_on_cluster(
     `client` is a `distributed.Client`, or a scheduler's address. Each task reads about `part_size`
     bytes. The merges are then learned in this process.
     """
+    settings = kind.training_options(**options)
     counts = count_on_cluster(
         as_corpus(corpus, encoding=encoding, field=field),
-        kind._splitting_for(**options),
+        settings.splitting(),
         client=client,
         part_size=part_size,
-        special_tokens=kind._special_tokens_for(**options),
+        special_tokens=settings.special_tokens,
         progress=progress,
     )
-    return kind._train_on_counts(counts, progress=progress, **options)
+    return kind.train_from_counts(counts, progress=progress, **options)
 
 
 def count_on_cluster(
@@ -60,7 +61,8 @@ def count_on_cluster(
     progress: Progress = False,
     special_tokens: Sequence[str] = (),
 ) -> WordCounts:
-    parts = split_into_parts(corpus, check_int("part_size", part_size, minimum=1, maximum=2**62))
+    check_int("part_size", part_size, minimum=1, maximum=2**62)
+    parts = split_into_parts(corpus, part_size, splitting.text_cut())
     with _connected(client, corpus) as client, stage(progress, "Counting", len(parts)) as report:
         level = client.map(
             count_words,
@@ -114,7 +116,7 @@ def _distributed() -> Any:
 def _connected(client: Any, corpus: Corpus) -> Iterator[Any]:
     from concurrent.futures import CancelledError
 
-    if not corpus.sources or not corpus._is_rereadable:
+    if not corpus.sources or not corpus.is_rereadable:
         raise InputError(f"a cluster's workers can't read {corpus.name}; save it as a file first")
     distributed = _distributed()
     with ExitStack() as stack:

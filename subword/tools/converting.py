@@ -18,7 +18,6 @@ from subword.formats import vector_files
 from subword.formats.huggingface_folder import TOKENIZER_FILES
 from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.bpe import BPE
 from subword.tokenizers.exporting import tokenizer_folder
 from subword.tokenizers.loading import load
 from subword.vectors.rows import blocks
@@ -112,12 +111,12 @@ def _check_tokenizer(tokenizer: Tokenizer, path: Path, to: str) -> None:
     supplied: dict[str, dict[str, Any]] = {
         "tiktoken": {"format": to, "pattern": "gpt2"},
         "subword-nmt": {"format": to},
-        "vocab.txt": {"format": to, "lowercase": tokenizer._splitting.lowercase},
+        "vocab.txt": {"format": to, "lowercase": tokenizer.splitting.lowercase},
     }
     with warnings.catch_warnings(action="ignore", category=SubwordWarning):
         copy = load(path, **supplied.get(to, {}))
     if to in supplied:
-        copy = copy._replace(splitting=tokenizer._splitting)
+        copy = copy.replace(splitting=tokenizer.splitting)
     texts = _probes(tokenizer)
     cuts = _pieces if to == "subword-nmt" else _ids
     for text, before, after in zip(texts, cuts(tokenizer, texts), cuts(copy, texts), strict=True):
@@ -128,10 +127,8 @@ def _check_tokenizer(tokenizer: Tokenizer, path: Path, to: str) -> None:
 def _probes(tokenizer: Tokenizer) -> list[str]:
     """Every token's text, and random runs of them, in which merges compete."""
     vocab = tokenizer.vocab
-    apart = {*vocab[vocab.special_tokens], *vocab.unused_ids}
-    if isinstance(tokenizer, BPE):
-        apart.update(tokenizer._byte_ids())
-    texts = tokenizer.decode_batch([id] for id in vocab._ids.values() if id not in apart) or [""]
+    apart = {*vocab[vocab.special_tokens], *vocab.unused_ids, *tokenizer.byte_ids}
+    texts = tokenizer.decode_batch([id] for id in vocab.ids.values() if id not in apart) or [""]
     draw = random.Random(0).choices
     return texts + [gap.join(draw(texts, k=4)) for gap in ("", " ") for _ in range(NUM_PROBES)]
 
@@ -142,7 +139,7 @@ def _ids(tokenizer: Tokenizer, texts: list[str]) -> list[list[Any]]:
 
 def _pieces(tokenizer: Tokenizer, texts: list[str]) -> list[list[Any]]:
     """For a format with no ids: the distinct stretches of each text that its tokens cover."""
-    ids, spans, _ = tokenizer._trace(texts)
+    ids, spans, _ = tokenizer.trace(texts)
     rows = (row.tolist() for row in Ragged(spans, ids.offsets))
     return [sorted({(start, end) for start, end in row if start < end}) for row in rows]
 

@@ -14,8 +14,7 @@ from subword._documents import inconsistencies, read_json
 from subword.errors import FormatError, InputError
 from subword.formats.weight_files import WeightFile, to_floats, to_stored
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.lineage import longest_piece
-from subword.tokenizers.wordpiece import WordPiece
+from subword.tools.pieces import old_pieces
 from subword.vocab import is_slot_name
 
 # Tensors are known by name, since a small model's vocabulary may be as long as another of its axes.
@@ -36,9 +35,9 @@ _BODY = re.compile(
 )
 
 
-def old_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
+def changed_rows(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
     """For each id that `new` has given to a word, the ids that `old` cuts the word into."""
-    before, after, words = old.vocab._tokens, new.vocab._tokens, new.added_words
+    before, after, words = old.vocab.tokens, new.vocab.tokens, new.added_words
     in_slots = set(words.values())
     changed = {id for id, token in enumerate(after) if id >= len(before) or token != before[id]}
     moved = [id for id in changed - in_slots if not is_slot_name(after[id] or "")]
@@ -47,7 +46,7 @@ def old_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
             "this tokenizer differs from the model's own in more than its slots, so the weights "
             "would not fit; load it from that model, and then add the words"
         )
-    return {id: _cut(old, word) for word, id in words.items() if id in changed}
+    return {id: old_pieces(old, new, id, word) for word, id in words.items() if id in changed}
 
 
 def count_rows(source: Path) -> int:
@@ -86,22 +85,6 @@ def write_weights(
 def _weight_paths(source: Path) -> list[Path]:
     # A hidden file is no part of the model: macOS leaves a ._NAME beside each file.
     return sorted(source.glob("[!.]*.safetensors"))
-
-
-def _cut(old: Tokenizer, word: str) -> list[int]:
-    if not (isinstance(old, WordPiece) and old._prefix and word.startswith(old._prefix)):
-        try:
-            return old.encode(word)
-        except InputError:
-            # With no unknown token either, nothing is known about the word.
-            return []
-    start, ids = len(old._prefix), []
-    while start < len(word):
-        if (found := longest_piece(old, word, start)) is None:
-            return [old.vocab[word]]  # the unknown id
-        token, start = found
-        ids.append(old.vocab[token])
-    return ids
 
 
 def _embedding_rows(files: Sequence[WeightFile], source: Path) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from subword.corpus.reader import Corpus
+from subword.splitting import Splitting
 
 #: Passages are a hundredth of the text, within these bounds, so that even one long line is parted.
 _SHORTEST, _LONGEST = 20, 10_000
@@ -27,7 +28,7 @@ def split_corpus(corpus: Corpus, held: list[str]) -> Iterator[str]:
 
 def _passages(corpus: Corpus) -> Iterator[str]:
     seen = 0
-    for chunk in corpus._chunks():
+    for chunk in corpus.chunks(Splitting().text_cut()):
         text = "\n".join(chunk.texts())
         seen += len(text)
         length = min(max(seen // 100, _SHORTEST), _LONGEST)

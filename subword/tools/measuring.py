@@ -17,14 +17,10 @@ from subword._threads import ordered_map, thread_count
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.encoding import encode_chunk
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
-from subword.errors import InputError, SettingError
+from subword.errors import SettingError, no_words
 from subword.ragged import Ragged
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.byte_bpe import ByteBPE
-from subword.tokenizers.charngram import CharNGram
-from subword.tokenizers.lineage import reserved_ids
-from subword.tokenizers.streaming import chunks_for, encode_rows
 from subword.tools.unknown_characters import blame_characters
 
 #: As in the examples of Zouhar et al. (2023), who proposed the measure.
@@ -139,8 +135,8 @@ def stats(
     threads = thread_count(threads)
     whole, reports = as_corpus(corpus, encoding=encoding, field=field), []
     usable = [_usable_ids(model) for model in models]
-    for part in [whole._of_sources([source]) for source in whole.sources] or [whole]:
-        with part._rereadable() as text:
+    for part in [whole.of_sources([source]) for source in whole.sources] or [whole]:
+        with part.rereadable() as text:
             file = _File(text, top, threads, progress)
             first, *others = map(file.measure, models, labels, usable)
         compared = tuple(
@@ -149,7 +145,7 @@ def stats(
         )
         reports.append(replace(first, compared=compared))
     if not any(report.words for report in reports):
-        raise InputError("the corpus has no words: it is empty or blank; give it some text")
+        raise no_words()
     return reports
 
 
@@ -170,7 +166,7 @@ class _File:
         words, tokens, unk_id = word_lengths.total(), int(uses.sum()), tokenizer.vocab.unk_id
         used = np.sort(uses)[::-1]
         never_used, first_never_used = _never_used(usable, ids, self._top)
-        overlapping = isinstance(tokenizer, CharNGram)
+        overlapping = tokenizer.overlapping
         return Stats(
             file=self._corpus.name,
             model=name,
@@ -183,7 +179,7 @@ class _File:
             bytes_per_token=_ratio(size, tokens),
             whole_word_rate=None if overlapping else _ratio(whole, words),
             unk_rate=_ratio(0 if unk_id is None else int(uses[ids == unk_id].sum()), tokens),
-            renyi_efficiency=_renyi_efficiency(used, tokenizer.num_ids - tokenizer.vocab._gaps),
+            renyi_efficiency=_renyi_efficiency(used, tokenizer.num_ids - tokenizer.vocab.gaps),
             never_used=never_used,
             length_percentiles=_percentiles(lengths),
             unk_characters=dict(unknown.most_common(self._top)),
@@ -213,7 +209,7 @@ class _File:
         )
 
     def _tokens(self, tokenizer: Tokenizer, row: int) -> tuple[str, ...]:
-        space = " " * isinstance(tokenizer, ByteBPE)
+        space = " " * tokenizer.keeps_whitespace
         return tuple(tokenizer.tokenize(space + self._frequent.words[row]))
 
     def _highest(self, scores: np.ndarray) -> list[int]:
@@ -227,13 +223,13 @@ class _File:
         """The ids used, the count of each and of each line length, the bytes, the first lines."""
 
         def encode(chunk: Chunk) -> tuple[Chunk, Ragged]:
-            return chunk, encode_rows(tokenizer, chunk)
+            return chunk, tokenizer.encode_chunk(chunk)
 
         uses = _Tally(tokenizer.num_ids)
         lengths: Counter[int] = Counter()
-        around = sum(map(len, tokenizer._template.around_text()))
+        around = sum(map(len, tokenizer.template.around_text()))
         size, begun, sample = 0, 0, list[str]()
-        chunks = chunks_for(tokenizer, self._corpus, CHUNK_SIZE)
+        chunks = self._corpus.chunks(tokenizer.line_cut(), CHUNK_SIZE)
         with stage(self._progress, "Encoding", self._corpus.size) as report:
             for chunk, rows in ordered_map(encode, chunks, self._threads):
                 uses.add(rows.values)
@@ -327,19 +323,19 @@ def _has_unknown(tokenizer: Tokenizer, rows: Ragged) -> np.ndarray:
 def _in_running_text(tokenizer: Tokenizer, words: WordCounts) -> Ragged:
     """A row of ids for each word. To a byte-level model, the space before a word is part of it."""
     utf8, ends = words.utf8.values, words.utf8.offsets[1:]
-    if isinstance(tokenizer, ByteBPE):
+    if tokenizer.keeps_whitespace:
         utf8 = np.insert(utf8, words.utf8.offsets[:-1], ord(" "))
         ends = ends + np.arange(1, len(ends) + 1)
-    return encode_chunk(tokenizer._encoder, Chunk(utf8.tobytes(), ends), by_line=False)
+    return encode_chunk(tokenizer.encoder, Chunk(utf8.tobytes(), ends), by_line=False)
 
 
 def _usable_ids(tokenizer: Tokenizer) -> np.ndarray:
     """The ids that a text could have, in order."""
     vocab = tokenizer.vocab
-    added = {token.id for token in tokenizer._added if not token.special}
-    filled = set(vocab._slots) - set(vocab.unused_ids)
-    no_text = reserved_ids(tokenizer) - added - filled
-    ids = [id for id, token in enumerate(vocab._tokens) if token is not None and id not in no_text]
+    added = {token.id for token in tokenizer.added if not token.special}
+    filled = set(vocab.slots) - set(vocab.unused_ids)
+    no_text = tokenizer.reserved_ids - added - filled
+    ids = [id for id, token in enumerate(vocab.tokens) if token is not None and id not in no_text]
     return np.array(ids, np.int64)
 
 

@@ -17,7 +17,7 @@ from subword.formats.huggingface_folder import TOKENIZER_FILES
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.loading import load
 from subword.tokenizers.to_huggingface import write_files
-from subword.tools.embedding_rows import old_pieces, write_weights
+from subword.tools.embedding_rows import changed_rows, write_weights
 from subword.tools.model_files import (
     ModelFiles,
     files_in,
@@ -62,9 +62,9 @@ def save_model(
     origin, files = _prepare(source, folder, overwrite, revision, _pinned_commit(tok, source))
     with hub.shown_as(source, origin):
         old = load(origin)
-        pieces = old_pieces(old, tok)
+        pieces = changed_rows(old, tok)
         with atomic_folder(folder, overwrite=overwrite) as draft:
-            write_files(tok, draft, origin)
+            write_files(tok, draft, (origin, old))
             for name in files.others:
                 if name not in TOKENIZER_FILES and not (draft / name).exists():
                     (draft / name).parent.mkdir(parents=True, exist_ok=True)
@@ -100,7 +100,7 @@ def check_model(
 
 def _pinned_commit(tok: Tokenizer, source: StrPath) -> str | None:
     """The commit of `source` that `tok` was loaded at, if a revision was asked for."""
-    pinned = tok._carried.get("revision")
+    pinned = tok.state.carried.get("revision")
     if not isinstance(pinned, dict) or not hub.is_model_name(source):
         return None
     # The oldest models also go by their names without an owner.

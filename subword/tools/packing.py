@@ -30,9 +30,9 @@ from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
-from subword.errors import FileError, FormatError, InputError, SettingError
+from subword.cuts import line_cut
+from subword.errors import FileError, FormatError, InputError, SettingError, no_words
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.streaming import chunks_for, encode_rows
 from subword.tools import packed
 from subword.tools.packed import PackedCorpus, shard_files, shard_stem
 
@@ -63,7 +63,7 @@ def pack(
     if not isinstance(tokenizer, Tokenizer):
         raise TypeError(f"tokenizer must be a Tokenizer, not {type(tokenizer).__name__}")
     corpus, target = as_corpus(corpus, encoding=encoding, field=field), Path(folder).absolute()
-    saved = format_json(tokenizer._to_record()) + "\n"
+    saved = format_json(tokenizer.to_record()) + "\n"
     job = _Job(
         tokenizer,
         hashlib.sha256(saved.encode()).hexdigest(),
@@ -74,7 +74,7 @@ def pack(
     )
     threads = thread_count(threads)
     _check_target(folder, corpus)
-    parts = split_into_parts(corpus, shard_size, whole_lines=True)
+    parts = split_into_parts(corpus, shard_size, line_cut)
     with _working_folder(job.folder), stage(progress, "Packing", corpus.size) as report:
         stems: list[str] = []
         done = 0
@@ -118,7 +118,9 @@ class _Job:
         if receipt.exists() and all(map(self._exists, stems := read_json(receipt)["shards"])):
             return list(stems)
         size = min(CHUNK_SIZE, self.shard_size)
-        chunks = chunks_for(self.tokenizer, part, size, add_special_tokens=self.add_special_tokens)
+        chunks = part.chunks(
+            self.tokenizer.line_cut(add_special_tokens=self.add_special_tokens), size
+        )
         stems = []
         for first in chunks:
             stems.append(f"{key}-{len(stems)}")
@@ -133,7 +135,7 @@ class _Job:
         return stems
 
     def _key(self, part: Corpus) -> str:
-        if not part.sources or not part._is_rereadable:
+        if not part.sources or not part.is_rereadable:
             # Nothing shows that a pipe brings the same text twice.
             return secrets.token_hex(16)
         files = [(source, source.stamp()) for source in part.sources]
@@ -176,7 +178,7 @@ class _Job:
 
     def _encode(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         """The chunk's ids, and where among them each document ends."""
-        rows = encode_rows(self.tokenizer, chunk, add_special_tokens=self.add_special_tokens)
+        rows = self.tokenizer.encode_chunk(chunk, add_special_tokens=self.add_special_tokens)
         ids, ends = rows.values.astype(self.dtype), rows.offsets[1 : -1 if chunk.is_open else None]
         if self.end_id is None:
             return ids, ends
@@ -267,7 +269,7 @@ def _move_into_place(job: _Job, stems: list[str], target: Path, saved_tokenizer:
         documents, tokens = (sum(shard[key] for shard in shards) for key in ("documents", "tokens"))
         if not tokens:
             shutil.rmtree(job.folder)
-            raise InputError("the corpus has no words: it is empty or blank; give it some text")
+            raise no_words()
         # The manifest goes first and comes last, so that no reader ever sees a mixture.
         (target / packed.MANIFEST).unlink(missing_ok=True)
         for old in target.iterdir():

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from subword import _unicode
-from subword._checks import check_bool, check_choice, check_int, check_text
+from subword._checks import check_choice, check_int, check_text
 from subword._documents import check_header, format_json, inconsistencies, read_json
 from subword._files import StrPath, atomic_file, write_text
 from subword._outputs import check_outputs
@@ -17,7 +17,8 @@ from subword._threads import ordered_map, thread_count
 from subword.corpus.counting import count_words
 from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
 from subword.corpus.word_index import WordIndex
-from subword.errors import InputError, SettingError, warn
+from subword.errors import InputError, SettingError, no_words, warn
+from subword.normalizing import steps_for
 from subword.ragged import Ragged
 from subword.splitting import Splitting
 from subword.tokenizers.bpe import BPE
@@ -47,7 +48,7 @@ class Phrases:
         delimiter: str = "_",
         lowercase: bool = False,
     ) -> None:
-        self._splitting = Splitting(lowercase=lowercase)
+        self._splitting = Splitting(normalizer=steps_for(lowercase=lowercase))
         self._delimiter = _check_delimiter(delimiter)
         self._merges = tuple(
             (check_text("a phrase", a), check_text("a phrase", b), _check_count("a count", count))
@@ -128,7 +129,7 @@ class Phrases:
 
             def texts() -> Iterator[str]:
                 carried = ""
-                for chunk in corpus._chunks(by_line=True):
+                for chunk in corpus.chunks(self._splitting.line_cut()):
                     text = carried + "\n".join(chunk.texts()) + ("" if chunk.is_open else "\n")
                     cut = self._last_break(text) if chunk.is_open else len(text)
                     yield text[:cut]
@@ -215,11 +216,11 @@ def train_phrases(
     if min_frequency is not None:
         _check_count("min_frequency", min_frequency)
     _check_delimiter(delimiter)
-    splitting = Splitting(lowercase=check_bool("lowercase", lowercase))
-    with as_corpus(corpus, encoding=encoding, field=field)._rereadable() as text:
+    splitting = Splitting(normalizer=steps_for(lowercase=lowercase))
+    with as_corpus(corpus, encoding=encoding, field=field).rereadable() as text:
         counts = count_words(text, splitting, threads=threads, progress=progress)
         if not len(counts):
-            raise InputError("the corpus has no words: it is empty or blank; give it some text")
+            raise no_words()
         usual = _usual_floor(score, int(counts.counts.sum()))
         floor = usual if min_frequency is None else min_frequency
         tokens = list(filter(_is_wordlike, counts.select(counts.counts >= floor).words))
@@ -259,7 +260,7 @@ def _number_words(corpus: Corpus, index: WordIndex, threads: int, progress: Prog
 
     values, offsets, total = [], [np.zeros(1, np.int64)], 0
     with stage(progress, "Numbering words", corpus.size) as report:
-        for chunk, lines in ordered_map(number, corpus._chunks(), threads):
+        for chunk, lines in ordered_map(number, corpus.chunks(index.splitting.text_cut()), threads):
             values.append(lines.values)
             offsets.append(total + (lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]))
             total += len(lines.values)

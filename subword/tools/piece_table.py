@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from subword.tokenizers.wordpiece import WordPiece
+from subword.tokenizers.hooks import LongestMatching
 
 
 class PieceTable:
@@ -16,8 +16,8 @@ class PieceTable:
     #: The cost, in tokens, of coming to a place where nothing matches: the word is then [UNK].
     DEAD_END = 1000
 
-    def __init__(self, tok: WordPiece, words: Sequence[str], counts: np.ndarray) -> None:
-        self._prefix, self._text = tok._prefix, "".join(word + " " for word in words)
+    def __init__(self, matching: LongestMatching, words: Sequence[str], counts: np.ndarray) -> None:
+        self._prefix, self._text = matching.prefix, "".join(word + " " for word in words)
         self.counts = counts
         lengths = np.fromiter(map(len, words), np.int64, len(words))
         self._ends = np.cumsum(lengths + 1) - 1
@@ -31,7 +31,7 @@ class PieceTable:
         self.is_start = np.zeros(len(self.codes), bool)
         self.is_start[self._starts] = bool(self._prefix)
         #: The length of the longest entry that matches here, or 0.
-        self.longest = self._match(tok)
+        self.longest = self._match(matching)
         #: How many tokens the word needs from here on.
         self.rest = np.zeros(len(self.codes), np.int32)
         #: The word's count where one of its tokens starts, and elsewhere 0.
@@ -71,9 +71,9 @@ class PieceTable:
             going = self.codes[places] >= 0
             places, counts = places[going], counts[going]
 
-    def _match(self, tok: WordPiece) -> np.ndarray:
+    def _match(self, matching: LongestMatching) -> np.ndarray:
         """Walk a trie of the vocabulary from every place at once."""
-        keys, children, is_token = self._trie(tok)
+        keys, children, is_token = self._trie(matching)
         longest = np.zeros(len(self.codes), np.int32)
         places = np.flatnonzero(self.codes >= 0)
         nodes, size = self.is_start[places].astype(np.int64), 0
@@ -86,18 +86,16 @@ class PieceTable:
             longest[places[is_token[nodes]]] = size
         return longest
 
-    def _trie(self, tok: WordPiece) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _trie(self, matching: LongestMatching) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Sorted edges, the node that each leads to, and which nodes end a token. The root of
         continuations is 0, and that of word starts 1."""
         edges: dict[int, int] = {}
         ends = []
-        apart = {token.id for token in tok._added if not token.is_piece}
-        for token, id in tok.vocab._ids.items():
-            if id not in apart:
-                node = int(not token.startswith(self._prefix))
-                for character in token.removeprefix(self._prefix):
-                    node = edges.setdefault(node * self.CODES + ord(character), len(edges) + 2)
-                ends.append(node)
+        for token in matching.pieces:
+            node = int(not token.startswith(self._prefix))
+            for character in token.removeprefix(self._prefix):
+                node = edges.setdefault(node * self.CODES + ord(character), len(edges) + 2)
+            ends.append(node)
         is_token = np.zeros(len(edges) + 2, bool)
         is_token[ends] = True
         keys = np.fromiter(edges, np.int64, len(edges))

@@ -1,12 +1,7 @@
 """The old pieces of an extended tokenizer's new tokens, from which their embeddings can start."""
 
-from collections.abc import Iterator
-
 from subword.errors import InputError
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.bpe import BPE
-from subword.tokenizers.lineage import Lineage, longest_piece
-from subword.tokenizers.wordpiece import WordPiece
 
 
 def new_token_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
@@ -21,33 +16,23 @@ def new_token_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
     >>> new_token_pieces(old, old.extend(Corpus.from_texts(["abc", "abc"]), merges=1))
     {257: [256, 66]}
     """
-    size, tokens = len(old.vocab._tokens), new.vocab._tokens
-    if type(old) is not type(new) or tokens[:size] != old.vocab._tokens:
+    size, tokens = len(old.vocab.tokens), new.vocab.tokens
+    if type(old) is not type(new) or tokens[:size] != old.vocab.tokens:
         raise InputError("the second tokenizer is not an extension of the first: old ids differ")
-    unknown = [] if old.vocab.unk_id is None else [old.vocab.unk_id]
-    lineage = Lineage(new)
-
-    def in_old_ids(id: int) -> list[int]:
-        if id < size:
-            return [id]
-        if isinstance(old, WordPiece):
-            return list(_matches(old, new.vocab.to_tokens(id)))
-        if isinstance(old, BPE) and (byte_ids := old._byte_ids()):
-            text, _ = old._spelling.read(new.vocab.to_tokens(id))
-            return [byte_ids[byte] for byte in text.encode()]
-        return unknown
-
-    return {
-        id: [piece for part in lineage.split(id, range(size)) for piece in in_old_ids(part)]
-        for id in range(size, len(tokens))
-    }
+    return {id: old_pieces(old, new, id) for id in range(size, len(tokens))}
 
 
-def _matches(tokenizer: WordPiece, token: str) -> Iterator[int]:
-    """A token's text in a model's pieces, with the unknown id for each character that it lacks."""
-    prefix = tokenizer._prefix
-    start = len(prefix) if token.startswith(prefix) and token != prefix else 0
-    while start < len(token):
-        found = longest_piece(tokenizer, token, start)
-        piece, start = found or (str(tokenizer.vocab._unk_token), start + 1)
-        yield tokenizer.vocab[piece]
+def old_pieces(old: Tokenizer, new: Tokenizer, id: int, word: str | None = None) -> list[int]:
+    """The ids in `old` of a token that `new` learned, or that it was given as `word`."""
+    if word is not None and not old.entry_for(word).partial:
+        try:
+            return old.encode(word)
+        except InputError:
+            # With no unknown token either, nothing is known about the word.
+            return []
+    known = range(len(old.vocab.tokens) if word is None else 0)
+    return [
+        piece
+        for part in new.lineage().split(id, known)
+        for piece in ([part] if part in known else old.pieces_of(new.vocab.to_tokens(part)))
+    ]

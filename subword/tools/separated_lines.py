@@ -11,8 +11,8 @@ from subword._kernels import id_lines
 from subword._progress import Progress, stage
 from subword._threads import ordered_map, thread_count
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
+from subword.cuts import line_cut
 from subword.ragged import Ragged
-from subword.tokenizers.streaming import encode_rows
 from subword.tools.translation import Segmenter
 
 
@@ -34,9 +34,9 @@ class SeparatedLines:
         progress: Progress = False,
         promptly: bool = False,
     ) -> Iterator[bytes]:
-        seeds = random.Random(self._tokenizer._request(dropout=dropout, seed=seed).seed)
+        seeds = random.Random(self._tokenizer.request(dropout=dropout, seed=seed).seed)
         threads = thread_count(threads)
-        chunks = corpus._chunks(CHUNK_SIZE, by_line=True, promptly=promptly)
+        chunks = corpus.chunks(self._tokenizer.splitting.line_cut(), CHUNK_SIZE, promptly=promptly)
         seeded = ((chunk, seeds.getrandbits(64)) for chunk in chunks)
 
         def encode(item: tuple[Chunk, int]) -> tuple[Chunk, bytes]:
@@ -54,7 +54,7 @@ class SeparatedLines:
         self, corpus: Corpus, *, progress: Progress = False, promptly: bool = False
     ) -> Iterator[bytes]:
         with stage(progress, "Decoding", corpus.size) as report:
-            for chunk in corpus._chunks(whole_lines=True, promptly=promptly):
+            for chunk in corpus.chunks(line_cut, promptly=promptly):
                 yield self._segmenter.restore("\n".join([*_lines_of(chunk), ""])).encode()
                 report(chunk.position)
 
@@ -62,13 +62,13 @@ class SeparatedLines:
         segmenter, tokenizer, texts = self._segmenter, self._tokenizer, _lines_of(chunk)
         if (
             segmenter._protected
-            or tokenizer._spelling.marker is None
+            or tokenizer.marked_pieces().spelling.marker is None
             or tokenizer.vocab.unk_id is None
-            or not all(token.special for token in tokenizer._added)
+            or not all(token.special for token in tokenizer.added)
         ):
             return segmenter.segment("\n".join([*texts, ""]), dropout=dropout, seed=seed).encode()
 
-        block, unspelled = self._write(encode_rows(tokenizer, chunk, dropout=dropout, seed=seed))
+        block, unspelled = self._write(tokenizer.encode_chunk(chunk, dropout=dropout, seed=seed))
         with_margins = [row for row, text in enumerate(texts) if text.strip() != text]
         if not with_margins and not unspelled:
             return block
@@ -113,7 +113,7 @@ class SeparatedLines:
         after each, end to end, and where each of those starts."""
         roles = [id_lines.UNSPELLED] * self._tokenizer.num_ids
         forms = [b" "] * (2 * self._tokenizer.num_ids)
-        for id, text, ends in self._tokenizer._pieces():
+        for id, text, ends in self._tokenizer.marked_pieces().pieces:
             roles[id] = id_lines.ENDS_WORD * ends if text else id_lines.IS_MARKER
             for is_last in (True,) if ends else (False, True):
                 forms[2 * id + is_last] = f"{self._segmenter._spell([text], is_last)} ".encode()

@@ -9,8 +9,8 @@ import numpy as np
 
 from subword._kernels.encoder import Counter
 from subword.corpus.counting import WordCounts
-from subword.corpus.cutting import FindCut, safe_cut
 from subword.corpus.reader import Chunk, Corpus
+from subword.cuts import FindCut, safe_cut
 from subword.splitting import Splitting
 
 TRAINING_SHARE = 0.9
@@ -32,7 +32,7 @@ class HeldOut:
     def finish(self) -> tuple[WordCounts, int]:
         """The words as the model splits them, and the number that whitespace parts."""
         found = {
-            splitting: WordCounts._from_table(counter.finish(), splitting)
+            splitting: WordCounts.from_table(counter.finish(), splitting)
             for splitting, counter in self._counters.items()
         }
         return found[self._splitting], int(found[Splitting()].counts.sum())

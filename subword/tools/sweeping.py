@@ -22,8 +22,7 @@ from subword.skipgram.plots import new_figure, save_figure
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.byte_bpe import ByteBPE
-from subword.tokenizers.lineage import cut_words
-from subword.tokenizers.merging import MergingTokenizer
+from subword.tokenizers.shrinking import always_kept
 from subword.tokenizers.wordpiece import WordPiece
 from subword.tools.sweep_text import HeldOut, WithoutHeldOut
 
@@ -104,14 +103,16 @@ def sweep(
     if "merges" in options or asked == [] or (asked and vocab_size is not None):
         raise SettingError("give either some sizes, or the largest one as vocab_size")
     largest = asked[-1] if asked else DEFAULT_SIZE if vocab_size is None else vocab_size
-    splitting = cls._splitting_for(vocab_size=largest, **options)
+    settings = cls.training_options(**{**options, "vocab_size": largest})
+    splitting, specials = settings.splitting(), settings.special_tokens
 
-    specials = cls._special_tokens_for(**options)
     text, held = as_corpus(corpus, encoding=encoding, field=field), HeldOut(splitting)
     if held_out is None:
         text = WithoutHeldOut(text, held)
     else:
-        for chunk in as_corpus(held_out, encoding=encoding, field=field)._chunks():
+        for chunk in as_corpus(held_out, encoding=encoding, field=field).chunks(
+            splitting.text_cut()
+        ):
             held.add(chunk)
     counts = count_words(
         text, splitting, threads=threads, progress=progress, special_tokens=specials
@@ -126,7 +127,7 @@ def sweep(
     with warnings.catch_warnings():
         if not asked and vocab_size is None:
             warnings.filterwarnings("ignore", "the pairs ran out", SubwordWarning)
-        tokenizer = cls._train_on_counts(counts, progress=progress, vocab_size=largest, **options)
+        tokenizer = cls.train_from_counts(counts, progress=progress, vocab_size=largest, **options)
 
     chosen = _choose_sizes(tokenizer, asked)
     tokens = dict(_tokens_by_size(tokenizer, held_words, chosen))
@@ -142,13 +143,7 @@ def sweep(
 
 
 def _choose_sizes(tokenizer: Tokenizer, asked: list[int] | None) -> list[int]:
-    largest = len(tokenizer.vocab)
-    if isinstance(tokenizer, MergingTokenizer):
-        smallest = int(tokenizer._merge_ids[2].min(initial=largest))
-    else:
-        assert isinstance(tokenizer, WordPiece)
-        letters = (len(token.removeprefix(tokenizer._prefix)) == 1 for token in tokenizer.vocab)
-        smallest = 1 + max(id for id, is_letter in enumerate(letters) if is_letter)
+    smallest, largest = len(always_kept(tokenizer)), len(tokenizer.vocab)
     if asked:
         if asked[0] < smallest:
             raise SettingError(
@@ -167,30 +162,29 @@ def _tokens_by_size(
     tokenizer: Tokenizer, words: WordCounts, sizes: list[int]
 ) -> Iterator[tuple[int, int]]:
     """Largest size first. Only a word that loses one of its tokens has to be cut again."""
-    rows = cut_words(tokenizer, words)
-    if isinstance(tokenizer, MergingTokenizer) and tokenizer._encoder.model.drops_out:
+    rows = tokenizer.cut_words(words)
+    if tokenizer.encoder.model.drops_out:
         yield from _by_undoing_merges(tokenizer, rows, words.counts, sizes)
         return
     lengths, newest = rows.lengths, _highest_ids(rows)
     for size in reversed(sizes):
         if len(again := np.flatnonzero(newest >= size)):
-            changes = {"vocab": tokenizer.vocab._with_tokens(tokenizer.vocab._tokens[:size])}
-            if isinstance(tokenizer, MergingTokenizer):
-                # A longest match reads only the tokens.
-                changes["merges"] = ()  # type: ignore[assignment]
-            rows = cut_words(tokenizer._replace(**changes), words.select(again))
+            ids, vocab = np.arange(tokenizer.num_ids), tokenizer.vocab
+            vocab = vocab.with_tokens(vocab.tokens[:size])
+            smaller = tokenizer.renumbered(np.where(ids < size, ids, -1), vocab=vocab)
+            rows = smaller.cut_words(words.select(again))
             lengths[again], newest[again] = rows.lengths, _highest_ids(rows)
         yield size, int(lengths @ words.counts)
 
 
 def _by_undoing_merges(
-    tokenizer: MergingTokenizer, rows: Ragged, counts: np.ndarray, sizes: list[int]
+    tokenizer: Tokenizer, rows: Ragged, counts: np.ndarray, sizes: list[int]
 ) -> Iterator[tuple[int, int]]:
     """Without the latest merge, each use of its token is one use of each of its two halves."""
     totals = np.zeros(tokenizer.num_ids, np.int64)
     np.add.at(totals, rows.values, np.repeat(counts, rows.lengths))
     uses, tokens = totals.tolist(), int(totals.sum())
-    merges = tokenizer._merge_ids.T.tolist()
+    merges = list(tokenizer.lineage().merges)
     for size in reversed(sizes):
         while merges and merges[-1][2] >= size:
             left, right, result = merges.pop()

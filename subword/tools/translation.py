@@ -10,9 +10,9 @@ from itertools import chain, filterfalse, islice, pairwise
 
 from subword._checks import check_int, check_text, check_texts
 from subword.errors import SettingError
+from subword.normalizing import IDEOGRAPHS
 from subword.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.bpe import BPE
 
 #: The words already cut are forgotten when there are this many, or this many characters of them.
 MAX_CACHED_WORDS = 500_000
@@ -27,6 +27,7 @@ _OTHER_WHITESPACE = re.compile(
 class Segmenter:
     """Writes a BPE's pieces with a separator on all but the last of each word.
 
+    >>> from subword import BPE
     >>> tok = BPE.train_from_counts({"fast": 4, "faster": 3, "tall": 5, "taller": 4}, merges=10)
     >>> Segmenter(tok).segment("taller fastest")
     'tall@@ er fast@@ e@@ s@@ t'
@@ -48,17 +49,8 @@ class Segmenter:
         protect: Iterable[str] = (),
         protect_patterns: Iterable[str] = (),
     ) -> None:
-        if not isinstance(tokenizer, BPE):
-            raise SettingError(
-                f"text with a separator needs a BPE over characters, not a "
-                f"{type(tokenizer).__name__}; train one with `subword train-bpe`"
-            )
-        splitting = tokenizer._splitting
-        if (
-            splitting.rule not in ("whitespace", "spaces")
-            or splitting.patterns
-            or splitting.ideographs
-        ):
+        self._marked, splitting = tokenizer.marked_pieces(), tokenizer.splitting
+        if not splitting.is_at_whitespace or IDEOGRAPHS in splitting.normalizer:
             raise SettingError("text with a separator needs a BPE that splits only at whitespace")
         if check_text("separator", separator).split() != [separator]:
             raise SettingError(
@@ -73,7 +65,7 @@ class Segmenter:
 
     def segment(self, text: str, *, dropout: float = 0.0, seed: int | None = None) -> str:
         """A line for a line. The spaces at its ends are kept, and runs inside it become one."""
-        dropout = self._tokenizer._request(dropout=dropout, seed=seed).dropout
+        dropout = self._tokenizer.request(dropout=dropout, seed=seed).dropout
         lines = list(map(self._strip, check_text("text", text).replace("\r\n", "\n").split("\n")))
         rows = [list(filter(None, inside.split(" "))) for _, inside, _ in lines]
         words = list(chain.from_iterable(rows))
@@ -146,7 +138,7 @@ class Segmenter:
 
     def _cut(self, words: list[str], dropout: float, seed: int | None) -> list[list[str]]:
         """Each word's pieces. They are slices of it, so an unknown character stays as it is."""
-        ids, spans, _ = self._word_cutter._trace(words, threads=1, dropout=dropout, seed=seed)
+        ids, spans, _ = self._word_cutter.trace(words, threads=1, dropout=dropout, seed=seed)
         starts = spans[:, 0].tolist()
         return [
             [word[a:b] for a, b in pairwise([0, *starts[first + 1 : last], len(word)]) if a < b]
@@ -167,23 +159,23 @@ class Segmenter:
         return done
 
     @cached_property
-    def _word_cutter(self) -> BPE:
+    def _word_cutter(self) -> Tokenizer:
         """For words that are already normalised, so that its offsets index the pieces' text."""
         plain = Splitting(self._splitting.rule)
         if self._splitting == plain:
             return self._tokenizer
-        return self._tokenizer._replace(splitting=plain)
+        return self._tokenizer.replace(splitting=plain)
 
     @cached_property
     def _halves(self) -> dict[tuple[str, bool], tuple[str, str]]:
         """The texts that a piece was merged from, by its text and whether it is a word's last."""
-        spelling = self._tokenizer._spelling
+        spelling = self._marked.spelling
         halves: dict[tuple[str, bool], tuple[str, str]] = {}
-        for pair in self._tokenizer._merges:
+        for pair in self._marked.merges:
             (left, _), (right, ends_word) = map(spelling.read, pair)
             if left and right:
                 halves.setdefault((left + right, ends_word), (left, right))
-        if spelling.marker is None or not self._tokenizer._glued_marker:
+        if spelling.marker is None or not self._marked.is_glued:
             # The last piece may be one that the marker only follows.
             for (text, _), parts in list(halves.items()):
                 halves.setdefault((text, True), parts)

@@ -9,7 +9,6 @@ import numpy as np
 from subword.corpus.counting import WordCounts
 from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.wordpiece import WordPiece
 
 
 def blame_characters(tokenizer: Tokenizer, words: WordCounts) -> Counter[str]:
@@ -20,7 +19,7 @@ def blame_characters(tokenizer: Tokenizer, words: WordCounts) -> Counter[str]:
     blamed: Counter[str] = Counter()
     if not len(words):
         return blamed
-    ids, spans, _ = tokenizer._trace(words.words, threads=1)
+    ids, spans, _ = tokenizer.trace(words.words, threads=1)
     unknown = ids.values == tokenizer.vocab.unk_id
     rows = np.repeat(np.arange(len(words)), ids.lengths)[unknown]
     starts, lengths = spans[unknown, 0], spans[unknown, 1] - spans[unknown, 0]
@@ -34,14 +33,6 @@ def blame_characters(tokenizer: Tokenizer, words: WordCounts) -> Counter[str]:
 
     for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
         character, is_inside = chr(key // 2), bool(key % 2)
-        if not (isinstance(tokenizer, WordPiece) and _has_piece(tokenizer, character, is_inside)):
+        if tokenizer.lacks(character, is_inside):
             blamed[character] += int(count)
     return blamed
-
-
-def _has_piece(tokenizer: WordPiece, character: str, is_inside: bool) -> bool:
-    letters = tokenizer._splitting.normalize(character).strip()
-    return all(
-        (tokenizer._prefix if is_inside or place else "") + letter in tokenizer.vocab
-        for place, letter in enumerate(letters)
-    )

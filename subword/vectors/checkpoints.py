@@ -52,7 +52,7 @@ def without_checkpoint(corpus: Corpus, path: StrPath | None) -> Corpus:
         return corpus
     if not sources:
         raise InputError(f"{corpus.name} is the checkpoint, and not a text; name the corpus")
-    return corpus._of_sources(sources)
+    return corpus.of_sources(sources)
 
 
 class Checkpoint:

@@ -53,7 +53,7 @@ def check_format_holds(
         return
     if combine == "sum":
         raise _inexact("sums of subwords, since fastText takes their mean")
-    if tokenizer is not None and tokenizer._splitting != Splitting("fasttext"):
+    if tokenizer is not None and tokenizer.splitting != Splitting("fasttext"):
         raise _inexact("lowercase or normalization, so fastText would give other vectors")
 
 

@@ -88,7 +88,7 @@ def _with_words(tokenizer: Tokenizer | None, vocab: Vocab) -> Tokenizer | None:
         min_n=tokenizer.min_n,
         max_n=tokenizer.max_n,
         buckets=tokenizer.buckets,
-        splitting=tokenizer._splitting,
+        splitting=tokenizer.splitting,
     )
 
 
@@ -100,7 +100,7 @@ def _old_rows(old: Vectors, words: list[str], ids: np.ndarray) -> np.ndarray:
         vocab = old.vocab if tokenizer is None else tokenizer.vocab
         is_word = ids < len(words)
         word_ids = _positions(words, vocab)[ids[is_word]]
-        ids = ids + np.int64(len(vocab._tokens) - len(words))
+        ids = ids + np.int64(len(vocab.tokens) - len(words))
         ids[is_word] = word_ids
     return np.where(ids == NO_ROW, NO_ROW, old._rows(ids))
 

@@ -6,7 +6,7 @@ import copy
 import ctypes
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,6 @@ from subword.vectors.subword_table import SubwordTable, build_table
 from subword.vectors.subwords import subword_ids
 from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
-
-_WORD_RULES = ("whitespace", "fasttext", "spaces", "bert")
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +93,7 @@ def prepare(
 
 
 def word_splitting(tokenizer: Tokenizer | None) -> Splitting:
-    """The tokenizer's own words, unless they hold spaces, as byte-level ones do."""
-    if tokenizer is None:
-        return Splitting("fasttext")
-    own = tokenizer._splitting
-    if own.rule in _WORD_RULES and not own.patterns and not own.prefix_space:
-        return own
-    return replace(own, rule="whitespace", patterns=(), prefix_space=False)
+    return Splitting("fasttext") if tokenizer is None else tokenizer.splitting.for_whole_words()
 
 
 def read_corpus(
@@ -113,7 +105,7 @@ def read_corpus(
     progress: Progress,
 ) -> tuple[Lexicon, IndexedCorpus]:
     """Two passes: one counts the words, and the other turns those that are chosen into ids."""
-    with corpus._rereadable() as text:
+    with corpus.rereadable() as text:
         counts = count_words(
             text, splitting, threads=threads, progress=progress, max_words=settings.max_words
         )

@@ -31,7 +31,7 @@ def shrink(vectors: Vectors, words: int | None, half: bool) -> Vectors:
             [np.arange(len(own)), ids[len(own) :] - len(tokenizer.vocab) + len(own)]
         )
         kept = Vocab(tokenizer.vocab.to_tokens(own), counts=tokenizer.vocab.counts[own])
-        tokenizer = tokenizer._replace(vocab=kept, added=(), template=None)
+        tokenizer = tokenizer.replace(vocab=kept, added=(), template=None)
     distinct, row_index = np.unique(rows, return_inverse=True)
     shares_rows = len(distinct) < len(rows)
     small = Vectors._from_parts(

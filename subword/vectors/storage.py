@@ -14,7 +14,7 @@ from subword.formats.tensor_file import TensorFile, write_tensors
 from subword.formats.vec_text import WordRows, read_text_vectors
 from subword.formats.vector_files import FORMATS, detect
 from subword.formats.word2vec_bin import read_word2vec
-from subword.tokenizers.loading import from_record
+from subword.tokenizers.native import from_record
 from subword.vectors.fasttext import decode_words, from_fasttext, keep_raw_words
 from subword.vectors.mappings import note_mapping
 from subword.vectors.supervised import LineRules
@@ -32,8 +32,8 @@ def save(vectors: Vectors, path: StrPath) -> None:
     document = {
         "combine": vectors.combine,
         "settings": vectors.settings,
-        "tokenizer": None if tokenizer is None else tokenizer._to_record(),
-        "vocab": None if shares_vocab else vectors.vocab._to_record(),
+        "tokenizer": None if tokenizer is None else tokenizer.to_record(),
+        "vocab": None if shares_vocab else vectors.vocab.to_record(),
         "raw_words": {word: raw.hex() for word, raw in vectors._raw_words.items()},
         "line_rules": None if vectors._line_rules is None else asdict(vectors._line_rules),
         "splits_phrases": vectors._splits_phrases,
@@ -86,7 +86,7 @@ def _load_ours(path: StrPath) -> Vectors:
         if tokenizer is not None and document["vocab"] is None:
             vocab = tokenizer.vocab
         else:
-            vocab = Vocab._from_record(document["vocab"])
+            vocab = Vocab.from_record(document["vocab"])
         vectors = Vectors._from_parts(
             vocab,
             arrays["matrix"],

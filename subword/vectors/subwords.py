@@ -56,7 +56,7 @@ def named_subwords(
     """All of a word's subwords, and their ids. One that the tokenizer lacks has its unknown id."""
     if isinstance(tokenizer, CharNGram) and tokenizer.buckets is None:
         # Encoding drops the n-grams that it does not know, and coverage has to count them.
-        parts = tokenizer._splitting.words(word)
+        parts = tokenizer.splitting.words(word)
         names = [ngram for part in parts for ngram in tokenizer._ngrams(part)]
         return names, np.array(tokenizer.vocab[names], np.int64)
     ids = subword_ids([word], vocab, tokenizer, raw_words, splits_phrases).values
@@ -75,7 +75,7 @@ def _hashed_whole(
     has_phrases = not all(words) or _SEPARATOR.search("".join(words))
     if not has_phrases or splits_phrases or not is_hashed(tokenizer):
         return found
-    if tokenizer._splitting != Splitting("fasttext"):
+    if tokenizer.splitting != Splitting("fasttext"):
         return found
     return {word: word.encode() for word in words if not word or _SEPARATOR.search(word)} | found
 

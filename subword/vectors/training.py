@@ -14,8 +14,7 @@ from subword._threads import thread_count
 from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import SettingError
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.charngram import CharNGram
-from subword.tokenizers.options import CharNGramOptions
+from subword.tokenizers.charngram import CharNGram, CharNGramOptions
 from subword.vectors.checkpoints import Checkpoint, Position, without_checkpoint
 from subword.vectors.compiled import CompiledBackend
 from subword.vectors.epochs import EpochLoop, EpochReport

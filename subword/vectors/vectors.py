@@ -238,7 +238,7 @@ class Vectors:
         check_text("the text", text)
         if self._line_rules is not None:
             return line_vector(self, self._line_rules, text)
-        splitting = Splitting("fasttext") if self._tokenizer is None else self._tokenizer._splitting
+        splitting = Splitting("fasttext") if self._tokenizer is None else self._tokenizer.splitting
         vectors = unit(self[splitting.words(text)])
         return vectors.sum(axis=0) / np.float32(max(1, vectors.any(axis=1).sum()))
 
@@ -292,7 +292,7 @@ class Vectors:
     def _word_id(self, word: str) -> int | None:
         id = self._vocab.get(word)
         if id is None and self._tokenizer is not None:
-            return self._vocab.get(self._tokenizer._splitting.normalize(word))
+            return self._vocab.get(self._tokenizer.splitting.normalize(word))
         return id
 
     def _words_in(self, block: slice) -> Sequence[str]:

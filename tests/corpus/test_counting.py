@@ -8,6 +8,7 @@ from subword import SubwordError, SubwordWarning
 from subword.corpus.counting import WordCounts, count_mapping, count_words
 from subword.corpus.reader import Corpus
 from subword.corpus.word_index import WordIndex
+from subword.normalizing import LOWERCASE, NFKC, SWITCHES
 from subword.splitting import Splitting
 from tests.reference.splitting import words
 from tests.tokenizer_samples import random_texts, texts
@@ -16,11 +17,11 @@ SPLITTINGS = [
     Splitting(),
     Splitting("fasttext"),
     Splitting("spaces"),
-    Splitting("bert", clean=True, ideographs=True, strip_accents=True, lowercase=True),
+    Splitting("bert", SWITCHES),
     Splitting("gpt2"),
     Splitting("gpt2", prefix_space=True),
-    Splitting("cl100k", normalization="NFKC"),
-    Splitting("o200k", lowercase=True),
+    Splitting("cl100k", (NFKC,)),
+    Splitting("o200k", (LOWERCASE,)),
 ]
 
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from subword import SubwordError
 from subword._kernels.utf8_check import count_lines_if_valid
 from subword.corpus.reader import Corpus
+from subword.cuts import line_or_space_cut, safe_cut
 from subword.formats import packed
 
 COMPRESS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
@@ -23,7 +24,9 @@ EDGES = bytes.fromhex("000a7f808f909fa0bfc0c1c2dfe0e1ecedeeeff0f1f3f4f5ff")
 
 def read(tmp_path, data, name="a.txt", size=1 << 20, **options):
     (tmp_path / name).write_bytes(data)
-    return b"".join(chunk.data for chunk in Corpus(tmp_path / name, **options)._chunks(size))
+    return b"".join(
+        chunk.data for chunk in Corpus(tmp_path / name, **options).chunks(safe_cut, size)
+    )
 
 
 def plain_count(data):
@@ -155,7 +158,9 @@ def test_blank_lines_that_pack_to_nothing_take_little_memory(tmp_path):
     (tmp_path / "a.zst").write_bytes(zstandard.compress(b"\n" * 50_000_000))
     tracemalloc.start()
     try:
-        size = sum(len(chunk.data) for chunk in Corpus(tmp_path / "a.zst")._chunks(by_line=True))
+        size = sum(
+            len(chunk.data) for chunk in Corpus(tmp_path / "a.zst").chunks(line_or_space_cut)
+        )
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -9,6 +9,7 @@ import pytest
 from subword import SubwordError
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus
+from subword.cuts import safe_cut
 
 TEXTS = ["fig yam", "two\nlines\r\n", None, "한글\u2028😀"]
 RECORDS = [{"id": i, "text": text, "page": {"body": text}} for i, text in enumerate(TEXTS)]
@@ -106,8 +107,10 @@ def test_plain_names_beside_records_are_read_as_what_they_hold(tmp_path):
     corpus, texts = Corpus([tmp_path / name for name in files], field="text"), ["fig", "yam"]
     texts += ["a b c"] * 9
     assert list(corpus.texts()) == texts
-    assert [text for part in split_into_parts(corpus, 30) for text in part.texts()] == texts
-    assert b"".join(chunk.data for chunk in corpus._chunks(7)).decode() == "".join(texts)
+    assert [
+        text for part in split_into_parts(corpus, 30, safe_cut) for text in part.texts()
+    ] == texts
+    assert b"".join(chunk.data for chunk in corpus.chunks(safe_cut, 7)).decode() == "".join(texts)
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "part-0"])

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from subword import SubwordError
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus
+from subword.cuts import safe_cut
 
 
 def read(tmp_path, text, name="a.csv"):
@@ -62,7 +63,7 @@ def test_a_huge_cell_compressed_or_in_parts(tmp_path):
     assert read(tmp_path, f'id,text\n1,"{text}"\n') == [text]
     assert csv.field_size_limit() == limit
     (tmp_path / "b.csv.gz").write_bytes(gzip.compress(b"id,text\n1,fig\n"))
-    parts = split_into_parts(Corpus(tmp_path, field="text"), 1000)
+    parts = split_into_parts(Corpus(tmp_path, field="text"), 1000, safe_cut)
     assert [found for part in parts for found in part.texts()] == [text, "fig"]
 
 

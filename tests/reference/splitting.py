@@ -34,18 +34,24 @@ SYLLABLES, INITIALS, VOWELS, FINALS = 0xAC00, 0x1100, 0x1161, 0x11A7
 
 
 def normalize(text, splitting):
-    if form := splitting.normalization:
-        text = decompose(text, compatibility="K" in form)
-        if form.endswith("C"):
+    for step in splitting.normalizer:
+        text = apply_step(text, step.name)
+    return text
+
+
+def apply_step(text, name):
+    if name.startswith("NF"):
+        text = decompose(text, compatibility="K" in name)
+        if name.endswith("C"):
             text = compose(text)
-    if splitting.clean:
+    if name == "clean":
         kept = [c for c in text if not has(c, _unicode.CONTROL)]
         text = "".join(" " if has(c, _unicode.WHITESPACE) else c for c in kept)
-    if splitting.ideographs:
+    if name == "ideographs":
         text = "".join(f" {c} " if has(c, _unicode.IDEOGRAPH) else c for c in text)
-    if splitting.strip_accents:
+    if name == "strip_accents":
         text = "".join(c for c in decompose(text) if not has(c, _unicode.ACCENT))
-    if splitting.lowercase:
+    if name == "lowercase":
         text = "".join(_lowercase().get(c, c) for c in text)
     return text
 

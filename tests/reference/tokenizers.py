@@ -40,7 +40,7 @@ def unknown(character, tok):
 
 def bpe(text, tok, **dropout):
     tokens = []
-    for word in words(text, tok._splitting):
+    for word in words(text, tok.splitting):
         symbols = []
         for character in word:
             known = spell(character) in tok.vocab
@@ -52,7 +52,7 @@ def bpe(text, tok, **dropout):
 def bpe_longest_match(text, tok):
     pieces = {left + right for left, right in tok.merges}
     tokens = []
-    for word in words(text, tok._splitting):
+    for word in words(text, tok.splitting):
         symbols, start = [*map(spell, word), "_"], 0
         while start < len(symbols):
             ends = range(start + 2, len(symbols) + 1)
@@ -65,14 +65,14 @@ def bpe_longest_match(text, tok):
 
 def byte_bpe(text, tok, **dropout):
     tokens = []
-    for word in words(text, tok._splitting):
+    for word in words(text, tok.splitting):
         symbols = [BYTE_CHARACTERS[byte] for byte in word.encode()]
         tokens += merge_in_order(symbols, tok.merges, **dropout)
     return tokens
 
 
 def wordpiece(text, tok):
-    return [piece for word in words(text, tok._splitting) for piece in _pieces(word, tok.vocab)]
+    return [piece for word in words(text, tok.splitting) for piece in _pieces(word, tok.vocab)]
 
 
 def _pieces(word, vocab):
@@ -109,7 +109,7 @@ def exact_subwords(word, min_n, max_n):
 
 def exact_ngrams(text, tok):
     tokens = []
-    for word in words(text, tok._splitting):
+    for word in words(text, tok.splitting):
         subwords = exact_subwords(word, tok.min_n, tok.max_n)
         known = [s for s in subwords if s in tok.vocab and s not in tok.vocab.special_tokens]
         tokens += known or ["[UNK]"]
@@ -125,7 +125,7 @@ def fasttext_hash(text):
 
 def hashed_ngram_ids(text, tok):
     ids = []
-    for word in words(text, tok._splitting):
+    for word in words(text, tok.splitting):
         ids += [tok.vocab[word]] if word in tok.vocab else []
         if word != "</s>":
             for ngram in runs(word, tok.min_n, tok.max_n):

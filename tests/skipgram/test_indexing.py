@@ -25,8 +25,8 @@ class InSmallChunks(Corpus):
         super().__init__(source)
         self.chunk_size = size
 
-    def _chunks(self):
-        return super()._chunks(self.chunk_size)
+    def chunks(self, find_cut):
+        return super().chunks(find_cut, self.chunk_size)
 
 
 def sentences_of(indexed):

@@ -15,14 +15,15 @@ each_kind = pytest.mark.parametrize("name", SETTINGS)
 
 
 def with_cache(tok, slots):
-    tok = copy.copy(tok)
-    tok._encoder = Encoder(tok._splitting.compile(tok._tokens_to_find()), tok._build_model(), slots)
+    tok = tok.replace()
+    rules = tok.splitting.compile(tok.tokens_to_find())
+    vars(tok.state)["encoder"] = Encoder(rules, tok.build_model(), slots)
     return tok
 
 
 def exact_rows(tok, samples, **options):
     """Tracing takes neither spans nor their cache, and puts no word off."""
-    return tok._trace(samples, **options).ids
+    return tok.trace(samples, **options).ids
 
 
 @pytest.mark.parametrize(("cls", "twin"), [(BPE, reference.bpe), (ByteBPE, reference.byte_bpe)])
@@ -37,7 +38,7 @@ def test_words_merged_side_by_side_are_the_twins(cls, twin, seed):
     learned = cls.train_from_iterator([words(300, 12)], merges=120)
     # In any order, a merge can make a pair that outranks those which are waiting.
     merges = chooser.sample(learned.merges, len(learned.merges)) if seed % 2 else learned.merges
-    tok = learned._replace(merges=merges)
+    tok = learned.replace(merges=merges)
     samples = [words(chooser.randint(0, 45), 70) for _ in range(8)]
     expected = [tok.vocab[twin(text, tok)] for text in samples]
     assert tok.encode_batch(samples).tolist() == expected

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 
 from subword import BPE, ByteBPE, SubwordError
+from subword.corpus.encoding import encode_chunk
 from tests.reference import tokenizers as reference
 from tests.shared_data import LANGUAGES, sample_lines, tricky_texts
 from tests.tokenizer_samples import SETTINGS, random_texts, texts, trained
@@ -43,7 +44,7 @@ def test_ids_are_the_twins(name, text):
     assert tok.encode(text) == expected
     ids, offsets = tok.encode_with_offsets(text)
     assert ids == expected
-    assert offsets == list(map(tuple, tok._trace([text]).spans.tolist()))
+    assert offsets == list(map(tuple, tok.trace([text]).spans.tolist()))
 
 
 @each_kind
@@ -60,7 +61,7 @@ def test_spans_agree_with_the_exact_pipeline(name, isa, monkeypatch):
     tok = copy.copy(trained(name))
     # Long enough to cross blocks and windows, and varied enough to make the caches grow.
     samples = random_texts(60, 3000, seed=1) + random_texts(1500, 40, seed=2)
-    exact = tok._trace(samples).ids
+    exact = tok.trace(samples).ids
     assert tok.encode_batch(samples) == exact
     assert tok.encode_batch(samples) == exact
 
@@ -69,7 +70,7 @@ def test_spans_agree_with_the_exact_pipeline(name, isa, monkeypatch):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_spans_agree_on_real_text(name, language):
     lines, tok = sample_lines(language), trained(name)
-    assert tok.encode_batch(lines) == tok._trace(lines).ids
+    assert tok.encode_batch(lines) == tok.trace(lines).ids
 
 
 def test_a_full_cache_starts_afresh_and_changes_no_id():
@@ -96,8 +97,8 @@ def test_a_batch_is_the_same_at_any_thread_count(name):
 def test_lines_of_utf8_are_encoded_one_by_one(name):
     tok, text = trained(name), "".join(random_texts(20, 100, seed=4)) + "end"
     expected = tok.encode_batch(text.split("\n"))
-    assert tok._encode_lines(text.encode()) == expected
-    assert tok._encode_lines(text.encode() + b"\n") == expected
+    assert encode_chunk(tok.encoder, text.encode()) == expected
+    assert encode_chunk(tok.encoder, text.encode() + b"\n") == expected
 
 
 @pytest.mark.parametrize("name", ["bpe", "gpt2"])
@@ -119,7 +120,7 @@ def test_byte_level_text_comes_back_exactly(name, text):
 @given(text=texts)
 def test_byte_fallback_keeps_every_word(text):
     tok = trained("bpe-bytes")
-    expected = " ".join(tok._splitting.words(text))
+    expected = " ".join(tok.splitting.words(text))
     assert tok.decode(tok.encode(text)) == expected
     assert tok.decode(tok.encode(text, dropout=0.5)) == expected
 
@@ -176,7 +177,7 @@ def test_dropout_that_cannot_be_done_is_refused(name, rate):
 def test_offsets_by_spans_are_the_exact_pipelines(name):
     tok = copy.copy(trained(name))
     for text in random_texts(10, 3000, seed=6) + random_texts(500, 30, seed=7):
-        ids, spans, _ = tok._trace([text])
+        ids, spans, _ = tok.trace([text])
         expected = ids.values.tolist(), list(map(tuple, spans.tolist()))
         assert tok.encode_with_offsets(text) == expected, ascii(text)
 

@@ -27,7 +27,7 @@ def spelled_pieces(old, new):
 def test_extending_on_the_same_text_equals_training_larger(kind, options):
     small = kind.train_from_iterator(LINES, merges=60, **options)
     large = kind.train_from_iterator(LINES, merges=150, **options)
-    assert small.extend(texts(*LINES), merges=90)._to_record() == large._to_record()
+    assert small.extend(texts(*LINES), merges=90).to_record() == large.to_record()
 
 
 def test_new_characters_come_first_and_then_the_merges():

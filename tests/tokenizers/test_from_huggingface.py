@@ -105,6 +105,9 @@ PIPELINES = {
     "wordpiece": wordpiece,
     "other prefix, short words": lambda: wordpiece("@@", 6),
     "no clean-up": lambda: wordpiece(decoder=decoders.WordPiece(cleanup=False)),
+    "steps in any order": lambda: wordpiece(
+        normalizer=norm.Sequence([norm.Lowercase(), norm.BertNormalizer(), norm.NFC()])
+    ),
     "accents kept": lambda: wordpiece(normalizer=norm.BertNormalizer(False, False, False, True)),
     "NFKC": lambda: wordpiece(normalizer=norm.Sequence([norm.NFKC(), norm.Lowercase()])),
     "template": lambda: wordpiece(post_processor=TEMPLATE),
@@ -198,7 +201,6 @@ def sequence(key, *kinds):
     ("section", "value", "named"),
     [
         ("normalizer", {"type": "StripAccents"}, "StripAccents"),
-        ("normalizer", sequence("normalizers", "Lowercase", "NFC"), "NFC after Lowercase"),
         ("normalizer", {"type": "BertNormalizer", "shout": True}, "shout"),
         ("pre_tokenizer", {"type": "Metaspace"}, "Metaspace"),
         ("pre_tokenizer", split("MergedWithNext"), "MergedWithNext"),

@@ -32,7 +32,7 @@ def export(tokenizer, path):
 def as_subword_nmt(tokenizer, line):
     """The tokens of a line, written as subword-nmt writes them."""
     words, pieces = [], []
-    for text, ends_word in map(tokenizer._spelling.read, tokenizer.tokenize(line)):
+    for text, ends_word in map(tokenizer.marked_pieces().spelling.read, tokenizer.tokenize(line)):
         pieces += [text] * bool(text)
         if ends_word:
             words.append("@@ ".join(pieces))
@@ -153,7 +153,7 @@ def test_export_of_real_text(path, language):
 
 def test_a_warning_names_what_the_codes_lack(path):
     tokenizer = BPE.train_from_counts(BOOK, merges=8, lowercase=True, normalization="NFKC")
-    with pytest.warns(SubwordWarning, match="ids.*casing.*NFKC"):
+    with pytest.warns(SubwordWarning, match="ids.*NFKC.*casing"):
         tokenizer.export(path, format="subword-nmt")
     assert path.read_text().split("\n")[-3:] == ["e r", "er </w>", ""]
 

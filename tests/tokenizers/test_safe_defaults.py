@@ -187,14 +187,14 @@ def test_a_fork_while_another_thread_first_encodes():
     program = """if True:
         import os, signal, threading
         from subword import BPE
-        tok, build = BPE.from_merges([("a", "b")]), BPE._build_model
+        tok, build = BPE.from_merges([("a", "b")]), BPE.build_model
         building, forked = threading.Event(), threading.Event()
         def slowly(self):
             if not building.is_set():
                 building.set()
                 forked.wait()
             return build(self)
-        BPE._build_model = slowly
+        BPE.build_model = slowly
         threading.Thread(target=tok.encode, args=("ab",)).start()
         building.wait()
         if os.fork() == 0:

@@ -58,7 +58,7 @@ def test_each_word_is_one_token_and_no_other_id_moves(tok, tmp_path):
     assert [a == b for a, b in zip(tok.vocab, old.vocab, strict=True)].count(False) == len(HARD)
     tok.save(tmp_path / "tok.json")
     for same in (tok, subword.load(tmp_path / "tok.json"), pickle.loads(pickle.dumps(tok))):
-        assert same._to_record() == tok._to_record()
+        assert same.to_record() == tok.to_record()
         for word, id in ids.items():
             assert same.encode(word) == [id]
             assert same.encode(f"the {word} is").count(id) == 1
@@ -102,10 +102,10 @@ def test_spellings_that_normalise_alike_share_a_slot():
 
 
 def test_when_slots_run_out_nothing_changes(tok):
-    words, before = [f"word{n}" for n in range(14)], tok._to_record()
+    words, before = [f"word{n}" for n in range(14)], tok.to_record()
     with pytest.raises(SubwordError, match=r"14 new words.* 12 unused slots are free"):
         tok.add_words(words)
-    assert tok._to_record() == before
+    assert tok.to_record() == before
     slots, size = tok.vocab.unused_ids, tok.num_ids
     assert list(tok.add_words(words, grow=True).values()) == [*slots, size, size + 1]
     assert tok.encode("word13") == [size + 1] and list(tok.added_words) == words
@@ -124,12 +124,12 @@ def test_one_string_is_not_a_list(tok):
 
 
 def test_releasing_undoes_adding(tok):
-    before, ids = tok._to_record(), tok.add_words(HARD)
+    before, ids = tok.to_record(), tok.add_words(HARD)
     assert list(tok.added_words.values()) == list(ids.values())
     with pytest.raises(SubwordError, match="'the' is not in a slot"):
         tok.release_words([HARD[0], "the"])
     assert tok.release_words(HARD) == ids
-    assert tok._to_record() == before
+    assert tok.to_record() == before
 
 
 @pytest.mark.parametrize("word", ["fig", "Sjögren", "COVID-19", "heart attack", "čaj"])
@@ -138,7 +138,7 @@ def test_a_word_typed_over_a_slot_has_its_id(tok, word, tmp_path):
     edited = typed_over(tok, tmp_path / "tok.json", "[unused0]", word)
     assert edited.encode(word) == [id] and edited.vocab[word] == id
     edited.save(tmp_path / "again.json")
-    assert subword.load(tmp_path / "again.json")._to_record() == edited._to_record()
+    assert subword.load(tmp_path / "again.json").to_record() == edited.to_record()
     assert edited.release_words([word]) == {word: id}
 
 

@@ -138,7 +138,7 @@ def test_lines_that_end_in_cr_alone(path):
 
 def test_a_saved_pattern_that_tiktoken_reads_differently_is_not_exported(path):
     splitting = Splitting("none", patterns=(SplitPattern(r"[a&&b]+|[\s\S]"),))
-    tokenizer = ByteBPE.from_merges([("a", "&")])._replace(splitting=splitting)
+    tokenizer = ByteBPE.from_merges([("a", "&")]).replace(splitting=splitting)
     assert tokenizer.tokenize("a&") == ["a&"]
     with pytest.raises(FormatError, match="split pattern in another way"):
         tokenizer.export(path, format="tiktoken")

@@ -55,7 +55,7 @@ def assert_exported_exactly(tok, folder):
     assert len(theirs) == tok.num_ids
     assert theirs.pad_token_id == tok.vocab.pad_id
     # There an added word is listed as plain text, and not in the spelling of bytes.
-    pieces = sorted(set(range(tok.num_ids)) - {token.id for token in tok._added})
+    pieces = sorted(set(range(tok.num_ids)) - {token.id for token in tok.added})
     assert again.vocab.to_tokens(pieces) == tok.vocab.to_tokens(pieces)
     assert again.vocab.unused_ids == tok.vocab.unused_ids
 
@@ -182,7 +182,7 @@ def test_every_setting_of_a_folder_survives(way, source, tmp_path):
     elif way == "vocab.txt":
         bare = shutil.copy(source / "vocab.txt", tmp_path)
         out.mkdir()
-        write_files(subword.load(bare), out, source)
+        write_files(subword.load(bare), out, (source, subword.load(source)))
     else:
         tok.export(out)
     config, document = read(out / "tokenizer_config.json"), read(out / "tokenizer.json")
@@ -290,7 +290,7 @@ def with_a_phrase():
     ("make", "format", "reason"),
     [
         (lambda: train(BPE, segmentation="longest-match"), "huggingface", "longest-match"),
-        (lambda: CharNGram.train_from_iterator(CORPUS), "huggingface", "n-grams"),
+        (lambda: CharNGram.train_from_iterator(CORPUS), "huggingface", "CharNGram"),
         (lambda: ByteBPE.from_merges([], pattern=r"(a)\1|."), "huggingface", r"uses \\1"),
         (lambda: train(BPE), "vocab.txt", "only WordPiece"),
         (lambda: WordPiece.from_tokens(["[UNK]", "a\nb"]), "vocab.txt", r"'a\\nb'"),

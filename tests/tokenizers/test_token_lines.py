@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from subword import BPE, ByteBPE, CharNGram, Ragged, SubwordError, WordPiece
 from subword.corpus.reader import Corpus
 from subword.tokenizers import token_lines
-from subword.tokenizers.streaming import chunks_for
 from subword.tokenizers.token_lines import TokenLines
 
 TRAINING = ["fig yam figs a_b", "yams " + "long" * 8, "long" * 8 + " 한글 fig"] * 2
@@ -61,7 +60,7 @@ def test_dropout_does_not_depend_on_chunks_or_threads(tmp_path, monkeypatch):
 
 def test_a_long_line_is_streamed(tmp_path):
     (tmp_path / "a.txt").write_text("fig yam " * 5000)
-    chunks = chunks_for(RECIPES["bytes"](), Corpus(tmp_path / "a.txt"), 1000)
+    chunks = Corpus(tmp_path / "a.txt").chunks(RECIPES["bytes"]().line_cut(), 1000)
     assert max(len(chunk.data) for chunk in chunks) < 1100
 
 

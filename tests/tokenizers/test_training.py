@@ -38,8 +38,8 @@ def test_the_file_is_the_same_under_any_hash_seed(tmp_path):
     program = (
         "import subword\n"
         "for cls in subword.BPE, subword.ByteBPE, subword.WordPiece:\n"
-        "    print(cls.train_from_iterator(['ab ac ad ae'], min_frequency=1)._to_record())\n"
-        "print(subword.CharNGram.train_from_iterator(['ab ac ad ae'])._to_record())"
+        "    print(cls.train_from_iterator(['ab ac ad ae'], min_frequency=1).to_record())\n"
+        "print(subword.CharNGram.train_from_iterator(['ab ac ad ae']).to_record())"
     )
     outputs = {
         subprocess.check_output(

@@ -35,7 +35,7 @@ def random_case(seed):
 
 
 def search(tok, counts, wanted):
-    table = PieceTable(tok, list(counts), np.array(list(counts.values())))
+    table = PieceTable(tok.longest_match(), list(counts), np.array(list(counts.values())))
     return choose_pieces(table, wanted, lambda done: None)
 
 

@@ -69,14 +69,14 @@ def contents(folder):
 @pytest.mark.parametrize("kind", [BPE, ByteBPE, WordPiece])
 def test_training_gives_one_machines_tokenizer(client, corpus, kind):
     found = train_on_cluster(kind, corpus, client=client, part_size=2000, merges=300)
-    assert found._to_record() == kind.train(corpus, merges=300)._to_record()
+    assert found.to_record() == kind.train(corpus, merges=300).to_record()
 
 
 def test_counting_outlives_a_worker(client, corpus, tmp_path):
     kill_a_worker_in_mid_job(client, str(tmp_path / "killed"))
     found = train_on_cluster(BPE, corpus, client=client, part_size=1000, merges=300)
     assert (tmp_path / "killed").exists()
-    assert found._to_record() == BPE.train(corpus, merges=300)._to_record()
+    assert found.to_record() == BPE.train(corpus, merges=300).to_record()
 
 
 def test_packing_outlives_a_worker(client, corpus, tmp_path):

@@ -113,8 +113,9 @@ def test_bad_input_is_named():
 
 
 def test_many_files_cost_one_pass_over_the_vocabulary(tmp_path, monkeypatch):
-    passes, reserved_ids = [], measuring.reserved_ids
-    monkeypatch.setattr(measuring, "reserved_ids", lambda t: passes.append(t) or reserved_ids(t))
+    passes, reserved_ids = [], type(TOK).reserved_ids.fget
+    counted = property(lambda tok: passes.append(tok) or reserved_ids(tok))
+    monkeypatch.setattr(type(TOK), "reserved_ids", counted)
     for name, lines in [("a", ["ab"]), ("b", ["ab"] * 20), ("c", LINES)]:
         write_lines(tmp_path / name, lines)
     short, long, other = stats(TOK, tmp_path, top=3)
