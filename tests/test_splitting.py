@@ -173,4 +173,4 @@ def test_a_lone_surrogate_is_refused_by_its_position():
 @given(st.sampled_from(RULES), normalising, st.lists(patterns, max_size=2))
 def test_a_record_gives_the_same_splitting(rule, steps, patterns):
     splitting = Splitting(rule, patterns=tuple(patterns), normalizer=steps)
-    assert Splitting.from_record(splitting.to_record()) == splitting
+    assert Splitting.from_record(splitting.to_record(), 2) == splitting

@@ -343,6 +343,8 @@ def _splitting(record: Record, settings: Json, family: str | None) -> Splitting:
     if strip is not None:
         switches["strip_accents"] = strip
     switches["ideographs"] = settings.get("tokenize_chinese_chars", switches["ideographs"])
+    if all(switches[step.name] == (step in splitting.normalizer) for step in SWITCHES):
+        return splitting
     forms = splitting.without(*SWITCHES).normalizer
     return replace(splitting, normalizer=forms + steps_for(None, **switches))
 
