@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
-KERNELS := $(wildcard subword/_kernels/*.py subword/_kernels/*.pxd subword/_kernels/*.h)
+KERNELS := $(wildcard $(addprefix subword/_kernels/*/*.,py pxd h))
 export CORPUS
 # Without cached bytecode, each test that starts Python would compile PyTorch anew.
 unexport PYTHONDONTWRITEBYTECODE

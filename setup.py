@@ -1,13 +1,14 @@
-"""Compiles every module in subword/_kernels. All other settings are in pyproject.toml."""
+"""Finds the packages, and compiles every module in subword/_kernels."""
 
 import os
 import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 
 KERNELS = Path("subword/_kernels")
+HEADERS = sorted(KERNELS.rglob("*.h"))
 CORES = min(os.cpu_count() or 1, 16)
 # No -march=native and no -ffast-math: vector instructions are chosen at run time.
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0"]
@@ -17,19 +18,22 @@ if any(flag in os.environ.get("CFLAGS", "") for flag in ("-O0", "-fsanitize")):
 
 extensions = [
     Extension(
-        f"subword._kernels.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[KERNELS.as_posix()],
-        depends=[header.as_posix() for header in KERNELS.glob("*.h")],
+        include_dirs=sorted({header.parent.as_posix() for header in HEADERS}),
+        depends=[header.as_posix() for header in HEADERS],
         extra_compile_args=FLAGS,
     )
-    for source in sorted(KERNELS.glob("*.py"))
+    for source in sorted(KERNELS.rglob("*.py"))
     if source.stem != "__init__"
 ]
 
 # Where processes are spawned, each of Cython's workers imports this file.
 if __name__ == "__main__":
+    packages = find_packages(include=["subword*"])
+    packages += [f"subword.{name}" for name in find_packages(include=["cli*", "data"])]
     setup(
+        packages=packages,
         ext_modules=cythonize(
             extensions,
             build_dir="build/cython",

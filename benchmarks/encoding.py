@@ -160,7 +160,7 @@ def _contender(
 @cache
 def _folder(model: str) -> Path:
     from subword.errors import SubwordError
-    from subword.formats.hub import fetch_tokenizer
+    from subword.formats.huggingface.hub import fetch_tokenizer
 
     try:
         return fetch_tokenizer(model)

@@ -106,7 +106,7 @@ class SubwordUncached(Subword):
     """Text made to miss the cache should run about as fast as this."""
 
     def load(self, folder: Path) -> None:
-        from subword._kernels.encoder import Encoder
+        from subword._kernels.encode.encoder import Encoder
 
         super().load(folder)
         tok = self.tokenizer

@@ -23,7 +23,7 @@ def count_words(clock: Clock, path: str, threads: int = THREADS) -> None:
     """Each distinct word's count, with words ending at whitespace."""
     from subword.corpus import counting
     from subword.corpus.reader import Corpus
-    from subword.splitting import Splitting
+    from subword.text.splitting import Splitting
 
     with clock:
         counting.count_words(Corpus(path), Splitting(rule="whitespace"), threads=threads)

@@ -54,7 +54,7 @@ def _contenders(
 def count(clock: Clock, path: str, max_words: int | None = None, **_: Any) -> Details:
     from subword.corpus.counting import count_words
     from subword.corpus.reader import Corpus
-    from subword.splitting import Splitting
+    from subword.text.splitting import Splitting
 
     with clock:
         counts = count_words(Corpus(path), Splitting(), threads=THREADS, max_words=max_words)

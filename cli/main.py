@@ -16,7 +16,7 @@ import click
 import subword
 from subword.errors import SubwordError, SubwordWarning, without_secrets
 
-from .output import notice, one_line
+from .shared.output import notice, one_line
 
 # A command's module, and its line in the help. In that module it is a click command named like
 # itself, with underscores. Only the one that runs is imported, so that the help is quick.
@@ -40,8 +40,8 @@ COMMANDS = {
     "Look at and reshape a vocabulary": {
         "stats": ("stats", "Measure how well a tokenizer fits a corpus."),
         "sweep": ("sweep", "Compare many vocabulary sizes, from one training."),
-        "add-words": ("add_words", "Put words into the unused slots."),
-        "adapt": ("adapt", "Choose a domain's words, and add them to a model."),
+        "add-words": ("words", "Put words into the unused slots."),
+        "adapt": ("words", "Choose a domain's words, and add them to a model."),
         "extend": ("reshape", "Learn more merges from new text."),
         "prune": ("reshape", "Drop the tokens that a corpus seldom uses."),
         "truncate": ("reshape", "Keep only the earliest tokens."),
@@ -50,10 +50,10 @@ COMMANDS = {
         "train-vectors": ("train_vectors", "Train fastText-style word vectors."),
         "join-phrases": ("phrases", "Write a corpus with each phrase as one word."),
         "subsample": ("subsample", "Show what skip-gram subsampling does to a corpus."),
-        "neighbors": ("neighbors", "List the nearest words, also of an unseen one."),
-        "analogy": ("analogy", "Answer 'A is to B as C is to what?'"),
+        "neighbors": ("search", "List the nearest words, also of an unseen one."),
+        "analogy": ("search", "Answer 'A is to B as C is to what?'"),
         "evaluate": ("evaluate", "Score vectors on similarity and analogy sets."),
-        "shrink": ("shrink", "Write a smaller copy of vectors, and measure the loss."),
+        "shrink": ("evaluate", "Write a smaller copy of vectors, and measure the loss."),
     },
 }
 _MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}
@@ -69,7 +69,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        module = import_module(f".{_MODULES[cmd_name]}", __package__)
+        module = import_module(f".commands.{_MODULES[cmd_name]}", __package__)
         return getattr(module, cmd_name.replace("-", "_"))
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from subword._files import StrPath, file_errors, write_text
+from subword._util.files import StrPath, file_errors, write_text
 from subword.errors import FileError
 
 __all__ = ["sample_corpus"]

@@ -21,7 +21,7 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from subword import _unicode
+from subword._util import unicode
 
 SOURCE_VERSION = "14.0.0"
 CODE_POINTS = range(sys.maxunicode + 1)
@@ -170,16 +170,16 @@ def character_classes() -> dict[int, set[int]]:
     punctuation = (among(in_14, "P") - listed(NOT_PUNCTUATION_IN_8)) | listed(PUNCTUATION_ONLY_IN_8)
     accents = (among(in_14, "Mn") - listed(NOT_NONSPACING_IN_8)) | listed(NONSPACING_ONLY_IN_8)
     return {
-        _unicode.WHITESPACE: listed(WHITE_SPACE),
-        _unicode.CONTROL: control | {0xFFFD},
-        _unicode.PUNCTUATION: punctuation | set(map(ord, string.punctuation)),
-        _unicode.IDEOGRAPH: listed(IDEOGRAPHS),
-        _unicode.ACCENT: accents,
-        _unicode.LETTER: among(in_16, "L"),
-        _unicode.NUMBER: among(in_16, "N"),
-        _unicode.UPPERISH: among(in_16, "Lu Lt Lm Lo M"),
-        _unicode.LOWERISH: among(in_16, "Ll Lm Lo M"),
-        _unicode.WORD: among(in_16, "L Nl Nd M Pc") | listed(OTHER_WORD_CHARACTERS),
+        unicode.WHITESPACE: listed(WHITE_SPACE),
+        unicode.CONTROL: control | {0xFFFD},
+        unicode.PUNCTUATION: punctuation | set(map(ord, string.punctuation)),
+        unicode.IDEOGRAPH: listed(IDEOGRAPHS),
+        unicode.ACCENT: accents,
+        unicode.LETTER: among(in_16, "L"),
+        unicode.NUMBER: among(in_16, "N"),
+        unicode.UPPERISH: among(in_16, "Lu Lt Lm Lo M"),
+        unicode.LOWERISH: among(in_16, "Ll Lm Lo M"),
+        unicode.WORD: among(in_16, "L Nl Nd M Pc") | listed(OTHER_WORD_CHARACTERS),
     }
 
 
@@ -205,11 +205,11 @@ def make_tables() -> dict[str, dict[str, list[int]]]:
     canonical, compatible = decompositions(compatibility=False), decompositions(compatibility=True)
     first, second, composed = map(list, zip(*compositions(canonical), strict=True))
     members = character_classes() | {
-        _unicode.HAS_LOWERCASE: set(lower),
-        _unicode.DECOMPOSES: set(canonical) | listed(HANGUL_SYLLABLES),
-        _unicode.COMPATIBLE: set(compatible) | listed(HANGUL_SYLLABLES),
-        _unicode.COMBINES: set(classes),
-        _unicode.COMPOSES: set(second) | listed(HANGUL_VOWELS_AND_FINALS),
+        unicode.HAS_LOWERCASE: set(lower),
+        unicode.DECOMPOSES: set(canonical) | listed(HANGUL_SYLLABLES),
+        unicode.COMPATIBLE: set(compatible) | listed(HANGUL_SYLLABLES),
+        unicode.COMBINES: set(classes),
+        unicode.COMPOSES: set(second) | listed(HANGUL_VOWELS_AND_FINALS),
     }
     return {
         "flags": flag_runs(members),
@@ -236,4 +236,4 @@ def tables_json() -> str:
 if __name__ == "__main__":
     if unicodedata.unidata_version != SOURCE_VERSION:
         sys.exit(f"this needs Unicode {SOURCE_VERSION} to start from; run it with Python 3.11")
-    Path(_unicode.__file__).with_name("tables.json").write_bytes(tables_json().encode())
+    Path(unicode.__file__).with_name("tables.json").write_bytes(tables_json().encode())

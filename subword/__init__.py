@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from subword._lazy import lazy_names
+from subword._util.lazy import lazy_names
 from subword.errors import SubwordError, SubwordWarning
 
 if TYPE_CHECKING:
@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from subword.tokenizers.bpe import BPE
     from subword.tokenizers.byte_bpe import ByteBPE
     from subword.tokenizers.charngram import CharNGram
+    from subword.tokenizers.inputs.result import ModelInputs
     from subword.tokenizers.loading import load
-    from subword.tokenizers.merge_trainer import MergeStep
-    from subword.tokenizers.model_inputs import ModelInputs
+    from subword.tokenizers.training.merge_trainer import MergeStep
     from subword.tokenizers.wordpiece import WordPiece
-    from subword.vectors.training import train_vectors
+    from subword.vectors.training.train import train_vectors
     from subword.vectors.vectors import Vectors
     from subword.vocab import Vocab
 
@@ -41,14 +41,14 @@ _HOMES = {
     "BPE": "tokenizers.bpe",
     "ByteBPE": "tokenizers.byte_bpe",
     "CharNGram": "tokenizers.charngram",
-    "MergeStep": "tokenizers.merge_trainer",
-    "ModelInputs": "tokenizers.model_inputs",
+    "MergeStep": "tokenizers.training.merge_trainer",
+    "ModelInputs": "tokenizers.inputs.result",
     "Ragged": "ragged",
     "Tokenizer": "tokenizers.base",
     "Vectors": "vectors.vectors",
     "Vocab": "vocab",
     "WordPiece": "tokenizers.wordpiece",
     "load": "tokenizers.loading",
-    "train_vectors": "vectors.training",
+    "train_vectors": "vectors.training.train",
 }
 __getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -10,7 +10,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subword._checks import check_int
+from subword._util.checks import check_int
 from subword.errors import InputError
 
 

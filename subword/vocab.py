@@ -10,11 +10,11 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subword._cached import cached_property
-from subword._checks import Sealed, check_int, check_texts
-from subword._documents import check_header, format_json, inconsistencies, read_json
-from subword._files import StrPath, write_text
-from subword._kernels.token_lists import number_tokens
+from subword._kernels.base.token_lists import number_tokens
+from subword._util.cached import cached_property
+from subword._util.checks import Sealed, check_int, check_texts
+from subword._util.documents import check_header, format_json, inconsistencies, read_json
+from subword._util.files import StrPath, write_text
 from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
 
 FORMAT, VERSION = "subword-vocab", 1

@@ -40,8 +40,8 @@ def read_corpus(path, **options):
 
 
 def encode_text(path):
-    from subword.corpus.encoding import encode_chunk
-    from tests.tokenizer_samples import SETTINGS, trained
+    from subword.corpus.to_ids import encode_chunk
+    from tests.support.tokenizer_samples import SETTINGS, trained
 
     data = path.read_bytes()
     text = data.decode(errors="ignore")

@@ -14,7 +14,7 @@ import pytest
 
 from subword import BPE, ByteBPE, CharNGram, SubwordError, Vocab, WordPiece, load
 from subword.tools import PackedCorpus
-from tests.cli_runner import failure
+from tests.support.cli_runner import failure
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
 
@@ -24,7 +24,7 @@ SPLIT = {"type": "Split", "pattern": {"Regex": "a"}, "behavior": "Isolated", "in
 
 @pytest.fixture(scope="module")
 def capped():
-    from tests.capped import Capped
+    from tests.support.capped import Capped
 
     process = Capped()
     yield process
@@ -155,7 +155,7 @@ def test_a_record_nested_without_end(capped, tmp_path):
 
 
 def backtrack(path):
-    with mock.patch("subword.split_patterns.BASE_SECONDS", 0.05):
+    with mock.patch("subword.text.split_patterns.BASE_SECONDS", 0.05):
         return failure("encode", path, "a" * 200 + "cb")
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from subword.tools import PackedCorpus
-from tests.tokenizer_samples import SETTINGS, trained
-from tests.vector_samples import KINDS, sample_vectors
+from tests.support.tokenizer_samples import SETTINGS, trained
+from tests.support.vector_samples import KINDS, sample_vectors
 
 
 @pytest.fixture(scope="module")

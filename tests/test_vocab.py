@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subword import SubwordError, Vocab
-from subword._kernels import token_lists
+from subword._kernels.base import token_lists
 from tests.reference import token_lists as reference
 
 

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from subword._cached import cached_property
-from subword._checks import check_int, check_texts
-from subword._kernels.count_parts import counted_words, gather_counts
-from subword._kernels.encoder import Counter
-from subword._kernels.word_table import WordTable, split_utf8
-from subword._progress import Progress, stage
-from subword._threads import ordered_map, thread_count
+from subword._kernels.encode.count_parts import counted_words, gather_counts
+from subword._kernels.encode.encoder import Counter
+from subword._kernels.tables.word_table import WordTable, split_utf8
+from subword._util.cached import cached_property
+from subword._util.checks import check_int, check_texts
+from subword._util.progress import Progress, stage
+from subword._util.threads import ordered_map, thread_count
 from subword.errors import InputError, no_words, warn
 from subword.ragged import Ragged, aligned
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Chunk, Corpus

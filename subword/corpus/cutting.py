@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from subword.cuts import FindCut, any_gap_cut, line_cut
 from subword.errors import InputError
+from subword.text.cuts import FindCut, any_gap_cut, line_cut
 
 #: After so many bytes with no safe cut, any line end or tab will do.
 MAX_UNCUT = 16 << 20

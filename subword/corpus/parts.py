@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from subword.corpus.decoding import LINE_END_WINDOW, lines_end_in_cr
 from subword.corpus.reader import Corpus
 from subword.corpus.records import starts_with_records
 from subword.corpus.sources import Source
-from subword.cuts import FindCut, line_cut
+from subword.corpus.utf8 import LINE_END_WINDOW, lines_end_in_cr
+from subword.text.cuts import FindCut, line_cut
 
 #: How far before a part's greatest length a cut is looked for.
 _WINDOW = 1 << 20

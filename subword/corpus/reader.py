@@ -14,15 +14,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from subword._checks import check_int, check_text, check_texts
-from subword._files import StrPath, file_errors
+from subword._util.checks import check_int, check_text, check_texts
+from subword._util.files import StrPath, file_errors
 from subword.corpus.cutting import cut_up
-from subword.corpus.decoding import Blocks, as_utf8, check_encoding, check_utf8
 from subword.corpus.records import jsonl_texts, parquet_texts, starts_with_records
 from subword.corpus.sources import Source, find_sources
 from subword.corpus.tables import has_column, table_texts
-from subword.cuts import FindCut, line_cut, safe_cut
+from subword.corpus.utf8 import Blocks, as_utf8, check_encoding, check_utf8
 from subword.errors import InputError, SettingError
+from subword.text.cuts import FindCut, line_cut, safe_cut
 
 CHUNK_SIZE = 1 << 20
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from subword._checks import check_text
-from subword._extras import require
+from subword._util.checks import check_text
+from subword._util.extras import require
 from subword.corpus.sources import Source
 from subword.errors import InputError, without_secrets
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from subword._compression import COMPRESSIONS
-from subword._files import StrPath, file_errors
+from subword._util.compression import COMPRESSIONS
+from subword._util.files import StrPath, file_errors
 from subword.corpus.remote import file_system, public_name, remote_errors
 from subword.errors import FileError, InputError, MissingFileError
 

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from subword._files import file_errors
+from subword._util.files import file_errors
 from subword.errors import FormatError
 
 _METADATA = "__metadata__"

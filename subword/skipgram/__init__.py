@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from subword._lazy import lazy_names
+from subword._util.lazy import lazy_names
 
 if TYPE_CHECKING:
     from subword.skipgram.batches import Batch, batchify

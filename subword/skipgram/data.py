@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from subword._checks import check_choice, check_int, check_seed
-from subword._progress import Progress
+from subword._util.checks import check_choice, check_int, check_seed
+from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts
 from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import InputError
@@ -182,7 +182,7 @@ class SkipGramData:
         from subword.torch.devices import resolve_device
 
         found = resolve_device("cpu" if device is None else device)
-        from subword.torch.sampler import DeviceSampler, HostSampler
+        from subword.torch.batches.sampler import DeviceSampler, HostSampler
 
         if backend == "compiled" or (backend is None and found.type == "cpu"):
             return HostSampler(self._source, found)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subword._progress import Progress, stage
-from subword._threads import ordered_map, thread_count
+from subword._util.progress import Progress, stage
+from subword._util.threads import ordered_map, thread_count
 from subword.corpus.reader import Chunk, Corpus
-from subword.corpus.word_index import WordIndex
+from subword.corpus.to_ids import WordIndex
 from subword.skipgram.spool import Spool, SpoolWriter
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from subword._checks import check_int
-from subword._documents import check_header, inconsistencies
+from subword._util.checks import check_int
+from subword._util.documents import check_header, inconsistencies
 from subword.errors import SettingError
 from subword.skipgram.batches import Batch
 from subword.skipgram.data import Epoch, SkipGramData

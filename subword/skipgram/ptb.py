@@ -9,8 +9,8 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from subword._checks import check_int
-from subword._files import StrPath, atomic_file, file_errors
+from subword._util.checks import check_int
+from subword._util.files import StrPath, atomic_file, file_errors
 from subword.corpus.reader import Corpus
 from subword.errors import FileError, MissingFileError
 from subword.skipgram.data import MAX_NEGATIVES, MAX_WINDOW, SkipGramData

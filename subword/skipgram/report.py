@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subword._checks import check_int, check_seed, check_text
-from subword._files import StrPath
-from subword._progress import Progress, stage
-from subword._threads import ordered_map, thread_count
+from subword._util.checks import check_int, check_seed, check_text
+from subword._util.files import StrPath
+from subword._util.plots import new_figure, save_figure
+from subword._util.progress import Progress, stage
+from subword._util.threads import ordered_map, thread_count
 from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
-from subword.corpus.word_index import WordIndex
+from subword.corpus.to_ids import WordIndex
 from subword.ragged import Ragged
-from subword.skipgram.plots import new_figure, save_figure
 from subword.skipgram.randomness import derive_key, random_bits
 from subword.skipgram.sampling import keep_probabilities
 from subword.skipgram.words import WHITESPACE, count_vocab

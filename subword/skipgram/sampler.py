@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from subword._checks import check_int
-from subword._kernels import batches as kernel
+from subword._kernels.skipgram import batches as kernel
+from subword._util.checks import check_int
 from subword.ragged import Ragged
 from subword.skipgram.batches import Batch
 from subword.skipgram.blocks import Span, plan_blocks, read_flagged, read_spans

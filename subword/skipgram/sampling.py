@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subword._checks import check_choice, check_float
+from subword._util.checks import check_choice, check_float
 from subword.errors import InputError, warn
 
 RULES = ("book", "fasttext")

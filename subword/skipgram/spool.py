@@ -17,7 +17,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from subword._files import file_errors
+from subword._util.files import file_errors
 
 #: In bytes. PTB's ids take a fifth of this.
 MAX_IN_MEMORY = 16 << 20

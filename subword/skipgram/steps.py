@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from subword._checks import check_int, check_seed
-from subword._kernels import batches as kernel
+from subword._kernels.skipgram import batches as kernel
+from subword._util.checks import check_int, check_seed
 from subword.errors import UnknownIdError
 from subword.ragged import Ragged
 from subword.skipgram.batches import word_ids

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subword._kernels import batches as kernel
+from subword._kernels.skipgram import batches as kernel
 from subword.skipgram.blocks import WORD_ID
 from subword.skipgram.randomness import Array, derive_key
 

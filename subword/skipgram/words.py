@@ -1,10 +1,10 @@
 """The word vocabulary of the skip-gram data."""
 
-from subword._progress import Progress
+from subword._util.progress import Progress
 from subword.corpus.counting import count_words
 from subword.corpus.reader import Corpus
 from subword.errors import InputError
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 from subword.vocab import Vocab
 
 UNKNOWN = "<unk>"

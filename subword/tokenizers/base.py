@@ -13,36 +13,36 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from subword._checks import Sealed, check_bool, check_float, check_int, check_seed, check_texts
-from subword._documents import format_json
-from subword._files import StrPath, check_spares_models, write_text
-from subword._kernels.encoder import Encoder, with_shortcut
-from subword._kernels.model import Model
-from subword._progress import Progress
-from subword._signatures import taking_options_of
-from subword._threads import thread_count
-from subword.added_tokens import AddedToken
-from subword.corpus.encoding import Request, Traced, encode_chunk, encode_texts, trace_texts
+from subword._kernels.encode.encoder import Encoder, with_shortcut
+from subword._kernels.models.model import Model
+from subword._util.checks import Sealed, check_bool, check_float, check_int, check_seed, check_texts
+from subword._util.documents import format_json
+from subword._util.files import StrPath, check_spares_models, write_text
+from subword._util.progress import Progress
+from subword._util.signatures import taking_options_of
+from subword._util.threads import thread_count
 from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
-from subword.cuts import FindCut, line_cut
+from subword.corpus.to_ids import Request, Traced, encode_chunk, encode_texts, trace_texts
 from subword.errors import InputError, SettingError
 from subword.ragged import Ragged
-from subword.splitting import Splitting
-from subword.template import Template
+from subword.text.added_tokens import AddedToken
+from subword.text.cuts import FindCut, line_cut
+from subword.text.splitting import Splitting
+from subword.text.template import Template
 from subword.tokenizers import slots
-from subword.tokenizers.decoding import Decoder, as_rows, decode_as
-from subword.tokenizers.options import MergeOptions
+from subword.tokenizers.decoder import Decoder, as_rows, decode_as
+from subword.tokenizers.inputs.offsets import Trimmer
 from subword.tokenizers.spelling import BYTE_TOKENS
 from subword.tokenizers.state import CHANGING, State, derived
-from subword.tokenizers.trainable import Trainable
-from subword.tokenizers.trimming import Trimmer
+from subword.tokenizers.training.options import MergeOptions
+from subword.tokenizers.training.trainable import Trainable
 from subword.vocab import Vocab
 
 if TYPE_CHECKING:
     from subword.corpus.counting import WordCounts
     from subword.tokenizers.hooks import Entry, LongestMatching, MarkedPieces, Step
+    from subword.tokenizers.inputs.result import ModelInputs
     from subword.tokenizers.lineage import Lineage
-    from subword.tokenizers.model_inputs import ModelInputs
 
 FORMAT, VERSION = "subword-tokenizer", 2
 
@@ -243,7 +243,7 @@ class Tokenizer(Trainable, Sealed):
         return_tensors: "np" or "pt"; by default, lists.
         """
         options = dict(locals())
-        from subword.tokenizers.calling import model_inputs
+        from subword.tokenizers.inputs.rows import model_inputs
 
         return model_inputs(copy.copy(options.pop("self")), **options)
 
@@ -389,7 +389,7 @@ class Tokenizer(Trainable, Sealed):
 
         No id moves. Special, added, unused, byte and single-character tokens are always kept.
         """
-        from subword.tokenizers.shrinking import truncate
+        from subword.tokenizers.reshaping import truncate
 
         return truncate(copy.copy(self), vocab_size)
 
@@ -428,7 +428,7 @@ class Tokenizer(Trainable, Sealed):
         """A new tokenizer without the tokens used under `min_count` times, and each old id's new
         id, or -1. It keeps what `truncate` always does, and all that a kept token is built from.
         """
-        from subword.tokenizers.shrinking import prune
+        from subword.tokenizers.reshaping import prune
 
         text = as_corpus(corpus, encoding=encoding, field=field)
         return prune(copy.copy(self), text, min_count, threads, progress)
@@ -449,7 +449,7 @@ class Tokenizer(Trainable, Sealed):
         """Write for another tool: a "huggingface" folder, or a file in the format "vocab.txt",
         "subword-nmt" or "tiktoken". An export that would cut text differently is refused. So is
         one that would replace a file of a model with weights, without `overwrite`."""
-        from subword.tokenizers.exporting import export
+        from subword.tokenizers.interop.exporting import export
 
         export(copy.copy(self), path, format, overwrite)
 

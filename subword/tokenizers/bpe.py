@@ -10,23 +10,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from subword._checks import check_bool, check_choice
-from subword._kernels.match_models import LongestMatch
-from subword._kernels.merge_model import MergeOrder
-from subword._kernels.merge_ranks import MergeRanks
-from subword._kernels.model import Model
-from subword._kernels.symbols import Alphabet
-from subword._kernels.word_table import WordTable
-from subword._progress import Progress
-from subword._signatures import taking_options_of
-from subword.added_tokens import AddedToken
+from subword._kernels.models.match_models import LongestMatch
+from subword._kernels.models.merge_model import MergeOrder
+from subword._kernels.models.merge_ranks import MergeRanks
+from subword._kernels.models.model import Model
+from subword._kernels.models.symbols import Alphabet
+from subword._kernels.tables.word_table import WordTable
+from subword._util.checks import check_bool, check_choice
+from subword._util.progress import Progress
+from subword._util.signatures import taking_options_of
 from subword.corpus.counting import WordCounts
 from subword.errors import InputError
-from subword.normalizing import steps_for
 from subword.ragged import Ragged
-from subword.splitting import Splitting
+from subword.text.added_tokens import AddedToken
+from subword.text.normalizing import steps_for
+from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.decoding import Decoder
+from subword.tokenizers.decoder import Decoder
 from subword.tokenizers.hooks import (
     WHOLE_WORD,
     Entry,
@@ -34,11 +34,11 @@ from subword.tokenizers.hooks import (
     Step,
     normal_word,
 )
-from subword.tokenizers.learning import Draft, choose_alphabet, count_characters, to_symbols
-from subword.tokenizers.merging import MergingTokenizer, as_pairs
-from subword.tokenizers.options import CharacterMergeOptions
+from subword.tokenizers.merges import MergingTokenizer, as_pairs
 from subword.tokenizers.spelling import BYTE_TOKENS, Spelling
 from subword.tokenizers.state import derived
+from subword.tokenizers.training.draft import Draft, choose_alphabet, count_characters, to_symbols
+from subword.tokenizers.training.options import CharacterMergeOptions
 from subword.vocab import Vocab
 
 SEGMENTATIONS = ("merge-order", "longest-match")

@@ -10,29 +10,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from subword._kernels import alphabet as kernel
-from subword._kernels.merge_model import MergeOrder
-from subword._kernels.merge_ranks import MergeRanks
-from subword._kernels.model import Model
-from subword._kernels.symbols import Alphabet
-from subword._kernels.token_lists import edge_characters
-from subword._kernels.word_table import WordTable
-from subword._progress import Progress
+from subword._kernels.base.token_lists import edge_characters
+from subword._kernels.merge_training import alphabet as kernel
+from subword._kernels.models.merge_model import MergeOrder
+from subword._kernels.models.merge_ranks import MergeRanks
+from subword._kernels.models.model import Model
+from subword._kernels.models.symbols import Alphabet
+from subword._kernels.tables.word_table import WordTable
+from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts
 from subword.errors import InputError
 from subword.ragged import Ragged
-from subword.split_patterns import check_covers
-from subword.splitting import Splitting
-from subword.tokenizers.decoding import Decoder, StreamDecoder, as_rows
+from subword.text.split_patterns import check_covers
+from subword.text.splitting import Splitting
+from subword.tokenizers.decoder import Decoder, StreamDecoder, as_rows
 from subword.tokenizers.hooks import (
     WHOLE_WORD,
     Entry,
     normal_word,
 )
-from subword.tokenizers.learning import Draft
-from subword.tokenizers.merging import MergingTokenizer, as_pairs
-from subword.tokenizers.options import MergeOptions
+from subword.tokenizers.merges import MergingTokenizer, as_pairs
 from subword.tokenizers.spelling import BYTE_CHARACTERS, spell_bytes, unspell_bytes
+from subword.tokenizers.training.draft import Draft
+from subword.tokenizers.training.options import MergeOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,25 +9,25 @@ from typing import Any, Self
 
 import numpy as np
 
-from subword._checks import check_int, check_text
-from subword._kernels.model import Model
-from subword._kernels.ngram_models import ExactNGrams, HashedNGrams, count_ngrams
-from subword._kernels.word_table import WordTable
-from subword._progress import Progress, stage
-from subword._signatures import taking_options_of
+from subword._kernels.models.model import Model
+from subword._kernels.models.ngram_models import ExactNGrams, HashedNGrams, count_ngrams
+from subword._kernels.tables.word_table import WordTable
+from subword._util.checks import check_int, check_text
+from subword._util.progress import Progress, stage
+from subword._util.signatures import taking_options_of
 from subword.corpus.counting import WordCounts
 from subword.errors import InputError, SettingError
-from subword.normalizing import steps_for
-from subword.splitting import Splitting
+from subword.text.normalizing import steps_for
+from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.decoding import Decoder, as_rows, check_ids
+from subword.tokenizers.decoder import Decoder, as_rows, check_ids
 from subword.tokenizers.hooks import (
     Entry,
     Step,
     normal_word,
 )
 from subword.tokenizers.lineage import Lineage
-from subword.tokenizers.options import Options
+from subword.tokenizers.training.options import Options
 from subword.vocab import Vocab, is_slot_name
 
 #: fastText's word for the end of a line, which has no n-grams.

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from subword.added_tokens import AddedToken
 from subword.errors import InputError
-from subword.normalizing import IDEOGRAPHS
-from subword.splitting import Splitting
+from subword.text.added_tokens import AddedToken
+from subword.text.normalizing import IDEOGRAPHS
+from subword.text.splitting import Splitting
 from subword.tokenizers.spelling import Spelling
 
 WHOLE_WORD = {"normalized": True, "single_word": True}

@@ -6,16 +6,23 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from subword._checks import check_bool, check_choice
-from subword._documents import read_json
-from subword._files import StrPath, file_errors
+from subword._util.checks import check_bool, check_choice
+from subword._util.documents import check_header, inconsistencies, read_json
+from subword._util.files import StrPath, file_errors
 from subword.errors import FormatError, SettingError
-from subword.formats import hub
-from subword.tokenizers.base import Kinds, Tokenizer
-from subword.tokenizers.native import KINDS, from_record
+from subword.formats.huggingface import hub
+from subword.text.added_tokens import AddedToken
+from subword.text.splitting import Splitting
+from subword.text.template import Template
+from subword.tokenizers import bpe, byte_bpe, charngram, wordpiece  # noqa: F401
+from subword.tokenizers.base import FORMAT, VERSION, Kinds, Tokenizer
+from subword.tokenizers.slots import adopt_typed_words
+from subword.vocab import Vocab
 
 FORMATS = ("subword", "huggingface", "vocab.txt", "vocab.json", "subword-nmt", "tiktoken")
 _BOM = "\ufeff".encode()
+#: Importing a model's file puts its class here.
+KINDS = Tokenizer.kinds
 
 
 def load(
@@ -74,14 +81,14 @@ def _reader_of(format: str) -> Callable[..., Tokenizer]:
     if format == "subword":
         return _load_json
     if format == "subword-nmt":
-        from subword.tokenizers.nmt_codes import load_codes
+        from subword.tokenizers.interop.nmt import load_codes
 
         return load_codes
     if format == "tiktoken":
-        from subword.tokenizers.tiktoken_ranks import load_tiktoken
+        from subword.tokenizers.interop.tiktoken import load_tiktoken
 
         return load_tiktoken
-    from subword.tokenizers.from_huggingface import load_vocab_and_merges, load_vocab_txt
+    from subword.tokenizers.interop.huggingface import load_vocab_and_merges, load_vocab_txt
 
     return load_vocab_txt if format == "vocab.txt" else load_vocab_and_merges
 
@@ -94,7 +101,7 @@ def _find(path: Path, source: StrPath, format: str | None) -> Path:
         return path
     if format in ("vocab.txt", "vocab.json"):
         return path / format
-    from subword.formats.huggingface_folder import main_file
+    from subword.formats.huggingface.folder import main_file
 
     return main_file(path, os.fspath(source))
 
@@ -128,6 +135,38 @@ def _load_json(kinds: Kinds, path: Path) -> Tokenizer:
     document: dict[str, Any] = read_json(path)
     if "format" in document or not isinstance(document.get("model"), dict):
         return from_record(document, path)
-    from subword.tokenizers.from_huggingface import load_tokenizer_json
+    from subword.tokenizers.interop.huggingface import load_tokenizer_json
 
     return load_tokenizer_json(kinds, path, document)
+
+
+def from_record(record: dict[str, Any], source: StrPath = "the tokenizer") -> Tokenizer:
+    check_header(record, FORMAT, VERSION, source)
+    with inconsistencies(source):
+        if record["version"] == 1:
+            record = _from_version_1(record)
+        if record["kind"] not in KINDS:
+            raise FormatError(
+                f"{source} holds a {record['kind']!r} tokenizer, which this release lacks; "
+                "upgrade subword"
+            )
+        tok = KINDS[record["kind"]](
+            Vocab.from_record(record["vocab"]),
+            splitting=Splitting.from_record(record["splitting"], record["version"]),
+            added=[AddedToken(**token) for token in record["added"]],
+            template=Template.from_record(record["template"]),
+            carried=record["carried"],
+            **record["model"],
+        )
+        return adopt_typed_words(tok, os.fspath(source))
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    template = record["template"]
+    # Every trained tokenizer gave token types, which only a model with a template takes.
+    is_bare = Template.from_record(template) == Template()
+    return {
+        **record,
+        "template": template | {"token_types": False} if is_bare else template,
+        "carried": {},
+    }

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
-from subword._checks import check_bool, check_texts
-from subword.added_tokens import AddedToken
+from subword._util.checks import check_bool, check_texts
 from subword.errors import InputError, warn
+from subword.text.added_tokens import AddedToken
 from subword.tokenizers.hooks import Entry
 from subword.vocab import is_slot_name, slot_name
 

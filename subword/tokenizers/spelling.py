@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from subword._cached import cached_property
-from subword._checks import check_bool, check_text
+from subword._util.cached import cached_property
+from subword._util.checks import check_bool, check_text
 from subword.errors import SettingError
 
 #: The tokens of `byte_fallback`, by byte.

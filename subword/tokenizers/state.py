@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
-from subword.added_tokens import AddedToken
-from subword.splitting import Splitting
-from subword.template import Template
+from subword.text.added_tokens import AddedToken
+from subword.text.splitting import Splitting
+from subword.text.template import Template
 from subword.vocab import Vocab
 
 T = TypeVar("T")

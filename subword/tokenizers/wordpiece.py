@@ -8,16 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from subword._checks import check_bool, check_choice, check_int, check_text, check_texts
-from subword._kernels.match_models import WordPieces
-from subword._kernels.model import Model
-from subword._progress import Progress
+from subword._kernels.models.match_models import WordPieces
+from subword._kernels.models.model import Model
+from subword._util.checks import check_bool, check_choice, check_int, check_text, check_texts
+from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts
 from subword.errors import InputError
-from subword.normalizing import steps_for
-from subword.splitting import Splitting
-from subword.template import BERT_SPECIAL_TOKENS
-from subword.tokenizers.decoding import Decoder
+from subword.text.normalizing import steps_for
+from subword.text.splitting import Splitting
+from subword.text.template import BERT_SPECIAL_TOKENS
+from subword.tokenizers.decoder import Decoder
 from subword.tokenizers.hooks import (
     WHOLE_WORD,
     Entry,
@@ -25,11 +25,11 @@ from subword.tokenizers.hooks import (
     Step,
     normal_word,
 )
-from subword.tokenizers.learning import Draft, choose_alphabet, count_characters, to_symbols
 from subword.tokenizers.lineage import Lineage
-from subword.tokenizers.merging import TrainedByMerging
-from subword.tokenizers.options import CharacterMergeOptions
+from subword.tokenizers.merges import TrainedByMerging
 from subword.tokenizers.state import derived
+from subword.tokenizers.training.draft import Draft, choose_alphabet, count_characters, to_symbols
+from subword.tokenizers.training.options import CharacterMergeOptions
 from subword.vocab import Vocab
 
 PREFIX = "##"

@@ -2,20 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from subword._lazy import lazy_names
+from subword._util.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from subword.tools.adapting import Adaptation, Choice, Fit, adapt
+    from subword.tools.adaptation.choose import Adaptation, Choice, Fit, adapt
+    from subword.tools.adaptation.model_folder import save_model
+    from subword.tools.adaptation.new_rows import new_token_pieces
     from subword.tools.cluster import train_on_cluster
     from subword.tools.converting import convert
     from subword.tools.explaining import Explanation, Step, explain
-    from subword.tools.measuring import Stats, stats
-    from subword.tools.model_folder import save_model
     from subword.tools.packed import PackedCorpus
     from subword.tools.packing import pack
     from subword.tools.phrases import Phrases, train_phrases
-    from subword.tools.pieces import new_token_pieces
-    from subword.tools.stats_page import write_stats_page
+    from subword.tools.report.measuring import Stats, stats
+    from subword.tools.report.page import write_stats_page
     from subword.tools.sweeping import Sweep, SweepRow, sweep
     from subword.tools.translation import Segmenter
 
@@ -45,27 +45,27 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Adaptation": "adapting",
-    "Choice": "adapting",
+    "Adaptation": "adaptation.choose",
+    "Choice": "adaptation.choose",
     "Explanation": "explaining",
-    "Fit": "adapting",
+    "Fit": "adaptation.choose",
     "PackedCorpus": "packed",
     "Phrases": "phrases",
     "Segmenter": "translation",
-    "Stats": "measuring",
+    "Stats": "report.measuring",
     "Step": "explaining",
     "Sweep": "sweeping",
     "SweepRow": "sweeping",
-    "adapt": "adapting",
+    "adapt": "adaptation.choose",
     "convert": "converting",
     "explain": "explaining",
-    "new_token_pieces": "pieces",
+    "new_token_pieces": "adaptation.new_rows",
     "pack": "packing",
-    "save_model": "model_folder",
-    "stats": "measuring",
+    "save_model": "adaptation.model_folder",
+    "stats": "report.measuring",
     "sweep": "sweeping",
     "train_on_cluster": "cluster",
     "train_phrases": "phrases",
-    "write_stats_page": "stats_page",
+    "write_stats_page": "report.page",
 }
 __getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
-from subword._checks import check_int
-from subword._extras import require
-from subword._progress import Progress, stage
+from subword._util.checks import check_int
+from subword._util.extras import require
+from subword._util.progress import Progress, stage
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
 from subword.errors import FileError, InputError, warn, without_secrets
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 
 R = TypeVar("R")

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from subword._checks import check_bool, check_choice
-from subword._files import StrPath, atomic_folder, is_stream
-from subword._outputs import check_outputs
+from subword._util.checks import check_bool, check_choice
+from subword._util.files import StrPath, atomic_folder, is_stream
+from subword._util.outputs import check_outputs
 from subword.errors import FileError, FormatError, SettingError, SubwordWarning
-from subword.formats import vector_files
-from subword.formats.huggingface_folder import TOKENIZER_FILES
+from subword.formats.huggingface.folder import TOKENIZER_FILES
+from subword.formats.vectors import detect
 from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.exporting import tokenizer_folder
+from subword.tokenizers.interop.exporting import tokenizer_folder
 from subword.tokenizers.loading import load
-from subword.vectors.rows import blocks
+from subword.vectors.table import blocks
 from subword.vectors.vectors import WORD_BLOCK, Vectors
 
 TOKENIZER_FORMATS = ("subword", "huggingface", "vocab.txt", "subword-nmt", "tiktoken")
-VECTOR_FORMATS = vector_files.FORMATS
+VECTOR_FORMATS = detect.FORMATS
 FORMATS = tuple(dict.fromkeys(TOKENIZER_FORMATS + VECTOR_FORMATS))
 
 #: Formats add up a word's subwords in different orders, so the last digits may differ.
@@ -73,7 +73,7 @@ def convert(
 def _holds_vectors(source: StrPath, format: str | None) -> bool:
     if format not in (None, "subword"):
         return format in VECTOR_FORMATS
-    return os.path.isfile(source) and vector_files.detect(source) is not None
+    return os.path.isfile(source) and detect.detect(source) is not None
 
 
 def _check_format_holds(kind: str, source: StrPath, to: str, formats: tuple[str, ...]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from subword._checks import check_text
+from subword._util.checks import check_text
 from subword.errors import InputError
 from subword.tokenizers.base import AllowSpecial, Tokenizer
 from subword.tokenizers.hooks import Step as Step

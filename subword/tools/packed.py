@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from subword._checks import check_choice, check_int
-from subword._documents import check_header, inconsistencies, read_json
-from subword._files import StrPath, file_errors
+from subword._util.checks import check_choice, check_int
+from subword._util.documents import check_header, inconsistencies, read_json
+from subword._util.files import StrPath, file_errors
 from subword.errors import FormatError
 from subword.ragged import Ragged
 

@@ -21,17 +21,17 @@ from typing import Any, BinaryIO
 import numpy as np
 
 import subword
-from subword._checks import check_bool, check_int, check_text
-from subword._documents import format_json, read_json
-from subword._files import StrPath, atomic_file, file_errors, write_text
-from subword._locks import locked
-from subword._outputs import check_outputs
-from subword._progress import Progress, stage
-from subword._threads import ordered_map, thread_count
+from subword._util.checks import check_bool, check_int, check_text
+from subword._util.documents import format_json, read_json
+from subword._util.files import StrPath, atomic_file, file_errors, write_text
+from subword._util.locks import locked
+from subword._util.outputs import check_outputs
+from subword._util.progress import Progress, stage
+from subword._util.threads import ordered_map, thread_count
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
-from subword.cuts import line_cut
 from subword.errors import FileError, FormatError, InputError, SettingError, no_words
+from subword.text.cuts import line_cut
 from subword.tokenizers.base import Tokenizer
 from subword.tools import packed
 from subword.tools.packed import PackedCorpus, shard_files, shard_stem

@@ -7,22 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from subword import _unicode
-from subword._checks import check_choice, check_int, check_text
-from subword._documents import check_header, format_json, inconsistencies, read_json
-from subword._files import StrPath, atomic_file, write_text
-from subword._outputs import check_outputs
-from subword._progress import Progress, stage
-from subword._threads import ordered_map, thread_count
+from subword._util import unicode
+from subword._util.checks import check_choice, check_int, check_text
+from subword._util.documents import check_header, format_json, inconsistencies, read_json
+from subword._util.files import StrPath, atomic_file, write_text
+from subword._util.outputs import check_outputs
+from subword._util.progress import Progress, stage
+from subword._util.threads import ordered_map, thread_count
 from subword.corpus.counting import count_words
 from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
-from subword.corpus.word_index import WordIndex
+from subword.corpus.to_ids import WordIndex
 from subword.errors import InputError, SettingError, no_words, warn
-from subword.normalizing import steps_for
 from subword.ragged import Ragged
-from subword.splitting import Splitting
+from subword.text.normalizing import steps_for
+from subword.text.splitting import Splitting
 from subword.tokenizers.bpe import BPE
-from subword.tokenizers.merge_trainer import MAX_COUNT, SCORES, learn_merges
+from subword.tokenizers.training.merge_trainer import MAX_COUNT, SCORES, learn_merges
 from subword.vocab import Vocab
 
 FORMAT, VERSION = "subword-phrases", 1
@@ -180,7 +180,7 @@ class _Joiner:
         inside = np.delete(np.flatnonzero(known), np.cumsum(sizes) - sizes)
 
         codes = np.frombuffer(text.encode("utf-32-le"), "<u4").copy()
-        is_space = _unicode.flags()[codes] & _unicode.WHITESPACE != 0
+        is_space = unicode.flags()[codes] & unicode.WHITESPACE != 0
         edges = np.flatnonzero(np.diff(is_space, prepend=True))
         gap_starts, gap_ends = edges[2 * inside - 1], edges[2 * inside]
         codes[gap_starts] = ord(delimiter)
@@ -270,13 +270,13 @@ def _number_words(corpus: Corpus, index: WordIndex, threads: int, progress: Prog
 
 def _is_wordlike(word: str) -> bool:
     """Punctuation that stands alone parts phrases, and is in none."""
-    flags = _unicode.flags()
-    return any(flags[ord(letter)] & (_unicode.LETTER | _unicode.NUMBER) for letter in word)
+    flags = unicode.flags()
+    return any(flags[ord(letter)] & (unicode.LETTER | unicode.NUMBER) for letter in word)
 
 
 def _is_one_word(text: str) -> bool:
-    flags = _unicode.flags()
-    return bool(text) and not any(flags[ord(letter)] & _unicode.WHITESPACE for letter in text)
+    flags = unicode.flags()
+    return bool(text) and not any(flags[ord(letter)] & unicode.WHITESPACE for letter in text)
 
 
 def _check_count(name: str, count: int) -> int:

@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from subword._checks import check_choice, check_int
-from subword._files import StrPath
-from subword._progress import Progress
+from subword._util.checks import check_choice, check_int
+from subword._util.files import StrPath
+from subword._util.plots import new_figure, save_figure
+from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts, count_words
+from subword.corpus.held_out import HeldOut, WithoutHeldOut
 from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import InputError, SettingError, SubwordWarning
 from subword.ragged import Ragged
-from subword.skipgram.plots import new_figure, save_figure
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.byte_bpe import ByteBPE
-from subword.tokenizers.shrinking import always_kept
+from subword.tokenizers.reshaping import always_kept
 from subword.tokenizers.wordpiece import WordPiece
-from subword.tools.sweep_text import HeldOut, WithoutHeldOut
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

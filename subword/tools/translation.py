@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import chain, filterfalse, islice, pairwise
 
-from subword._checks import check_int, check_text, check_texts
+from subword._util.checks import check_int, check_text, check_texts
 from subword.errors import SettingError
-from subword.normalizing import IDEOGRAPHS
-from subword.splitting import Splitting
+from subword.text.normalizing import IDEOGRAPHS
+from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 
 #: The words already cut are forgotten when there are this many, or this many characters of them.

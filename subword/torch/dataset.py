@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
-from subword._checks import check_int
+from subword._util.checks import check_int
 from subword.errors import SettingError
 from subword.skipgram.batches import Batch
 from subword.skipgram.data import SkipGramData

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from subword._extras import require
+from subword._util.extras import require
 from subword.errors import DeviceError, SettingError
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.utils.data import get_worker_info
 
-from subword._checks import check_int
+from subword._util.checks import check_int
 
 _LOADERS, _MAX_WORKERS = 8, 1024
 

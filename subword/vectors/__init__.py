@@ -1,6 +1,5 @@
 """Word vectors: training, using and scoring them, and moving them to and from other tools."""
 
-from subword.vectors.epochs import EpochReport
 from subword.vectors.evaluation import (
     AnalogyScore,
     SimilarityScore,
@@ -8,7 +7,8 @@ from subword.vectors.evaluation import (
     evaluate_analogies,
     evaluate_similarity,
 )
-from subword.vectors.training import train_further, train_vectors
+from subword.vectors.training.epochs import EpochReport
+from subword.vectors.training.train import train_further, train_vectors
 from subword.vectors.vectors import Vectors
 
 __all__ = [

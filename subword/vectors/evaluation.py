@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subword._checks import check_bool, check_choice, check_int
-from subword._files import StrPath
+from subword._util.checks import check_bool, check_choice, check_int
+from subword._util.files import StrPath
 from subword.corpus.reader import Corpus
 from subword.errors import InputError, SettingError, without_secrets
-from subword.formats.analogies import Question, holds_analogies, parse_analogies
-from subword.formats.word_pairs import WordPairs, parse_pairs
-from subword.vectors.rows import blocks, unit
+from subword.formats.tables.analogies import Question, holds_analogies, parse_analogies
+from subword.formats.tables.word_pairs import WordPairs, parse_pairs
+from subword.vectors.table import blocks, unit
 from subword.vectors.vectors import Vectors
 
 #: Analogies are customarily answered among this many of the commonest words.

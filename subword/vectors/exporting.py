@@ -3,17 +3,17 @@
 import os
 import re
 
-from subword._checks import check_bool, check_choice
-from subword._files import StrPath
+from subword._util.checks import check_bool, check_choice
+from subword._util.files import StrPath
 from subword.errors import FormatError
-from subword.formats.vec_text import WordRows, write_text_vectors
-from subword.formats.word2vec_bin import write_word2vec
-from subword.splitting import Splitting
+from subword.formats.vectors.text import WordRows, write_text_vectors
+from subword.formats.vectors.word2vec import write_word2vec
+from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.charngram import CharNGram
 from subword.vectors.fasttext import encode_words, to_fasttext
-from subword.vectors.rows import blocks
 from subword.vectors.subwords import is_hashed
+from subword.vectors.table import blocks
 from subword.vectors.vectors import WORD_BLOCK, Vectors
 
 FORMATS = ("fasttext", "vec", "glove", "word2vec")

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from subword._documents import inconsistencies
-from subword._files import StrPath
+from subword._util.documents import inconsistencies
+from subword._util.files import StrPath
 from subword.errors import FormatError, InputError, warn
-from subword.formats import fasttext_bin
-from subword.formats.fasttext_bin import Arguments, Dictionary
+from subword.formats.vectors import fasttext
+from subword.formats.vectors.fasttext import Arguments, Dictionary
 from subword.tokenizers.charngram import CharNGram
-from subword.vectors.rows import gather, row_blocks
 from subword.vectors.subwords import is_hashed
 from subword.vectors.supervised import LineRules
+from subword.vectors.table import gather, row_blocks
 from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
 
-_MODELS = {"cbow": fasttext_bin.CBOW, "skipgram": fasttext_bin.SKIPGRAM}
+_MODELS = {"cbow": fasttext.CBOW, "skipgram": fasttext.SKIPGRAM}
 # fastText's own defaults, for vectors that don't say how they were trained.
 _COUNTED_SETTINGS = {"window": 5, "epochs": 5, "min_count": 5, "negatives": 5}
 _SEPARATOR = re.compile(rb"[ \t-\r]")
@@ -55,7 +55,7 @@ def keep_raw_words(vectors: Vectors, raw_words: Mapping[str, bytes]) -> None:
 
 
 def from_fasttext(path: StrPath) -> Vectors:
-    model = fasttext_bin.read_bin(path)
+    model = fasttext.read_bin(path)
     arguments, spellings = model.arguments, model.dictionary.words
     words, raw_words = decode_words(spellings, path)
     if _SEPARATOR.search(b"".join(spellings)):
@@ -65,9 +65,7 @@ def from_fasttext(path: StrPath) -> Vectors:
         }
     min_n, max_n = max(1, arguments.min_n), arguments.max_n
     has_ngrams = arguments.buckets > 0 and min_n <= max_n
-    can_go_on = (
-        arguments.model in _MODELS.values() and arguments.loss == fasttext_bin.NEGATIVE_SAMPLING
-    )
+    can_go_on = arguments.model in _MODELS.values() and arguments.loss == fasttext.NEGATIVE_SAMPLING
     with inconsistencies(path):
         vocab = Vocab(words, counts=model.dictionary.counts)
         vectors = Vectors._from_parts(
@@ -81,7 +79,7 @@ def from_fasttext(path: StrPath) -> Vectors:
             output=model.output if can_go_on else None,
             settings=_settings(arguments, model.dictionary, has_ngrams),
         )
-        if arguments.model == fasttext_bin.SUPERVISED:
+        if arguments.model == fasttext.SUPERVISED:
             labels = [label.decode(errors="backslashreplace") for label in model.labels]
             order = max(1, arguments.word_ngrams) if arguments.buckets else 1
             rules = LineRules(order, arguments.buckets, labels)
@@ -105,7 +103,7 @@ def to_fasttext(vectors: Vectors, path: StrPath) -> None:
     )
     arguments = _arguments(vectors, min(counts))
     dictionary = Dictionary(spellings, counts, tokens)
-    fasttext_bin.write_bin(path, arguments, dictionary, _input_rows(vectors), [output])
+    fasttext.write_bin(path, arguments, dictionary, _input_rows(vectors), [output])
 
 
 def _settings(arguments: Arguments, dictionary: Dictionary, has_ngrams: bool) -> dict[str, Any]:
@@ -132,8 +130,8 @@ def _arguments(vectors: Vectors, lowest_count: int) -> Arguments:
     return Arguments(
         dim=vectors.dim,
         word_ngrams=1,
-        loss=fasttext_bin.NEGATIVE_SAMPLING,
-        model=_MODELS.get(settings.get("model", ""), fasttext_bin.SKIPGRAM),
+        loss=fasttext.NEGATIVE_SAMPLING,
+        model=_MODELS.get(settings.get("model", ""), fasttext.SKIPGRAM),
         buckets=tokenizer.buckets if has_ngrams else 0,
         min_n=tokenizer.min_n if has_ngrams else 0,
         max_n=tokenizer.max_n if has_ngrams else 0,

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from subword._files import StrPath
+from subword._util.files import StrPath
 from subword.errors import FileError
 
 if TYPE_CHECKING:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from subword._checks import check_bool, check_int
+from subword._util.checks import check_bool, check_int
 from subword.errors import SettingError
 from subword.vectors.fasttext import keep_raw_words
-from subword.vectors.rows import NO_ROW, blocks, gather, row_blocks
 from subword.vectors.subwords import is_hashed
+from subword.vectors.table import NO_ROW, blocks, gather, row_blocks
 from subword.vectors.vectors import WORD_BLOCK, Vectors
 from subword.vocab import Vocab
 

@@ -6,15 +6,15 @@ from dataclasses import asdict
 
 import numpy as np
 
-from subword._checks import check_bool, check_choice
-from subword._documents import check_header, inconsistencies, parse_json
-from subword._files import StrPath
+from subword._util.checks import check_bool, check_choice
+from subword._util.documents import check_header, inconsistencies, parse_json
+from subword._util.files import StrPath
 from subword.errors import FormatError, MissingFileError, warn, without_secrets
-from subword.formats.tensor_file import TensorFile, write_tensors
-from subword.formats.vec_text import WordRows, read_text_vectors
-from subword.formats.vector_files import FORMATS, detect
-from subword.formats.word2vec_bin import read_word2vec
-from subword.tokenizers.native import from_record
+from subword.formats.safetensors_file import TensorFile, write_tensors
+from subword.formats.vectors.detect import FORMATS, detect
+from subword.formats.vectors.text import WordRows, read_text_vectors
+from subword.formats.vectors.word2vec import read_word2vec
+from subword.tokenizers.loading import from_record
 from subword.vectors.fasttext import decode_words, from_fasttext, keep_raw_words
 from subword.vectors.mappings import note_mapping
 from subword.vectors.supervised import LineRules

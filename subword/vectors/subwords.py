@@ -8,9 +8,9 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from subword.formats.fasttext_bin import ngram_buckets
+from subword.formats.vectors.fasttext import ngram_buckets
 from subword.ragged import Ragged
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.charngram import CharNGram
 from subword.vocab import Vocab

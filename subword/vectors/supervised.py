@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subword._checks import check_int, check_texts
+from subword._util.checks import check_int, check_texts
 from subword.errors import InputError
-from subword.formats.fasttext_bin import word_ngram_buckets
+from subword.formats.vectors.fasttext import word_ngram_buckets
 from subword.ragged import Ragged
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 from subword.tokenizers.charngram import END_OF_LINE
-from subword.vectors.rows import sum_bags
+from subword.vectors.table import sum_bags
 
 if TYPE_CHECKING:
     from subword.vectors.vectors import Vectors

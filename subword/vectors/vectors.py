@@ -9,18 +9,27 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subword._cached import cached_property
-from subword._checks import check_choice, check_int, check_text, check_texts
-from subword._files import StrPath
+from subword._util.cached import cached_property
+from subword._util.checks import check_choice, check_int, check_text, check_texts
+from subword._util.files import StrPath
 from subword.errors import FormatError, InputError, warn
-from subword.formats.packed import MAX_DIM
+from subword.formats.binary import MAX_DIM
 from subword.ragged import Ragged
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.vectors.mappings import write_over
-from subword.vectors.rows import NO_ROW, best, blocks, find_rows, gather, row_blocks, sum_bags, unit
 from subword.vectors.subwords import named_subwords, subword_ids
 from subword.vectors.supervised import LineRules, line_vector
+from subword.vectors.table import (
+    NO_ROW,
+    best,
+    blocks,
+    find_rows,
+    gather,
+    row_blocks,
+    sum_bags,
+    unit,
+)
 from subword.vocab import Vocab
 
 #: A word, a vector, or a list of either.

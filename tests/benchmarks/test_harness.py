@@ -10,7 +10,7 @@ from benchmarks.__main__ import find_jobs
 from benchmarks.chart import draw
 from benchmarks.harness import Contender, Job, run_job
 from benchmarks.report import job_record, markdown
-from tests.benchmark_contenders import crash, report, work
+from tests.support.benchmark_contenders import crash, report, work
 
 
 def record_of(contenders, runs=1, **settings):

@@ -6,8 +6,8 @@ import pytest
 
 import subword
 from subword import BPE
-from tests.cli_runner import failure, run
-from tests.tiny_bert import contents, write_tiny_bert
+from tests.support.cli_runner import failure, run
+from tests.support.tiny_bert import contents, write_tiny_bert
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from subword import BPE, ByteBPE, CharNGram, Vectors, Vocab, WordPiece, load
-from subword.cli import convert as command
+from subword.cli.commands import convert as command
 from subword.tools import converting
-from tests.cli_runner import failure, run
-from tests.shared_data import data_path
+from tests.support.cli_runner import failure, run
+from tests.support.shared_data import data_path
 
 LINES = ["the taller tree grows faster than the tall_est fig, né?"] * 2
 TEXT = "the fastest fig, taller than né"

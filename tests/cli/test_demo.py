@@ -1,13 +1,13 @@
 import pytest
 
 from subword import Vectors, load
-from tests.cli_runner import failure, run
-from tests.shared_data import sample_lines
+from tests.support.cli_runner import failure, run
+from tests.support.shared_data import sample_lines
 
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch, tmp_path):
-    monkeypatch.setattr("subword.cli.demo._WORDS_TO_TRAIN_ON", 1)
+    monkeypatch.setattr("subword.cli.commands.demo._WORDS_TO_TRAIN_ON", 1)
     monkeypatch.chdir(tmp_path)
 
 

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from subword import BPE, ByteBPE, WordPiece
-from tests.cli_runner import COMMAND, failure, run
-from tests.shared_data import tricky_texts
+from tests.support.cli_runner import COMMAND, failure, run
+from tests.support.shared_data import tricky_texts
 
 BOOK = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli_runner import failure, run
+from tests.support.cli_runner import failure, run
 
 _WORDS = ["the", "tall", "taller", "tree", "fast", "faster", "river", "fig", "yam", "new york"]
 LINES = [" ".join(random.Random(n).choices(_WORDS, k=8)) for n in range(40)]

@@ -9,7 +9,7 @@ import pytest
 from subword import SubwordError
 from subword.cli.main import cli, main
 from subword.errors import warn
-from tests.cli_runner import COMMAND, failure, run, run_process
+from tests.support.cli_runner import COMMAND, failure, run, run_process
 
 NAMES = cli.list_commands(click.Context(cli))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and /dev/full")
@@ -23,7 +23,7 @@ def model(tmp_path):
 
 
 def as_the_command(monkeypatch, function):
-    monkeypatch.setattr("subword.cli.demo.demo", click.command("demo")(function))
+    monkeypatch.setattr("subword.cli.commands.demo.demo", click.command("demo")(function))
 
 
 @pytest.mark.parametrize("name", NAMES)

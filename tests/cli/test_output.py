@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from subword.cli.output import command_line, print_json, print_table
+from subword.cli.shared.output import command_line, print_json, print_table
 
 
 def test_a_table_is_aligned_and_its_text_stays_text(capsys):

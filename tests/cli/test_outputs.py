@@ -18,8 +18,8 @@ import subword
 from subword import BPE, ByteBPE, SubwordError, WordPiece, tools
 from subword.cli.main import cli
 from subword.corpus import Corpus
-from tests.cli_runner import COMMAND, failure, run
-from tests.tiny_bert import contents, write_tiny_bert
+from tests.support.cli_runner import COMMAND, failure, run
+from tests.support.tiny_bert import contents, write_tiny_bert
 
 TEXT = "the tall tree\nthe taller fig tree\n" * 6
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and /dev/stdout")

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from subword import BPE, ByteBPE
-from tests.cli_runner import failure, run
-from tests.shared_data import data_path
+from tests.support.cli_runner import failure, run
+from tests.support.shared_data import data_path
 
 ENCODE = ["encode", "tok.json", "--separator", "@@"]
 DECODE = ["decode", "tok.json", "--separator", "@@"]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.cli_runner import failure, run
+from tests.support.cli_runner import failure, run
 
 KEEP_ALL = ("--min-count", 2, "--subsample", 1)
 

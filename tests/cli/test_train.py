@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from subword import BPE, ByteBPE, CharNGram, WordPiece, load
-from tests.cli_runner import failure, run
+from tests.support.cli_runner import failure, run
 
 TEXT = "fast " * 4 + "faster " * 3 + "\n\n" + "tall " * 5 + "taller " * 4 + 'Café "x_y"\\\n'
 RECIPES = [

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from subword import BPE, Vectors, train_vectors
-from subword.cli.train_vectors import train_vectors as command
-from tests.cli_runner import failure, run
-from tests.topic_corpus import QUICK, topic_words, write_corpus
+from subword.cli.commands.train_vectors import train_vectors as command
+from tests.support.cli_runner import failure, run
+from tests.support.topic_corpus import QUICK, topic_words, write_corpus
 
 FLAGS = ["--dim", 16, "--epochs", 3, "--subsample", "none", "--threads", 1]
 

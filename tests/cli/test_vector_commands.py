@@ -3,8 +3,8 @@ import json
 import pytest
 
 from subword import Vectors, Vocab
-from tests.cli_runner import failure, run
-from tests.vector_samples import sample_vectors
+from tests.support.cli_runner import failure, run
+from tests.support.vector_samples import sample_vectors
 
 
 @pytest.fixture(autouse=True)

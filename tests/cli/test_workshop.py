@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import subword
-from tests.cli_runner import failure, run
-from tests.made_up_text import made_up_lines, write_lines
+from tests.support.cli_runner import failure, run
+from tests.support.made_up_text import made_up_lines, write_lines
 
 
 @pytest.fixture(autouse=True)

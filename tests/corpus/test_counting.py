@@ -7,11 +7,11 @@ from hypothesis import given, strategies
 from subword import SubwordError, SubwordWarning
 from subword.corpus.counting import WordCounts, count_mapping, count_words
 from subword.corpus.reader import Corpus
-from subword.corpus.word_index import WordIndex
-from subword.normalizing import LOWERCASE, NFKC, SWITCHES
-from subword.splitting import Splitting
+from subword.corpus.to_ids import WordIndex
+from subword.text.normalizing import LOWERCASE, NFKC, SWITCHES
+from subword.text.splitting import Splitting
 from tests.reference.splitting import words
-from tests.tokenizer_samples import random_texts, texts
+from tests.support.tokenizer_samples import random_texts, texts
 
 SPLITTINGS = [
     Splitting(),

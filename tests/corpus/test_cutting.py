@@ -7,8 +7,8 @@ from subword.corpus import cutting
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus
-from subword.cuts import line_cut, safe_cut
-from subword.splitting import Splitting
+from subword.text.cuts import line_cut, safe_cut
+from subword.text.splitting import Splitting
 
 RULES = ["whitespace", "fasttext", "spaces", "bert", "gpt2", "cl100k", "o200k"]
 PIECES = [*"aB1./'漢\t\r\x85\xa0\u2028\u3000\u0301\0", "'s", "\n", "\n", " ", " ", "word"]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from subword import BPE, SubwordError
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus, as_corpus
-from subword.cuts import line_cut, line_or_space_cut, safe_cut
+from subword.text.cuts import line_cut, line_or_space_cut, safe_cut
 from tests.reference.reading import lines_of, read_plain
 
 TEXTS = st.text("ab é한😀\n\r\ufeff\u2028\x0b", max_size=40)

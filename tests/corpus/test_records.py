@@ -9,7 +9,7 @@ import pytest
 from subword import SubwordError
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus
-from subword.cuts import safe_cut
+from subword.text.cuts import safe_cut
 
 TEXTS = ["fig yam", "two\nlines\r\n", None, "한글\u2028😀"]
 RECORDS = [{"id": i, "text": text, "page": {"body": text}} for i, text in enumerate(TEXTS)]

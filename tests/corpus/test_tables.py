@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from subword import SubwordError
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus
-from subword.cuts import safe_cut
+from subword.text.cuts import safe_cut
 
 
 def read(tmp_path, text, name="a.csv"):

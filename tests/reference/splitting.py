@@ -1,4 +1,4 @@
-"""Normalising and splitting, the plain way: the twin of subword.splitting.Splitting.
+"""Normalising and splitting, the plain way: the twin of subword.text.splitting.Splitting.
 
 It shares only the frozen Unicode tables with the compiled code.
 """
@@ -8,7 +8,7 @@ import itertools
 
 import regex
 
-from subword import _unicode
+from subword._util import unicode
 
 _UPPERISH, _LOWERISH = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _CONTRACTION = r"'(?i:s|t|m|d|re|ve|ll)"
@@ -45,12 +45,12 @@ def apply_step(text, name):
         if name.endswith("C"):
             text = compose(text)
     if name == "clean":
-        kept = [c for c in text if not has(c, _unicode.CONTROL)]
-        text = "".join(" " if has(c, _unicode.WHITESPACE) else c for c in kept)
+        kept = [c for c in text if not has(c, unicode.CONTROL)]
+        text = "".join(" " if has(c, unicode.WHITESPACE) else c for c in kept)
     if name == "ideographs":
-        text = "".join(f" {c} " if has(c, _unicode.IDEOGRAPH) else c for c in text)
+        text = "".join(f" {c} " if has(c, unicode.IDEOGRAPH) else c for c in text)
     if name == "strip_accents":
-        text = "".join(c for c in decompose(text) if not has(c, _unicode.ACCENT))
+        text = "".join(c for c in decompose(text) if not has(c, unicode.ACCENT))
     if name == "lowercase":
         text = "".join(_lowercase().get(c, c) for c in text)
     return text
@@ -80,7 +80,7 @@ def cut(text, rule):
     if rule == "none":
         return [text]
     if rule == "bert":
-        text = "".join(f" {c} " if has(c, _unicode.PUNCTUATION) else c for c in text)
+        text = "".join(f" {c} " if has(c, unicode.PUNCTUATION) else c for c in text)
         rule = "whitespace"
     if rule in SEPARATED:
         return regex.findall(SEPARATED[rule], text)
@@ -89,20 +89,20 @@ def cut(text, rule):
 
 
 def has(character, flag):
-    return bool(_unicode.flags()[ord(character)] & flag)
+    return bool(unicode.flags()[ord(character)] & flag)
 
 
 def stand_in(character):
     """An old character of the same classes, since the regex module's Unicode is not the tables'."""
     # U+017F, the long s, can end a contraction.
-    if character.isascii() or character == "\u017f" or has(character, _unicode.WHITESPACE):
+    if character.isascii() or character == "\u017f" or has(character, unicode.WHITESPACE):
         return character
-    upperish, lowerish = has(character, _unicode.UPPERISH), has(character, _unicode.LOWERISH)
-    if has(character, _unicode.LETTER):
+    upperish, lowerish = has(character, unicode.UPPERISH), has(character, unicode.LOWERISH)
+    if has(character, unicode.LETTER):
         return "字" if upperish and lowerish else "X" if upperish else "x"
     if upperish:
         return "\N{COMBINING ACUTE ACCENT}"
-    return "0" if has(character, _unicode.NUMBER) else "#"
+    return "0" if has(character, unicode.NUMBER) else "#"
 
 
 def decompose(text, *, compatibility=False):
@@ -160,20 +160,20 @@ def _as_dict(keys, offsets, values):
 
 @functools.cache
 def _lowercase():
-    return _as_dict(*_unicode.lowercase())
+    return _as_dict(*unicode.lowercase())
 
 
 @functools.cache
 def _decompositions(compatibility):
-    return _as_dict(*_unicode.decompositions(compatibility))
+    return _as_dict(*unicode.decompositions(compatibility))
 
 
 @functools.cache
 def _classes():
-    keys, classes = _unicode.combining_classes()
+    keys, classes = unicode.combining_classes()
     return dict(zip(keys.tolist(), classes.tolist(), strict=True))
 
 
 @functools.cache
 def _compositions():
-    return {(chr(a), chr(b)): chr(c) for a, b, c in zip(*_unicode.compositions(), strict=True)}
+    return {(chr(a), chr(b)): chr(c) for a, b, c in zip(*unicode.compositions(), strict=True)}

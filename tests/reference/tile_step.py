@@ -46,8 +46,8 @@ def random_problem(*, cbow, dim=10, window=3, tokens=70, pool=32, device="cpu", 
     """A DeviceModel and its Tiles. Words and rows are few, so updates collide all the time."""
     import torch
 
-    from subword.torch.step import DeviceModel
-    from subword.torch.tiles import TileSampler
+    from subword.torch.training.step import DeviceModel
+    from subword.torch.training.tiles import TileSampler
 
     random, words, rows = np.random.default_rng(seed), 12, 20
     lengths = random.integers(1, 5, words)

@@ -10,9 +10,9 @@ import torch
 
 from subword import BPE, ByteBPE, CharNGram, WordPiece
 from subword.errors import InputError
-from subword.torch import sampler
+from subword.torch.batches import sampler
 from tests.reference import skipgram as plain
-from tests.skipgram_samples import (
+from tests.support.skipgram_samples import (
     as_lists,
     assert_alike,
     assert_drawn_from,

@@ -12,7 +12,13 @@ from subword import BPE, CharNGram, SubwordWarning
 from subword.corpus.reader import Corpus
 from subword.errors import InputError, MissingFileError, SettingError
 from subword.skipgram import SkipGramData, spool
-from tests.skipgram_samples import as_lists, data_of, examples_of, numbered_lines, zipf_lines
+from tests.support.skipgram_samples import (
+    as_lists,
+    data_of,
+    examples_of,
+    numbered_lines,
+    zipf_lines,
+)
 
 LINES = zipf_lines(100)
 

@@ -14,7 +14,7 @@ from subword.corpus.reader import Corpus
 from subword.errors import FileError
 from subword.skipgram import spool
 from subword.skipgram.indexing import index_corpus
-from subword.splitting import Splitting
+from subword.text.splitting import Splitting
 from tests.reference import skipgram as plain
 
 WORDS = ["a", "bb", "çç"]

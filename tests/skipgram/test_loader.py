@@ -7,7 +7,7 @@ import pytest
 
 from subword.errors import FormatError, SettingError
 from subword.skipgram import SkipGramLoader
-from tests.skipgram_samples import as_lists, data_of, zipf_lines
+from tests.support.skipgram_samples import as_lists, data_of, zipf_lines
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "loader_state_v1.json"
 

@@ -23,7 +23,7 @@ from subword.skipgram import (
     subsample,
     subsampling_report,
 )
-from tests.shared_data import data_path
+from tests.support.shared_data import data_path
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from subword.corpus.reader import Corpus
 from subword.errors import InputError, SettingError
 from subword.skipgram import subsampling_report
 from tests.reference import skipgram as plain
-from tests.skipgram_samples import assert_alike, zipf_lines
+from tests.support.skipgram_samples import assert_alike, zipf_lines
 
 TEXT = Corpus.from_texts(["a b a rare", "", "odd", "b a"])
 

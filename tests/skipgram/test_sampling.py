@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from subword.errors import InputError, SettingError
 from subword.skipgram.randomness import derive_key, random_bits
 from subword.skipgram.sampling import AliasTable, keep_probabilities, noise_probabilities
-from tests.skipgram_samples import assert_drawn_from
+from tests.support.skipgram_samples import assert_drawn_from
 
 
 def test_the_book_keeps_with_the_square_root():

@@ -10,7 +10,7 @@ from subword import SubwordWarning, Vocab
 from subword.errors import InputError, UnknownIdError
 from subword.skipgram import batchify, get_centers_and_contexts, get_negatives, subsample
 from tests.reference import skipgram as plain
-from tests.skipgram_samples import assert_alike, assert_drawn_from, zipf_lines
+from tests.support.skipgram_samples import assert_alike, assert_drawn_from, zipf_lines
 
 COUNTS = {"a": 2, "b": 3, "c": 4, "d": 50}
 VOCAB = Vocab(["<unk>", *COUNTS], unk_token="<unk>")

@@ -13,7 +13,7 @@ import pytest
 import subword
 from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece, tools
 from subword.corpus import Corpus
-from tests.toy_model import Toy
+from tests.support.toy_model import Toy
 
 MODELS = [BPE, ByteBPE, WordPiece, CharNGram, Toy]
 LINES = files("subword.data").joinpath("orchard.txt").read_text(encoding="utf-8").splitlines()

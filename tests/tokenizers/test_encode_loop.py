@@ -7,9 +7,9 @@ import random
 import pytest
 
 from subword import BPE, ByteBPE
-from subword._kernels.encoder import Encoder
+from subword._kernels.encode.encoder import Encoder
 from tests.reference import tokenizers as reference
-from tests.tokenizer_samples import SETTINGS, random_texts, trained
+from tests.support.tokenizer_samples import SETTINGS, random_texts, trained
 
 each_kind = pytest.mark.parametrize("name", SETTINGS)
 

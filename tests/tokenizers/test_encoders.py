@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 
 from subword import BPE, ByteBPE, SubwordError
-from subword.corpus.encoding import encode_chunk
+from subword.corpus.to_ids import encode_chunk
 from tests.reference import tokenizers as reference
-from tests.shared_data import LANGUAGES, sample_lines, tricky_texts
-from tests.tokenizer_samples import SETTINGS, random_texts, texts, trained
+from tests.support.shared_data import LANGUAGES, sample_lines, tricky_texts
+from tests.support.tokenizer_samples import SETTINGS, random_texts, texts, trained
 
 TWINS = {
     "bpe": reference.bpe,

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from subword import BPE, ByteBPE, CharNGram, Ragged, SubwordError, WordPiece
-from tests.tokenizer_samples import SETTINGS, random_texts, trained
+from tests.support.tokenizer_samples import SETTINGS, random_texts, trained
 
 each_kind = pytest.mark.parametrize("name", SETTINGS)
 SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
@@ -160,7 +160,7 @@ def test_a_stream_never_gives_half_a_character():
 
 
 def test_a_pattern_that_backtracks_without_end_is_stopped(monkeypatch):
-    monkeypatch.setattr("subword.split_patterns.BASE_SECONDS", 0.05)
+    monkeypatch.setattr("subword.text.split_patterns.BASE_SECONDS", 0.05)
     with pytest.raises(SubwordError, match="backtracks"):
         ByteBPE.from_merges([], pattern="(a|aa)+b").encode("a" * 200 + "cb")
 

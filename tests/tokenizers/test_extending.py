@@ -4,8 +4,8 @@ import subword
 from subword import BPE, ByteBPE, CharNGram, SubwordError, SubwordWarning, Vocab, WordPiece
 from subword.corpus.reader import Corpus
 from subword.tools import new_token_pieces
-from tests import published
-from tests.made_up_text import made_up_lines
+from tests.support import published
+from tests.support.made_up_text import made_up_lines
 
 LINES = made_up_lines(0)
 FOREIGN = made_up_lines(1, letters="abжщ한ᚠᚢ")

@@ -5,7 +5,7 @@ import pytest
 import subword
 from subword import BPE, ByteBPE, SubwordError, SubwordWarning, load
 from subword.errors import FormatError, MissingFileError, SettingError
-from subword.formats import hub
+from subword.formats.huggingface import hub
 
 SPECIAL = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n"
 

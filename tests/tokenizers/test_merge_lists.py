@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subword import BPE, ByteBPE, Vocab
-from subword._kernels.merge_lists import MergeList
+from subword._kernels.models.merge_lists import MergeList
 from subword.errors import InputError
 from tests.reference import merge_lists as reference
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from subword import BPE, SubwordError, Vocab, load
-from tests.tokenizer_samples import SETTINGS, random_texts, trained
+from tests.support.tokenizer_samples import SETTINGS, random_texts, trained
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

@@ -12,7 +12,7 @@ import subword
 from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece
 from subword.corpus import Corpus
 from subword.tools import explain, sweep
-from tests import published
+from tests.support import published
 
 BOOK = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
 ROBERTA = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]

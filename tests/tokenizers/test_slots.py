@@ -7,7 +7,7 @@ import pytest
 
 import subword
 from subword import BPE, ByteBPE, CharNGram, SubwordError, SubwordWarning, WordPiece
-from tests import published
+from tests.support import published
 
 TEXT = ["the tallest tree is taller than the fast initial heart, 19 - covid attack"] * 3
 HARD = [

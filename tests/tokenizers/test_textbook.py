@@ -7,7 +7,7 @@ import pytest
 
 from subword import BPE, CharNGram, SubwordWarning, WordPiece
 from tests.reference.tokenizers import fasttext_hash
-from tests.shared_data import data_path
+from tests.support.shared_data import data_path
 
 TALL = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
 

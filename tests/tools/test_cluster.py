@@ -9,7 +9,7 @@ import pytest
 from subword import BPE, ByteBPE, SubwordError, SubwordWarning, WordPiece
 from subword.tools import cluster as cluster_module
 from subword.tools import pack, train_on_cluster
-from tests.cli_runner import failure, run
+from tests.support.cli_runner import failure, run
 
 distributed = pytest.importorskip("distributed")
 

@@ -3,8 +3,8 @@ import pytest
 from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece
 from subword.tools import explain
 from subword.tools.explaining import Step
-from tests import published
-from tests.made_up_text import made_up_lines
+from tests.support import published
+from tests.support.made_up_text import made_up_lines
 
 
 def actions(tok, text, **options):

@@ -13,7 +13,7 @@ import pytest
 from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece
 from subword.corpus import Corpus
 from subword.tools import PackedCorpus, pack, packing
-from tests.cli_runner import failure, run
+from tests.support.cli_runner import failure, run
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pack-v1"
 LINES = [" ".join(f"fig{i * j % 17}" for j in range(i % 9)) for i in range(120)]

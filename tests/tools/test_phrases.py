@@ -8,8 +8,8 @@ import pytest
 from subword import SubwordError, SubwordWarning, train_vectors
 from subword.corpus.reader import Corpus
 from subword.tools import Phrases, train_phrases
-from tests.made_up_text import made_up_lines, write_lines
 from tests.reference import phrases as plain
+from tests.support.made_up_text import made_up_lines, write_lines
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "phrases-v1.json"
 

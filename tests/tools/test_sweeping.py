@@ -4,7 +4,7 @@ from subword import BPE, SubwordError, SubwordWarning
 from subword.corpus.reader import Corpus
 from subword.tools import sweep
 from subword.tools.sweeping import KINDS
-from tests.made_up_text import made_up_lines, write_lines
+from tests.support.made_up_text import made_up_lines, write_lines
 
 LINES = made_up_lines(0, lines=1000, distinct=500)
 TRAINING, HELD_OUT = LINES[:900], [*LINES[900:], "unseen z"]

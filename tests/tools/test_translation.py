@@ -10,7 +10,7 @@ from subword_nmt import apply_bpe, learn_bpe
 from subword import BPE, ByteBPE, load
 from subword.errors import InputError, SettingError
 from subword.tools import Segmenter, translation
-from tests.shared_data import data_path
+from tests.support.shared_data import data_path
 
 BOOK = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
 

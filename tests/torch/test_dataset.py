@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader
 
 from subword.skipgram import spool
 from subword.torch import SkipGramDataset
-from tests.skipgram_samples import as_lists, data_of, zipf_lines
+from tests.support.skipgram_samples import as_lists, data_of, zipf_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
 
@@ -24,7 +24,7 @@ import torch
 import torch.distributed as distributed
 from subword.skipgram import SkipGramLoader
 from subword.torch import SkipGramDataset
-from tests.skipgram_samples import data_of, numbered_lines
+from tests.support.skipgram_samples import data_of, numbered_lines
 
 distributed.init_process_group("gloo")
 data = data_of(numbered_lines([7] * 15), shuffle_buffer=40)

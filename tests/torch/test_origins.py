@@ -9,7 +9,7 @@ import subword
 from subword import BPE, CharNGram
 from subword.errors import InputError
 from subword.torch import SkipGram, SkipGramDataset, SubwordEmbedding
-from tests.skipgram_samples import data_of, zipf_lines
+from tests.support.skipgram_samples import data_of, zipf_lines
 
 LINES = zipf_lines(60)
 WAYS = {

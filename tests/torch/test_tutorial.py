@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from tests.devices import torch
-from tests.shared_data import data_path
+from tests.support.devices import torch
+from tests.support.shared_data import data_path
 
 PAGE = Path(__file__).parents[2] / "docs" / "pytorch.md"
 

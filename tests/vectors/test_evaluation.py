@@ -6,10 +6,10 @@ from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
 from subword import SubwordError, Vectors, Vocab
-from subword.formats.word_pairs import parse_pairs
+from subword.formats.tables.word_pairs import parse_pairs
 from subword.vectors import evaluate, evaluate_analogies, evaluate_similarity
-from tests.shared_data import data_path
-from tests.vector_samples import sample_vectors
+from tests.support.shared_data import data_path
+from tests.support.vector_samples import sample_vectors
 
 PAIRS = [
     ("market", "markets", 9.5),

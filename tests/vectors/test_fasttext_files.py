@@ -10,9 +10,9 @@ from gensim.models.fasttext import load_facebook_model, load_facebook_vectors
 
 from subword import CharNGram, SubwordWarning, Vectors, Vocab
 from subword.errors import FormatError, InputError
-from subword.formats.fasttext_bin import ngram_buckets, read_bin
-from tests.shared_data import data_path
-from tests.vector_samples import COUNTS, UNSEEN, WORDS, assert_close, sample_vectors
+from subword.formats.vectors.fasttext import ngram_buckets, read_bin
+from tests.support.shared_data import data_path
+from tests.support.vector_samples import COUNTS, UNSEEN, WORDS, assert_close, sample_vectors
 
 
 def model_path(name):
@@ -145,7 +145,7 @@ def test_a_dictionary_is_read_across_blocks(monkeypatch, tmp_path):
     vectors = sample_vectors()
     vectors.export(tmp_path / "model.bin", format="fasttext")
     for size in range(64, 200, 7):
-        monkeypatch.setattr("subword.formats.fasttext_bin._BLOCK", size)
+        monkeypatch.setattr("subword.formats.vectors.fasttext._BLOCK", size)
         assert_close(Vectors.load(tmp_path / "model.bin")[WORDS], vectors[WORDS])
 
 

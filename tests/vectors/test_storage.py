@@ -14,8 +14,9 @@ import safetensors.numpy
 
 from subword import SubwordError, Vectors
 from subword.errors import FormatError
-from subword.formats import packed, vector_files
-from tests.vector_samples import KINDS, UNSEEN, WORDS, assert_close, sample_vectors
+from subword.formats import binary
+from subword.formats.vectors import detect
+from tests.support.vector_samples import KINDS, UNSEEN, WORDS, assert_close, sample_vectors
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "vectors-v1.safetensors"
 
@@ -52,8 +53,8 @@ def test_the_first_version_of_the_format_still_opens():
 
 @pytest.mark.parametrize("name", ["model", "model.bin", "model.bin.gz"])
 def test_a_large_file_is_mapped_and_not_read(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(packed, "SMALL_FILE", 10_000)
-    monkeypatch.setattr(vector_files, "_HEAD", 10_000)
+    monkeypatch.setattr(binary, "SMALL_FILE", 10_000)
+    monkeypatch.setattr(detect, "_HEAD", 10_000)
     vectors, path = sample_vectors("hashed-dense", dim=300), tmp_path / name
     vectors.save(path) if name == "model" else vectors.export(path, format="fasttext")
     tracemalloc.start()

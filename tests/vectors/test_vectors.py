@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from subword import Ragged, SubwordError, SubwordWarning, Vectors, Vocab
 from subword.errors import InputError
-from subword.vectors import rows
-from tests.vector_samples import (
+from subword.vectors import table
+from tests.support.vector_samples import (
     COUNTS,
     KINDS,
     UNSEEN,
@@ -39,11 +39,13 @@ def test_a_vector_is_the_mean_or_sum_of_the_subwords(kind, combine):
     shift=st.integers(0, 3),
 )
 def test_bags_sum_as_a_loop_does_in_any_block_size_and_alignment(bags, dtype, shift, monkeypatch):
-    monkeypatch.setattr(rows, "_BLOCK_VALUES", 15)
+    monkeypatch.setattr(table, "_BLOCK_VALUES", 15)
     values = np.arange(15, dtype=dtype).reshape(5, 3)
     matrix = np.frombuffer(bytes(shift) + values.tobytes(), dtype, offset=shift).reshape(5, 3)
     expected = [sum((values[row] for row in bag if row >= 0), np.zeros(3)) for bag in bags]
-    assert rows.sum_bags(matrix, Ragged.from_lists(bags)).tolist() == [e.tolist() for e in expected]
+    assert table.sum_bags(matrix, Ragged.from_lists(bags)).tolist() == [
+        e.tolist() for e in expected
+    ]
 
 
 def test_padded_rows_are_taken_without_a_copy():

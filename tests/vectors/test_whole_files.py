@@ -12,8 +12,9 @@ import pytest
 
 from subword import Vectors
 from subword.errors import FormatError, MissingFileError
-from subword.formats import packed, vec_text
-from tests.vector_samples import WORDS, assert_close, sample_vectors
+from subword.formats import binary
+from subword.formats.vectors import text
+from tests.support.vector_samples import WORDS, assert_close, sample_vectors
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FORMATS = ["subword", "fasttext", "vec", "glove", "word2vec"]
@@ -33,7 +34,7 @@ def test_a_file_cut_anywhere_is_refused_or_has_lost_nothing(format, suffix, tmp_
     vectors, path = sample_vectors("words", dim=2), tmp_path / f"file{suffix}"
     data = write(vectors, path, format)
     if format == "subword":
-        with packed.packing(path) as file:
+        with binary.packing(path) as file:
             file.write(data)
         data = path.read_bytes()
     for end in [*range(0, len(data), 7), *range(len(data) - 12, len(data))]:
@@ -49,7 +50,7 @@ def test_a_file_cut_anywhere_is_refused_or_has_lost_nothing(format, suffix, tmp_
 @pytest.mark.parametrize("filler", [b"\0", b"\n", b"a 1 2 3 4 5 6\n"])
 @pytest.mark.parametrize("format", ["subword", "fasttext", "vec", "word2vec"])
 def test_unpacking_stops_at_the_size_that_the_header_implies(format, filler, monkeypatch, tmp_path):
-    monkeypatch.setattr(vec_text, "BLOCK", 4096)
+    monkeypatch.setattr(text, "BLOCK", 4096)
     data = write(sample_vectors("words"), tmp_path / "file", format)
     # Only a reader that goes on to the end comes upon the cut.
     endless = gzip.compress(data + filler * (12_000_000 // len(filler)), 1)[:-9]
@@ -70,7 +71,7 @@ def test_a_mapped_file_is_replaced_where_the_system_locks_it(format, monkeypatch
 
         return locked
 
-    monkeypatch.setattr(packed, "SMALL_FILE", 0)
+    monkeypatch.setattr(binary, "SMALL_FILE", 0)
     for name in ("replace", "rename"):
         monkeypatch.setattr(Path, name, as_on_windows(getattr(Path, name)))
     vectors, path = sample_vectors(), tmp_path / "file"

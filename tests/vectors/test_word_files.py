@@ -9,9 +9,9 @@ from gensim.models import KeyedVectors
 
 from subword import SubwordWarning, Vectors, Vocab
 from subword.errors import FormatError
-from subword.formats import vec_text, word2vec_bin
-from tests.shared_data import data_path
-from tests.vector_samples import WORDS, assert_close, sample_vectors
+from subword.formats.vectors import text, word2vec
+from tests.support.shared_data import data_path
+from tests.support.vector_samples import WORDS, assert_close, sample_vectors
 
 GENSIM = {"vec": {}, "glove": {"no_header": True}, "word2vec": {"binary": True}}
 
@@ -35,7 +35,7 @@ def load(tmp_path):
     ],
 )
 def test_other_tools_files_give_gensims_vectors(name, format, monkeypatch):
-    for module in (vec_text, word2vec_bin):
+    for module in (text, word2vec):
         monkeypatch.setattr(module, "BLOCK", 1001)
     path = data_path(f"models/{name}")
     ours, theirs = Vectors.load(path), KeyedVectors.load_word2vec_format(path, **GENSIM[format])

@@ -1,0 +1,1 @@
+"""A file for each subject. Only the one that runs is imported."""

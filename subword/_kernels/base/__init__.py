@@ -1,0 +1,1 @@
+"""Buffers, strings and machine instructions."""

@@ -1,0 +1,106 @@
+# cython: infer_types=True
+"""Reads Python strings where they lie, so that threads can turn them into UTF-8 without the GIL."""
+
+import cython
+
+from subword._kernels import NOT_COMPILED
+
+if not cython.compiled:
+    raise ImportError(NOT_COMPILED)
+
+import numpy as np
+from cython import Py_ssize_t
+from cython.cimports.libc.stdint import int64_t, uint8_t, uint16_t, uint32_t
+from cython.cimports.libc.string import memcpy
+from cython.cimports.subword._kernels.base.buffers import Buffer, address, reserve
+from cython.cimports.subword._kernels.base.machine import prefetch
+from cython.cimports.subword._kernels.base.utf8 import write_character
+
+Unit = cython.fused_type(uint8_t, uint16_t, uint32_t)
+
+
+@cython.final
+@cython.cclass
+class Texts:
+    """A batch of strings. `ends` is the running total of the bytes in which Python keeps them."""
+
+    def __init__(self, strings: tuple):
+        count = len(strings)
+        self.strings = strings
+        self.ends = np.empty(count, np.int64)
+        view = cython.declare(Text)
+        ends = cython.cast(cython.pointer[int64_t], address(self.ends, 8))
+        total: int64_t = 0
+        for row in range(count):
+            if row + 16 < count:
+                prefetch(string_at(self, row + 16))
+            string = strings[row]
+            if not PyUnicode_Check(string):
+                raise TypeError(f"texts[{row}] must be a str, not {type(string).__name__}")
+            view_of(string, cython.address(view))
+            total += view.length * max(view.width, 1)
+            ends[row] = total
+            self.characters += view.length
+
+    def __len__(self):
+        return len(self.strings)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def append_utf8(target: Buffer, text: cython.pointer[cython.const[Text]]) -> cython.int:
+    """Returns 0 if the text holds a lone surrogate, which UTF-8 can't hold, and otherwise 1."""
+    reserve(target, text.length * min(text.width + 1, 4))
+    end = target.octets + target.size
+    written: Py_ssize_t = text.length
+    if text.width == 0:
+        memcpy(end, text.data, text.length)
+    elif text.width == 1:
+        written = _convert(cython.cast(cython.pointer[uint8_t], text.data), text.length, end)
+    elif text.width == 2:
+        written = _convert(cython.cast(cython.pointer[uint16_t], text.data), text.length, end)
+    else:
+        written = _convert(cython.cast(cython.pointer[uint32_t], text.data), text.length, end)
+    target.size += max(written, 0)
+    return written >= 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _convert(
+    units: cython.pointer[Unit], length: Py_ssize_t, target: cython.pointer[uint8_t]
+) -> Py_ssize_t:
+    block = cython.declare(uint8_t[16])
+    written: Py_ssize_t = 0
+    start: Py_ssize_t = 0
+    place: Py_ssize_t
+    seen: Unit
+    while start < length:
+        # One curly quote makes Python store a whole English paragraph in wide units, so most
+        # blocks are still ASCII. The compiler turns this loop into vector instructions.
+        if start + 16 <= length:
+            seen = 0
+            for place in range(16):
+                seen |= units[start + place]
+                block[place] = cython.cast(uint8_t, units[start + place])
+            if seen < 0x80:
+                memcpy(target + written, block, 16)
+                written += 16
+                start += 16
+                continue
+        for place in range(start, min(start + 16, length)):
+            code: uint32_t = units[place]
+            if code < 0x800:
+                # Without a branch: in Cyrillic or Arabic, one and two bytes alternate at random.
+                wide: uint32_t = code >= 0x80
+                target[written] = code ^ (-wide & (code ^ (0xC0 | code >> 6)))
+                target[written + 1] = 0x80 | code & 0x3F
+                written += 1 + wide
+            elif code >> 11 == 0xD800 >> 11:
+                return -1
+            else:
+                written += write_character(target + written, code)
+        start += 16
+    return written

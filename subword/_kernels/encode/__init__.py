@@ -1,0 +1,1 @@
+"""The encode loop, counting and decoding."""

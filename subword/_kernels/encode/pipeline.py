@@ -1,0 +1,279 @@
+# cython: infer_types=True
+"""The exact way from text to ids: added tokens, normalising, splitting, and then the model.
+
+It defines the result. The span cache in front of it only saves it from running twice.
+"""
+
+import cython
+
+from subword._kernels import NOT_COMPILED
+
+if not cython.compiled:
+    raise ImportError(NOT_COMPILED)
+
+from cython import Py_ssize_t
+from cython.cimports.libc.stdint import int32_t, uint8_t
+from cython.cimports.libc.string import memmove
+from cython.cimports.subword._kernels.base.buffers import Buffer, push, push_long, reserve
+from cython.cimports.subword._kernels.base.texts import PyUnicode_FromKindAndData
+from cython.cimports.subword._kernels.base.utf8 import write_character
+from cython.cimports.subword._kernels.models.model import Cut, Model, emit, remember
+from cython.cimports.subword._kernels.tables.cache import Cache
+from cython.cimports.subword._kernels.tables.word_table import WordTable
+from cython.cimports.subword._kernels.text.added_tokens import Match, TokenFinder
+from cython.cimports.subword._kernels.text.normalizer import Letters, Normalizer
+from cython.cimports.subword._kernels.text.splitter import Cursor, next_word
+
+from subword._kernels.models.word_models import WordCollector
+from subword._kernels.tables.word_table import split_utf8
+from subword._kernels.text.splitter import RULES
+from subword.errors import InputError
+
+# Places in a text are 32-bit numbers, and normalising can make it longer.
+MAX_CHARACTERS = cython.declare(Py_ssize_t, (1 << 29) - 1)
+WORD_SLOTS = cython.declare(Py_ssize_t, 1 << 18)
+
+
+@cython.final
+@cython.cclass
+class Rules:
+    """A compiled `Splitting`. `patterns` is None, or gives the pieces of a str as (start, end)."""
+
+    def __init__(
+        self,
+        normalizer: Normalizer,
+        rule,
+        borders,
+        patterns,
+        prefix_space,
+        raw_tokens: TokenFinder,
+        normalized_tokens: TokenFinder,
+    ):
+        self.normalizer, self.rule, self.prefix_space = normalizer, RULES.index(rule), prefix_space
+        self.borders = borders
+        self.patterns, self.has_patterns = patterns, patterns is not None
+        self.raw_tokens, self.normalized_tokens = raw_tokens, normalized_tokens
+
+
+@cython.final
+@cython.cclass
+class Pipeline:
+    """One thread's pipeline. Both of its methods append to `word.ids`."""
+
+    def __init__(self, rules: Rules, model: Model):
+        self.rules, self.model, self.word = rules, model, Cut()
+        self.words, self.traced_words = Cache(WORD_SLOTS), Cache(WORD_SLOTS)
+        self.raw, self.stretch, self.prefixed = Letters(), Letters(), Letters()
+        self.pieces = Buffer(8)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def encode_text(
+        self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t, kinds: cython.int
+    ) -> cython.int:
+        """A whole text, in which added tokens of these kinds are found."""
+        match = cython.declare(Match)
+        self.word_number = 0
+        check_length(length)
+        self.raw.read_utf8(text, length)
+        start: Py_ssize_t = 0
+        while self.rules.raw_tokens.find(self.raw.codes, start, kinds, cython.address(match)):
+            _encode_stretch(self, start, match.start, kinds)
+            _emit_match(self, self.raw, match)
+            start = match.end
+        return _encode_stretch(self, start, self.raw.codes.size, kinds)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def encode_span(
+        self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
+    ) -> cython.int:
+        """A part of a text that needs only normalising and splitting."""
+        check_length(length)
+        self.stretch.read_utf8(text, length)
+        self.rules.normalizer.apply(self.stretch)
+        return _encode_words(self, self.stretch, 0, self.stretch.codes.size, True)
+
+
+def split_words(rules: Rules, text) -> list:
+    table = WordTable()
+    pipeline = Pipeline(rules, WordCollector(table))
+    data: bytes = text.encode()
+    pipeline.encode_text(data, len(data), 0)
+    utf8, offsets, _ = table.to_arrays()
+    words = split_utf8(utf8, offsets)
+    return [words[pipeline.word.ids.ints[place]] for place in range(pipeline.word.ids.size)]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _encode_stretch(
+    pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t, kinds: cython.int
+) -> cython.int:
+    """The raw text between two added tokens."""
+    match = cython.declare(Match)
+    pipeline.stretch.copy(pipeline.raw, start, end)
+    pipeline.rules.normalizer.apply(pipeline.stretch)
+    start = 0
+    while pipeline.rules.normalized_tokens.find(
+        pipeline.stretch.codes, start, kinds, cython.address(match)
+    ):
+        _encode_pieces(pipeline, start, match.start)
+        _emit_match(pipeline, pipeline.stretch, match)
+        start = match.end
+    return _encode_pieces(pipeline, start, pipeline.stretch.codes.size)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _encode_pieces(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+    if start == end:
+        return 0
+    if not pipeline.rules.has_patterns:
+        return _encode_piece(pipeline, start, end)
+    _run_patterns(pipeline, start, end)
+    bounds = pipeline.pieces.longs
+    for place in range(0, pipeline.pieces.size, 2):
+        _encode_piece(pipeline, start + bounds[place], start + bounds[place + 1])
+    return 0
+
+
+@cython.cfunc
+@cython.with_gil
+@cython.exceptval(-1, check=False)
+def _run_patterns(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+    text = PyUnicode_FromKindAndData(4, pipeline.stretch.codes.ints + start, end - start)
+    first: Py_ssize_t
+    last: Py_ssize_t
+    pipeline.pieces.size = 0
+    for first, last in pipeline.rules.patterns(text):
+        if 0 <= first < last <= end - start:
+            push_long(pipeline.pieces, first)
+            push_long(pipeline.pieces, last)
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _encode_piece(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+    if not pipeline.rules.prefix_space or pipeline.stretch.codes.ints[start] == 0x20:
+        return _encode_words(pipeline, pipeline.stretch, start, end, False)
+    # The space takes the origin of the character that it stands before.
+    pipeline.prefixed.copy(pipeline.stretch, start, end)
+    codes, origins = pipeline.prefixed.codes.ints, pipeline.prefixed.origins.ints
+    memmove(codes + 1, codes, 4 * (end - start))
+    memmove(origins + 1, origins, 4 * (end - start))
+    codes[0] = 0x20
+    return _encode_words(pipeline, pipeline.prefixed, 0, end - start + 1, False)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _encode_words(
+    pipeline: Pipeline, text: Letters, start: Py_ssize_t, end: Py_ssize_t, is_span: cython.bint
+) -> cython.int:
+    check_length(end)
+    cursor = cython.declare(Cursor)
+    cursor.codes, cursor.flags = text.codes.ints, pipeline.rules.normalizer.flags
+    cursor.end, cursor.stop = start, end
+    while next_word(cython.address(cursor), pipeline.rules.rule):
+        _set_word(pipeline.word, cursor.codes + cursor.start, cursor.end - cursor.start)
+        if pipeline.word.tracing:
+            _trace_word(pipeline, text.origins.ints + cursor.start)
+        elif pipeline.word.dropout or is_span:
+            # The span will be cached whole, and a second cache costs about as much as the model.
+            pipeline.model.cut(pipeline.word)
+        else:
+            _cut_cached(pipeline, pipeline.word)
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _set_word(
+    word: Cut, codes: cython.pointer[cython.const[int32_t]], length: Py_ssize_t
+) -> cython.int:
+    word.codes, word.length, word.utf8.size = codes, length, 0
+    reserve(word.utf8, 4 * length)
+    utf8 = word.utf8.octets
+    written: Py_ssize_t = 0
+    for place in range(length):
+        written += write_character(utf8 + written, codes[place])
+    word.utf8.size = written
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _cut_cached(pipeline: Pipeline, word: Cut) -> cython.int:
+    first = word.ids.size
+    if not pipeline.words.fetch(word.utf8.octets, word.utf8.size, word.ids):
+        pipeline.model.cut(word)
+        remember(word, pipeline.words, word.utf8.octets, word.utf8.size, first)
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _trace_word(pipeline: Pipeline, origins: cython.pointer[int32_t]) -> cython.int:
+    """Cut a word, and turn its tokens' places in the word into places in the given text."""
+    utf8, length = pipeline.word.utf8.octets, pipeline.word.utf8.size
+    first_id, first = pipeline.word.ids.size, pipeline.word.sources.size
+    # In this cache, a token's id stands where its word number will go.
+    known: cython.bint = not pipeline.word.dropout and pipeline.traced_words.fetch(
+        utf8, length, pipeline.word.sources
+    )
+    if not known:
+        pipeline.model.cut(pipeline.word)
+    sources, count = pipeline.word.sources.ints + first, pipeline.word.sources.size - first
+    for token in range(count // 3):
+        if known:
+            push(pipeline.word.ids, sources[3 * token + 2])
+        else:
+            sources[3 * token + 2] = pipeline.word.ids.ints[first_id + token]
+    if not known and not pipeline.word.dropout:
+        pipeline.traced_words.store(utf8, length, sources, count)
+    for place in range(0, count, 3):
+        start, end = sources[place], sources[place + 1]
+        sources[place + 1] = origins[end - 1] + 1 if end else origins[0]
+        sources[place] = origins[start] if start < end else sources[place + 1]
+        sources[place + 2] = pipeline.word_number
+    pipeline.word_number += 1
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _emit_match(pipeline: Pipeline, text: Letters, match: Match) -> cython.int:
+    origins = text.origins.ints
+    emit(pipeline.word, match.id, origins[match.start], origins[match.end - 1] + 1)
+    if pipeline.word.tracing:
+        pipeline.word.sources.ints[pipeline.word.sources.size - 1] = pipeline.word_number
+        pipeline.word_number += 1
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def check_length(length: Py_ssize_t) -> cython.int:
+    return _refuse_length() if length > MAX_CHARACTERS else 0
+
+
+@cython.cfunc
+@cython.with_gil
+@cython.exceptval(-1, check=False)
+def _refuse_length() -> cython.int:
+    raise InputError("a text of 512 MiB or more can't be encoded in one piece; split it into lines")

@@ -1,0 +1,47 @@
+# cython: infer_types=True
+"""What the encode loop asks of a model: cut one word into ids."""
+
+import cython
+
+from subword._kernels import NOT_COMPILED
+
+if not cython.compiled:
+    raise ImportError(NOT_COMPILED)
+
+from cython.cimports.subword._kernels.base.buffers import Buffer
+from cython.cimports.subword._kernels.models.merge_lanes import Lanes
+from cython.cimports.subword._kernels.models.notes import Notes
+from cython.cimports.subword._kernels.tables.cache import Cache
+
+
+@cython.final
+@cython.cclass
+class Cut:
+    """One thread's word, output and scratch space."""
+
+    def __cinit__(self):
+        self.utf8, self.ids, self.sources = Buffer(1), Buffer(4), Buffer(4)
+        self.symbols, self.ints, self.wrapped = Buffer(20), Buffer(4), Buffer(1)
+        self.longs, self.other_longs = Buffer(8), Buffer(8)
+        self.waiting, self.notes = Lanes(), Notes()
+        self.parts = Cache(1 << 16)
+
+
+@cython.cclass
+class Model:
+    """Its answer may depend only on the word, since it is cached. Threads share one model."""
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def cut(self, word: Cut) -> cython.int:
+        """`emit` each token of a word, which is never empty, or put that off until `finish`."""
+        with cython.gil:
+            raise NotImplementedError
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def finish(self, word: Cut) -> cython.int:
+        """Finish the words that are waiting, and store the notes. No id changes its place."""
+        return 0

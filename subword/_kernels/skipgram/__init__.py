@@ -1,0 +1,1 @@
+"""Skip-gram batches and vector training."""

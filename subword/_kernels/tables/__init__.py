@@ -1,0 +1,1 @@
+"""Hash tables, the trie and the cache."""

@@ -1,0 +1,17 @@
+# The bits of subword._util.unicode.flags().
+cdef enum:
+    WHITESPACE = 1
+    CONTROL = 2
+    PUNCTUATION = 4
+    IDEOGRAPH = 8
+    ACCENT = 16
+    LETTER = 32
+    NUMBER = 64
+    UPPERISH = 128
+    LOWERISH = 256
+    WORD = 512
+    HAS_LOWERCASE = 1024
+    DECOMPOSES = 2048
+    COMPATIBLE = 4096
+    COMBINES = 8192
+    COMPOSES = 16384

@@ -1,0 +1,1 @@
+"""Tables that people make and edit: counts, word lists and evaluation sets."""

@@ -1,0 +1,1 @@
+"""What happens to a text before and after a model cuts its words."""

@@ -1,0 +1,111 @@
+"""Splitting by a user's own regular expression, through the `regex` module."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from subword._util.checks import check_choice, check_text
+from subword.errors import InputError, SettingError
+from subword.text.pattern_sets import MAX_LENGTH
+
+if TYPE_CHECKING:
+    import regex
+
+#: What is kept: the matches, the gaps between them, or both as pieces of their own.
+KEEP = ("both", "matches", "gaps")
+#: `regex` unrolls counted repeats when it compiles them, so nested ones multiply in size.
+MAX_UNROLLED = 1_000_000
+#: A pattern gets this long for a text, which is a hundred times what a sound one needs.
+BASE_SECONDS, SECONDS_PER_CHARACTER = 2.0, 2e-5
+
+
+@dataclass(frozen=True)
+class SplitPattern:
+    pattern: str
+    keep: str = "both"
+
+    def __post_init__(self) -> None:
+        check_choice("keep", self.keep, KEEP)
+        _compile(check_text("pattern", self.pattern))
+
+    def pieces(self, text: str) -> Iterator[tuple[int, int]]:
+        """The start and end of each piece that is kept; some may be empty."""
+        seconds = BASE_SECONDS + SECONDS_PER_CHARACTER * len(text)
+        matches, gaps, position = self.keep != "gaps", self.keep != "matches", 0
+        try:
+            for match in _compile(self.pattern).finditer(text, timeout=seconds):
+                start, end = match.span()
+                if gaps and start > position:
+                    yield position, start
+                if matches:
+                    yield start, end
+                position = end
+        except (TimeoutError, MemoryError):
+            raise InputError(
+                f"the split pattern {self.pattern[:60]!r} backtracks without end on a text of "
+                f"{len(text):,} characters; use a pattern without nested repeats"
+            ) from None
+        if gaps:
+            yield position, len(text)
+
+
+def user_pattern(text: str) -> SplitPattern:
+    """A pattern that a user gives, which means what it does in tiktoken."""
+    from subword.text.tiktoken_patterns import from_tiktoken
+
+    too_long = len(check_text("pattern", text)) > MAX_LENGTH
+    return SplitPattern(text if too_long else from_tiktoken(text))
+
+
+def check_covers(pattern: SplitPattern, texts: Iterable[str]) -> None:
+    """Refuse to train on text that lies between matches, where merges would run across words.
+
+    `texts` may be the pieces that the pattern gave: a gap is still a gap when it is split again.
+    """
+    gaps = SplitPattern(pattern.pattern, "gaps")
+    for text in texts:
+        for start, end in gaps.pieces(text):
+            if end > start:
+                raise SettingError(
+                    f"the split pattern leaves text unmatched, such as {text[start:end][:40]!r}; "
+                    r"pattern= (--pattern) must match every character, so add rules such as "
+                    r"|\w+|\s+|[^\w\s]+ to its end"
+                )
+
+
+def split_by_patterns(patterns: Iterable[SplitPattern], text: str) -> list[tuple[int, int]]:
+    """The pieces left by all the patterns: in order, apart, inside the text and never empty."""
+    pieces = [(0, len(text))]
+    for pattern in patterns:
+        pieces = [
+            (offset + start, offset + end)
+            for offset, stop in pieces
+            for start, end in pattern.pieces(text[offset:stop])
+            if end > start
+        ]
+    return pieces
+
+
+@lru_cache(maxsize=64)
+def _compile(pattern: str) -> regex.Pattern[str]:
+    import regex
+
+    repeats = re.findall(r"(?<!\\[xu])\{\s*([0-9][0-9\s]*)", pattern[:MAX_LENGTH])
+    unrolled = math.prod(max(1, int("".join(digits.split())[:20])) for digits in repeats)
+    if len(pattern) > MAX_LENGTH or unrolled > MAX_UNROLLED:
+        raise SettingError(
+            f"the split pattern is too large: the limit is {MAX_LENGTH:,} characters, and "
+            f"{MAX_UNROLLED:,} for the product of its counted repeats"
+        )
+    try:
+        compiled = regex.compile(pattern)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise SettingError(f"the split pattern {pattern[:60]!r} is not valid: {error}") from None
+    if compiled.flags & regex.REVERSE:
+        raise SettingError("a split pattern can't search backwards; remove its (?r) flag")
+    return compiled

@@ -1,0 +1,1 @@
+"""Calling a tokenizer, for a transformer's inputs."""

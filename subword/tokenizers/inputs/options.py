@@ -1,0 +1,100 @@
+"""The options of calling a tokenizer, under the names that transformers has for them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from subword._util.checks import check_choice, check_int
+from subword.errors import SettingError, warn
+from subword.text.template import Template
+from subword.tokenizers.inputs.truncation import TRUNCATIONS
+
+_PADDINGS = (False, True, "do_not_pad", "longest", "max_length")
+_SIDES = (None, "left", "right")
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    """`Tokenizer.__call__` has their defaults and meanings."""
+
+    add_special_tokens: bool
+    allow_special: bool | Collection[str] | None
+    is_split_into_words: bool
+    padding: bool | str
+    padding_side: str | None
+    pad_to_multiple_of: int | None
+    pad_token: str | None
+    truncation: bool | str | None
+    truncation_side: str | None
+    max_length: int | None
+    stride: int
+    return_tensors: str | None
+    return_attention_mask: bool | None
+    return_token_type_ids: bool | None
+    return_special_tokens_mask: bool
+    return_offsets_mapping: bool
+    return_word_ids: bool
+    return_overflowing_tokens: bool
+    return_length: bool
+    dropout: float
+    seed: int | None
+    threads: int | None
+
+    def __post_init__(self) -> None:
+        check_choice("padding", self.padding, _PADDINGS)
+        check_choice(
+            "truncation", self.truncation, (None, False, True, "do_not_truncate", *TRUNCATIONS)
+        )
+        check_choice("padding_side", self.padding_side, _SIDES)
+        check_choice("truncation_side", self.truncation_side, _SIDES)
+        check_choice("return_tensors", self.return_tensors, (None, "np", "pt"))
+        check_int("stride", self.stride)
+        if self.max_length is not None:
+            check_int("max_length", self.max_length)
+        if self.pad_to_multiple_of is not None:
+            check_int("pad_to_multiple_of", self.pad_to_multiple_of, minimum=1)
+        to_longest = self.padding in (True, "longest")
+        if to_longest and self.max_length is not None and self.truncation is None:
+            warn(
+                "max_length has no effect with padding=True alone; add truncation=True, or pad to "
+                "it with padding='max_length'"
+            )
+
+    @property
+    def pads(self) -> bool:
+        return self.padding not in (False, "do_not_pad")
+
+    @property
+    def strategy(self) -> str | None:
+        """How to truncate. As in transformers, `max_length` alone asks for it."""
+        if self.truncation is None:
+            return TRUNCATIONS[0] if self.max_length is not None and not self.padding else None
+        if self.truncation in (False, "do_not_truncate"):
+            return None
+        return self.truncation if isinstance(self.truncation, str) else TRUNCATIONS[0]
+
+    @property
+    def encoding(self) -> dict[str, Any]:
+        return {
+            "allow_special": True if self.allow_special is None else self.allow_special,
+            "dropout": self.dropout,
+            "threads": self.threads,
+        }
+
+    def limit(self, template: Template) -> int | None:
+        return template.max_length if self.max_length is None else self.max_length
+
+    def padded_width(self, lengths: np.ndarray, template: Template) -> int:
+        """The width that shorter rows are filled up to."""
+        limit, multiple = self.limit(template), self.pad_to_multiple_of or 1
+        if self.strategy and limit and limit % multiple:
+            raise SettingError(
+                f"max_length={limit} is not a multiple of pad_to_multiple_of={multiple}, so "
+                "padding would pass it; change one of them"
+            )
+        width = limit if self.padding == "max_length" else int(lengths.max(initial=0))
+        if width is None:
+            raise SettingError("this tokenizer knows no longest input to pad to; give max_length")
+        return width + -width % multiple

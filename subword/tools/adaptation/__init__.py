@@ -1,0 +1,1 @@
+"""New words for a pretrained model: choosing them, and writing its weights."""

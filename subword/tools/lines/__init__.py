@@ -1,0 +1,1 @@
+"""A corpus to lines of tokens and back, for `encode` and `decode`."""

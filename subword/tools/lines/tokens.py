@@ -1,0 +1,247 @@
+"""Text to lines of tokens or ids parted by spaces, and back: a line for a line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from subword._kernels.encode import id_lines
+from subword._util.cached import cached_property
+from subword._util.progress import Progress, stage
+from subword._util.threads import ordered_map, thread_count
+from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
+from subword.corpus.to_ids import WordIndex
+from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
+from subword.ragged import Ragged
+from subword.text.cuts import line_cut
+from subword.text.splitting import Splitting
+from subword.tokenizers.base import Tokenizer
+
+# What would part a token or end its line, and what a reader drops from the start of a file.
+_AWKWARD = re.compile("[ \t\r\n]|^\ufeff|^$")
+_ESCAPES = {" ": r"\x20", "\t": r"\t", "\r": r"\r", "\n": r"\n", "\ufeff": r"\ufeff", "": r"\e"}
+_TABS_AS_SPACES = bytes.maketrans(b"\t", b" ")
+# So that a list pasted from Python is read too.
+_PUNCTUATION_AS_SPACES = bytes.maketrans(b"\t,[]", b"    ")
+
+
+class TokenLines:
+    r"""A token is written as it is, unless it holds a space or a line end.
+
+    >>> from subword import WordPiece
+    >>> lines = TokenLines(WordPiece.from_tokens(["[UNK]", "fig", "new york"]))
+    >>> print(lines.write(Ragged.from_lists([[1, 2]])).decode(), end="")
+    fig new\x20york
+    """
+
+    def __init__(self, tokenizer: Tokenizer, *, ids: bool = False) -> None:
+        self._tokenizer, self._ids = tokenizer, ids
+        #: Hashed n-grams have ids beyond the vocabulary, and so are not in its table.
+        self._hashed = tokenizer.num_ids > len(tokenizer.vocab.tokens)
+
+    def encode(
+        self,
+        corpus: Corpus,
+        *,
+        threads: int | None = None,
+        progress: Progress = False,
+        promptly: bool = False,
+        **options: Any,
+    ) -> Iterator[bytes]:
+        """The encoded lines, in blocks. `options` are those of `Tokenizer.encode`."""
+        # Checked before any text is read, and with one seed for all the chunks.
+        options["seed"] = self._tokenizer.request(**options).seed
+        threads = thread_count(threads)
+        # A word has a dozen n-grams or more, so the same text makes far more output.
+        size = CHUNK_SIZE // 8 if self._tokenizer.overlapping else CHUNK_SIZE
+        chunks = corpus.chunks(self._tokenizer.line_cut(**options), size, promptly=promptly)
+
+        def encode(item: tuple[Chunk, int]) -> tuple[Chunk, bytes]:
+            return item[0], self._encode_chunk(item[0], first_row=item[1], **options)
+
+        numbered = _numbered(chunks) if options.get("dropout") else ((c, 0) for c in chunks)
+        line_is_begun = False
+        with stage(progress, "Encoding", corpus.size) as report:
+            for chunk, block in ordered_map(encode, numbered, 1 if promptly else threads):
+                if line_is_begun and not block.startswith(b"\n"):
+                    yield b" "
+                if chunk.is_open:
+                    block = block[:-1]
+                if block:
+                    line_is_begun = not block.endswith(b"\n")
+                    yield block
+                report(chunk.position)
+
+    def decode(
+        self,
+        corpus: Corpus,
+        *,
+        skip_special_tokens: bool = False,
+        threads: int | None = None,
+        progress: Progress = False,
+        promptly: bool = False,
+    ) -> Iterator[bytes]:
+        """The decoded lines, in blocks."""
+        if self._hashed and not self._ids:
+            raise SettingError("hashed n-grams can be decoded from their ids only; give --ids")
+        threads = thread_count(threads)
+
+        def items() -> Iterator[tuple[Chunk, str, int]]:
+            files = [corpus.of_sources([source]) for source in corpus.sources]
+            for file in files or [corpus]:
+                for chunk, row in _numbered(file.chunks(line_cut, promptly=promptly)):
+                    yield chunk, file.name, row
+
+        def decode(item: tuple[Chunk, str, int]) -> tuple[int, bytes]:
+            rows = self._read(*item)
+            texts = self._tokenizer.decode_batch(rows, skip_special_tokens=skip_special_tokens)
+            return len(item[0].data), "\n".join([*texts, ""]).encode()
+
+        done = 0
+        with stage(progress, "Decoding", corpus.size) as report:
+            for length, block in ordered_map(decode, items(), 1 if promptly else threads):
+                yield block
+                done += length
+                report(done)
+
+    def write(self, rows: Ragged) -> bytes:
+        """A line for each row of ids, all of which must be in the vocabulary."""
+        ids, (spellings, starts) = np.ascontiguousarray(rows.values, np.int32), self._table
+        if len(ids) and not 0 <= ids.min() <= ids.max() < len(starts) - 1:
+            self._tokenizer.vocab.to_tokens(ids)
+        out = np.empty(id_lines.measure(ids, starts) + len(rows) + id_lines.SPARE, np.uint8)
+        return out[: id_lines.write_lines(ids, rows.offsets, spellings, starts, out)].tobytes()
+
+    def _encode_chunk(self, chunk: Chunk, first_row: int, **options: Any) -> bytes:
+        tokenizer = self._tokenizer
+        if self._hashed and not self._ids:
+            return _joined(tokenizer.tokenize(text, **options) for text in chunk.texts())
+        rows = tokenizer.encode_chunk(chunk, first_row=first_row, **options)
+        return _joined(map(str, row) for row in rows.tolist()) if self._hashed else self.write(rows)
+
+    def _read(self, chunk: Chunk, name: str, first_row: int) -> Ragged:
+        data = chunk.data
+        if not chunk.is_plain:
+            data = _joined([text.replace("\n", " ")] for text in chunk.texts())
+        data = data.translate(_PUNCTUATION_AS_SPACES if self._ids else _TABS_AS_SPACES)
+        if self._hashed:
+            lines = data.removesuffix(b"\n").split(b"\n")
+            rows = Ragged.from_lists([*map(self._number, line.split())] for line in lines)
+        else:
+            index, ids = self._index
+            places = index.encode_lines(data)
+            rows = Ragged(ids[places.values], places.offsets)
+        if rows.values.min(initial=0) < 0:
+            at = int(rows.values.argmin())
+            row = int(np.searchsorted(rows.offsets, at, side="right")) - 1
+            word = re.findall(b"[^ \r\n]+", data)[at].decode()
+            raise self._unknown(word[:60], f"{name}, line {first_row + row + 1}")
+        return rows
+
+    def _number(self, word: bytes) -> int:
+        known = word.isdigit() and len(word) < 12 and int(word) < self._tokenizer.num_ids
+        return int(word) if known else -1
+
+    def _unknown(self, word: str, place: str) -> InputError:
+        is_number = re.fullmatch("-?[0-9]+", word)
+        if not self._ids:
+            cure = "for ids, give --ids" if is_number else "use the model that encoded it"
+            return UnknownTokenError(f"{place}: {word!r} is not a token of this model; {cure}")
+        if not is_number:
+            return InputError(f"{place}: {word!r} is not an id; for tokens, leave out --ids")
+        return UnknownIdError(
+            f"{place}: no token has the id {word}; use the model that encoded it, as this one's "
+            f"ids end at {self._tokenizer.num_ids - 1}"
+        )
+
+    @cached_property
+    def _spellings(self) -> list[str | None]:
+        vocab = self._tokenizer.vocab
+        if self._ids:
+            return [None if token is None else str(id) for id, token in enumerate(vocab.tokens)]
+        spellings, taken = list(vocab.tokens), set(vocab.ids)
+        for id, token in enumerate(spellings):
+            if token is not None and _AWKWARD.search(token):
+                spelling = _AWKWARD.sub(lambda match: _ESCAPES[match[0]], token)
+                while spelling in taken:
+                    spelling = "\\" + spelling
+                taken.add(spelling)
+                spellings[id] = spelling
+        return spellings
+
+    @cached_property
+    def _table(self) -> tuple[bytes, np.ndarray]:
+        """Every spelling with a space after it, end to end, and where each starts."""
+        data = " ".join([*(spelling or "" for spelling in self._spellings), ""]).encode()
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(" ")) + 1
+        return data + bytes(id_lines.SPARE), np.concatenate([[0], ends], dtype=np.int64)
+
+    @cached_property
+    def _index(self) -> tuple[WordIndex, np.ndarray]:
+        """Finds a spelling's place, and holds the id at each place; the place -1 has the id -1."""
+        ids = {spelling: id for id, spelling in enumerate(self._spellings) if spelling is not None}
+        return WordIndex(ids, Splitting("spaces")), np.array([*ids.values(), -1], np.int32)
+
+
+def _numbered(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:
+    """Chunks of whole lines, each with the number of rows before it."""
+    row = 0
+    for chunk in chunks:
+        yield chunk, row
+        if chunk.is_plain:
+            row += chunk.data.count(b"\n") + (not chunk.data.endswith(b"\n"))
+        else:
+            row += len(chunk.text_ends)
+
+
+def _joined(rows: Iterable[Iterable[str]]) -> bytes:
+    return "".join(" ".join(row) + "\n" for row in rows).encode()
+
+
+def lines_for(tokenizer: Tokenizer, *, ids: bool) -> TokenLines:
+    if tokenizer.passes_unknown and not ids:
+        return PassingLines(tokenizer)
+    return TokenLines(tokenizer, ids=ids)
+
+
+class PassingLines(TokenLines):
+    """Such a piece has no id of its own, so it can't go by way of ids."""
+
+    def decode(
+        self,
+        corpus: Corpus,
+        *,
+        skip_special_tokens: bool = False,
+        threads: int | None = None,
+        progress: Progress = False,
+        promptly: bool = False,
+    ) -> Iterator[bytes]:
+        vocab, spelling = self._tokenizer.vocab, self._tokenizer.marked_pieces().spelling
+        texts = {written: spelling.read(token) for token, written in self._written.items()}
+        for token in vocab.special_tokens:
+            texts[self._written[token]] = ("", False) if skip_special_tokens else (token, True)
+
+        def decode_line(line: str) -> str:
+            pieces = (texts.get(token) or spelling.read(token) for token in line.split(" "))
+            return "".join(text + " " * ends_word for text, ends_word in pieces).removesuffix(" ")
+
+        with stage(progress, "Decoding", corpus.size) as report:
+            for chunk in corpus.chunks(line_cut, promptly=promptly):
+                yield "".join(decode_line(line) + "\n" for line in chunk.texts()).encode()
+                report(chunk.position)
+
+    def _encode_chunk(self, chunk: Chunk, first_row: int, **options: Any) -> bytes:
+        rows = self._tokenizer.encode_chunk(chunk, first_row=first_row, **options)
+        unknown = np.flatnonzero(rows.values == self._tokenizer.vocab.unk_id)
+        redone = np.unique(np.searchsorted(rows.offsets, unknown, side="right") - 1).tolist()
+        lines, texts = self.write(rows).split(b"\n"), chunk.texts()
+        for row in redone:
+            tokens = self._tokenizer.tokenize(texts[row], first_row=first_row + row, **options)
+            lines[row] = " ".join(map(self._written.get, tokens, tokens)).encode()
+        return b"\n".join(lines)
+
+    @cached_property
+    def _written(self) -> dict[str, str]:
+        pairs = zip(self._tokenizer.vocab.tokens, self._spellings, strict=True)
+        return {token: written for token, written in pairs if token and written}

@@ -1,0 +1,1 @@
+"""The figures of `stats`, as a table and as a page."""

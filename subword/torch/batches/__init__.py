@@ -1,0 +1,1 @@
+"""Skip-gram batches that are drawn on a device."""
