@@ -2,12 +2,6 @@
 """Memory that grows without the GIL, and the way to and from NumPy arrays."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.buffer import PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer

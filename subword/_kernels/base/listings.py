@@ -5,12 +5,6 @@ Each function knows only the usual layouts. Any other needs a closer look.
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.cpython.long import PyLong_AsLongAndOverflow
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ

@@ -2,12 +2,6 @@
 """Reads Python strings where they lie, so that threads can turn them into UTF-8 without the GIL."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint16_t, uint32_t

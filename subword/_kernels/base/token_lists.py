@@ -2,12 +2,6 @@
 """The passes over a vocabulary that loading makes."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import numpy as np
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.stdint import int32_t

@@ -2,11 +2,6 @@
 
 import cython
 
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 # An automaton in which a state is a shift: STEPS[byte] holds six bits for each state, which are
 # the state that follows. A step is then one shift, and no load waits for the one before it.
 STEPS = cython.declare(cython.ulonglong[256])

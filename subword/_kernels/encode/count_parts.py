@@ -6,12 +6,6 @@ in corpus order, so a word is first seen in the first run that has it.
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int64_t, intptr_t, uint8_t, uint32_t

@@ -3,15 +3,9 @@
 
 from __future__ import annotations
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from functools import wraps
 
+import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM

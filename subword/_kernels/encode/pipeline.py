@@ -5,12 +5,6 @@ It defines the result. The span cache in front of it only saves it from running 
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint8_t
 from cython.cimports.libc.string import memmove

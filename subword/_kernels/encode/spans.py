@@ -6,12 +6,6 @@ spans are one word; the pipeline splits up those that are not.
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import INT64_MAX, int32_t, int64_t, uint8_t
 from cython.cimports.libc.string import memcpy, memmove

@@ -2,12 +2,6 @@
 """Takes a batch through the encode loop, and keeps where each row of ids ends."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import INT64_MAX, uint64_t
 from cython.cimports.libc.string import memchr

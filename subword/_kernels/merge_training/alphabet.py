@@ -2,12 +2,6 @@
 """From counted words to what the merge trainer starts with. Words are rows of UTF-8."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t

@@ -4,12 +4,6 @@ The lookups are in merge_pairs.pxd, so that the trainer's loops can inline them.
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import numpy as np
 from cython.cimports.libc.stdint import int32_t
 from cython.cimports.libc.stdlib import free, malloc

@@ -1,12 +1,6 @@
 """The merge trainer's priority queue: a binary heap of pairs, with the best at index 0."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.stdlib import free, realloc
 

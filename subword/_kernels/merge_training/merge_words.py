@@ -10,12 +10,6 @@ are minus its span, so the neighbours are one step away however long the symbol 
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import numpy as np
 from cython.cimports.libc.stdint import INT32_MIN, int32_t, int64_t, uint64_t
 from cython.cimports.subword._kernels.base.machine import prefetch, trailing_zeros

@@ -2,12 +2,6 @@
 """Models that take the longest known piece at each place, by walking a trie."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t
 from cython.cimports.subword._kernels.models.model import Cut, Model, emit

@@ -6,12 +6,6 @@ seldom near the processor. Taking turns lets every word's trips to memory overla
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint32_t, uint64_t
 from cython.cimports.subword._kernels.base.gaps import GAP

@@ -2,15 +2,9 @@
 """A model's merges on their way from a file to ids. A large model has 200,000 of them, and making
 Python strings of their halves would take longer than all the rest of loading."""
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import os
 
+import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8

@@ -2,12 +2,6 @@
 """BPE in merge order: of a word's adjacent pairs, merge the one of lowest rank, leftmost first."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t
 from cython.cimports.subword._kernels.base.buffers import Buffer, push, push_long, reserve

@@ -1,15 +1,9 @@
 # cython: infer_types=True
 """The rank of each merge, in a table small enough to stay near the processor."""
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import os
 
+import cython
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import memset
 from cython.cimports.subword._kernels.base.buffers import ints_of

@@ -2,12 +2,6 @@
 """What the encode loop asks of a model: cut one word into ids."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython.cimports.subword._kernels.base.buffers import Buffer
 from cython.cimports.subword._kernels.models.merge_lanes import Lanes
 from cython.cimports.subword._kernels.models.notes import Notes

@@ -2,12 +2,6 @@
 """The character n-grams of `<word>`, by start and then by length."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int8_t, int32_t, int64_t, uint8_t, uint32_t
 from cython.cimports.libc.string import memcmp, memcpy, memset

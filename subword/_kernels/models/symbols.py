@@ -2,12 +2,6 @@
 """A word as a BPE's symbols: how it is first spelled, and how what remains is emitted."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint8_t
 from cython.cimports.subword._kernels.base.utf8 import write_character

@@ -2,12 +2,6 @@
 """Models for which every word is one id."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython.cimports.subword._kernels.models.model import Cut, Model, emit
 from cython.cimports.subword._kernels.tables.word_table import WordTable
 

@@ -4,12 +4,6 @@ In subword/skipgram, blocks.py explains the flags, and noise.py the drawing of n
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.subword._kernels.base.machine import prefetch

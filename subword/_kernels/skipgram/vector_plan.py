@@ -4,12 +4,6 @@ The result is a plan with a step for each kept word, which vector_steps carries 
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython.cimports.libc.stdint import int32_t, int64_t, uint32_t, uint64_t
 
 size = cython.typedef(cython.Py_ssize_t)

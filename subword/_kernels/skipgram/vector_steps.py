@@ -7,12 +7,6 @@ words. So a step reads only `1 + negatives` output rows, and its sums are small 
 """
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython.cimports.libc.math import expf, fabsf, log1pf
 from cython.cimports.libc.stdint import int32_t, int64_t
 from cython.cimports.subword._kernels.base.machine import prefetch

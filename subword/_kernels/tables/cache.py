@@ -5,15 +5,9 @@ A Cache is one thread's way into a table. A full table is replaced, and lives on
 thread has left it.
 """
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import os
 
+import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset

@@ -1,15 +1,9 @@
 # cython: infer_types=True
 """A flat hash table from two numbers to two numbers, for Unicode's mappings and alphabets."""
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import os
 
+import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint64_t
 from cython.cimports.subword._kernels.base.buffers import ints_of

@@ -5,15 +5,9 @@ A node lies where the hash of its whole path puts it. So a walk knows where to l
 character before the last one's node has come from memory, and those trips overlap.
 """
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import os
 
+import cython
 from cython.cimports.libc.stdint import UINT32_MAX, int32_t, uint32_t, uint64_t
 from cython.cimports.subword._kernels.base.machine import allocate_pages, free_pages
 

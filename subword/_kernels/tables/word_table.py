@@ -1,15 +1,9 @@
 # cython: infer_types=True
 """Distinct byte strings in the order in which they came, each with a count or an id."""
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 import os
 
+import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8

@@ -2,12 +2,6 @@
 """Finds special and added tokens in a text: the leftmost, and then the longest."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.libc.string import memchr

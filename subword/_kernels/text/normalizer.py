@@ -4,15 +4,9 @@
 Each character keeps its origin: the place in the given text of the character that it came from.
 """
 
-import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from functools import cache
 
+import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint16_t

@@ -2,12 +2,6 @@
 """The exact rules for where words end, over code points."""
 
 import cython
-
-from subword._kernels import NOT_COMPILED
-
-if not cython.compiled:
-    raise ImportError(NOT_COMPILED)
-
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t
 from cython.cimports.subword._kernels.text import characters as kind
