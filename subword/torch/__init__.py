@@ -1,21 +1,16 @@
 """Batches, embeddings and training on PyTorch, which only this package imports."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
-from subword._util.lazy import lazy_names
+import lazy_loader
+
 from subword.torch.devices import require_torch
 
-if TYPE_CHECKING:
-    from subword.torch.dataset import SkipGramDataset
-    from subword.torch.layers import SkipGram, SubwordEmbedding, masked_loss
+_find, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-__all__ = ["SkipGram", "SkipGramDataset", "SubwordEmbedding", "masked_loss"]
 
-# Each name is imported at first use, so that a missing PyTorch is reported in one line.
-_HOMES = {
-    "SkipGram": "layers",
-    "SkipGramDataset": "dataset",
-    "SubwordEmbedding": "layers",
-    "masked_loss": "layers",
-}
-__getattr__, __dir__ = lazy_names(__name__, _HOMES, before=require_torch)
+def __getattr__(name: str) -> Any:
+    # Asked first, so that a missing PyTorch is reported in one line.
+    if name in __all__:
+        require_torch(name)
+    return _find(name)

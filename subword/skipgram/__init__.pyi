@@ -1,0 +1,11 @@
+from .batches import Batch as Batch
+from .batches import batchify as batchify
+from .data import SkipGramData as SkipGramData
+from .loader import SkipGramLoader as SkipGramLoader
+from .ptb import load_data_ptb as load_data_ptb
+from .ptb import read_ptb as read_ptb
+from .report import SubsamplingReport as SubsamplingReport
+from .report import subsampling_report as subsampling_report
+from .steps import get_centers_and_contexts as get_centers_and_contexts
+from .steps import get_negatives as get_negatives
+from .steps import subsample as subsample

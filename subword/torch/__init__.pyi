@@ -1,0 +1,4 @@
+from .dataset import SkipGramDataset as SkipGramDataset
+from .layers import SkipGram as SkipGram
+from .layers import SubwordEmbedding as SubwordEmbedding
+from .layers import masked_loss as masked_loss
