@@ -69,7 +69,7 @@ def subsample(
         threads=threads,
         progress=progress,
     )
-    counts = [(word, *report.counts(word)) for word in words or list(report._after)[:5]]
+    counts = [(word, *report.counts(word)) for word in words or report.commonest(5)]
     histogram = report.histogram()
     if as_json:
         totals = ("sentences", "words_before", "words_known", "words_after")

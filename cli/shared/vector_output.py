@@ -7,14 +7,14 @@ if TYPE_CHECKING:
 
 
 def format_of(output: str) -> str:
-    from subword.vectors.exporting import format_named_by
+    from subword.vectors.storage import format_named_by
 
     return format_named_by(output) or "subword"
 
 
 def check_holds(output: str, like: "Vectors | None", **options: Any) -> None:
     """Fail now if the format can't hold vectors made from `like`, or else with these options."""
-    from subword.vectors.exporting import check_format_holds
+    from subword.vectors.storage import check_format_holds
 
     if like is not None:
         has_subwords = like.tokenizer is not None

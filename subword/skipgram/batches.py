@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,11 +13,14 @@ import numpy as np
 
 from subword.errors import InputError
 from subword.ragged import Ragged
-from subword.skipgram.origins import MARK
 from subword.skipgram.randomness import Array
+from subword.tokenizers.base import Tokenizer
+from subword.vocab import Vocab
 
 if TYPE_CHECKING:
     from subword.torch.devices import Device
+#: The attribute of a batch's tensor that holds the checksum of what gave its ids.
+MARK = "_subword_origin"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +42,7 @@ class Batch:
 
     # The checksums of the vocabulary and the tokenizer that gave the ids. A batch that was put
     # together by hand has none.
-    _origin: ClassVar[tuple[int, int] | None] = None
+    origin: ClassVar[tuple[int, int] | None] = None
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.centers, self.contexts_negatives, self.masks, self.labels))
@@ -52,18 +57,18 @@ class Batch:
         """All six as tensors on `device`."""
         from subword.torch.devices import move
 
-        return self._map(lambda array: move(array, device, non_blocking=non_blocking))
+        return self.map(lambda array: move(array, device, non_blocking=non_blocking))
 
     def pin_memory(self) -> Batch:
         """For `DataLoader(pin_memory=True)`, which calls it."""
-        return self._map(lambda tensor: tensor.pin_memory())
+        return self.map(lambda tensor: tensor.pin_memory())
 
-    def _map(self, change: Callable[[Array], Array]) -> Batch:
+    def map(self, change: Callable[[Array], Array]) -> Batch:
         parts = map(change, (*self, self.subword_ids, self.subword_offsets))
-        return Batch(*parts)._marked(self._origin)
+        return Batch(*parts).marked(self.origin)
 
-    def _marked(self, origin: tuple[int, int] | None) -> Batch:
-        vars(self)["_origin"] = origin
+    def marked(self, origin: tuple[int, int] | None) -> Batch:
+        vars(self)["origin"] = origin
         # On the tensor too, since an embedding is given that alone.
         if origin is not None and not isinstance(self.subword_ids, np.ndarray):
             setattr(self.subword_ids, MARK, origin[1])
@@ -72,7 +77,7 @@ class Batch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A tensor that comes from a worker has lost its attributes.
         vars(self).update(state)
-        self._marked(self._origin)
+        self.marked(self.origin)
 
 
 def batchify(
@@ -109,3 +114,14 @@ def word_ids(values: list[int]) -> np.ndarray:
     if values and (ids.ndim != 1 or ids.dtype.kind not in "iu"):
         raise TypeError("word ids must be integers; look words up with vocab[words] first")
     return ids.astype(np.int64)
+
+
+def vocab_checksum(vocab: Vocab) -> int:
+    """Of the tokens and their order. Counts change no id."""
+    tokens = [token or "" for token in vocab.tokens]
+    return zlib.crc32("\0".join(tokens).encode(errors="surrogatepass"))
+
+
+def tokenizer_checksum(tokenizer: Tokenizer) -> int:
+    settings = [tokenizer.kind, tokenizer.splitting.to_record(), tokenizer.model_settings()]
+    return zlib.crc32(json.dumps(settings).encode(), vocab_checksum(tokenizer.vocab))

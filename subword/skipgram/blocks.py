@@ -1,17 +1,21 @@
-"""The corpus in blocks that are small enough to shuffle.
+"""The corpus in blocks that are small enough to shuffle, and their centres with their windows.
 
 A block is one int32 array: word ids, with two flags in their high bits. It is made of spans from
 all over the corpus. A span may begin or end inside a sentence, so it brings a margin of words from
 either side, which serve as contexts but never as centres.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
+from subword._kernels.skipgram import batches as kernel
 from subword.skipgram.indexing import IndexedCorpus
-from subword.skipgram.randomness import Array, random_bits
+from subword.skipgram.randomness import Array, derive_key, random_bits
 
 STARTS_SENTENCE = 1 << 30
 IN_MARGIN = 1 << 29
@@ -21,6 +25,10 @@ MAX_SPANS = 64
 MIN_SPAN = 4096
 
 Span: TypeAlias = tuple[int, int]
+#: A word is kept when this many random bits, as a number, fall below its entry in the keep table.
+KEEP_BITS = 32
+#: To shuffle positions, they are sorted under random high bits, which is quicker than an argsort.
+POSITION = 2**31 - 1
 
 
 def plan_blocks(length: int, block_length: int, key: int) -> Iterator[list[Span]]:
@@ -53,3 +61,47 @@ def read_spans(read: Callable[[int, int], Array], spans: list[Span], margin: int
         part[before + stop - start :] |= IN_MARGIN
         parts.append(part)
     return parts
+
+
+@dataclass(frozen=True, eq=False)
+class Centers:
+    """Centre `i` is `words[positions[i]]`, and its contexts are the `lefts[i]` words before it
+    and the `rights[i]` words after it. Its noise is drawn with `keys[i]`.
+    """
+
+    words: Array
+    positions: Array
+    lefts: Array
+    rights: Array
+    keys: Array
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, rows: slice | Array) -> Centers:
+        return Centers(
+            self.words, self.positions[rows], self.lefts[rows], self.rights[rows], self.keys[rows]
+        )
+
+
+def draw_centers(block: np.ndarray, keep: np.ndarray, radii: range, key: int) -> Centers:
+    """Subsample a block, shuffle the words that have a neighbour left, and draw their radii."""
+    words, positions = _ranked_centers(block, keep, key)
+    positions.sort()
+    positions &= POSITION
+    lefts, rights, keys = np.empty((3, len(positions)), np.int64)
+    key = derive_key(key, "centers")
+    kernel.lay_windows(words, positions, key, radii[0], radii[-1], lefts, rights, keys)
+    return Centers(words & WORD_ID, positions, lefts, rights, keys)
+
+
+def count_centers(block: np.ndarray, keep: np.ndarray, key: int) -> int:
+    """How many centres `draw_centers` gives."""
+    return len(_ranked_centers(block, keep, key)[1])
+
+
+def _ranked_centers(block: np.ndarray, keep: np.ndarray, key: int) -> tuple[np.ndarray, np.ndarray]:
+    words = np.empty(len(block) + 1, np.int32)
+    words = words[: kernel.subsample(block, keep, derive_key(key, "keep"), words) + 1]
+    ranked = np.empty(len(words), np.int64)
+    return words, ranked[: kernel.rank_centers(words, derive_key(key, "order"), ranked)]

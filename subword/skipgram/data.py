@@ -16,14 +16,16 @@ from subword.corpus.counting import WordCounts
 from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import InputError
 from subword.ragged import Ragged
-from subword.skipgram.batches import Batch
-from subword.skipgram.indexing import index_corpus
-from subword.skipgram.noise import NoiseTable
-from subword.skipgram.origins import tokenizer_checksum, vocab_checksum
+from subword.skipgram.batches import Batch, tokenizer_checksum, vocab_checksum
+from subword.skipgram.blocks import KEEP_BITS
+from subword.skipgram.indexing import WHITESPACE, count_vocab, index_corpus
 from subword.skipgram.sampler import CompiledSampler, Sampler, Share, Source, check_noise_is_left
-from subword.skipgram.sampling import keep_probabilities, noise_probabilities, warn_if_few_are_kept
-from subword.skipgram.windows import KEEP_BITS
-from subword.skipgram.words import WHITESPACE, count_vocab
+from subword.skipgram.sampling import (
+    NoiseTable,
+    keep_probabilities,
+    noise_probabilities,
+    warn_if_few_are_kept,
+)
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.charngram import CharNGram
 from subword.vocab import Vocab
@@ -124,7 +126,7 @@ class SkipGramData:
             margin=window if subsample is None else window * MARGIN_WINDOWS,
             origin=(vocab_checksum(self._vocab), tokenizer_checksum(self._tokenizer)),
         )
-        self._settings = {
+        self.settings = {
             "seed": seed,
             "window": window,
             "negatives": negatives,
@@ -165,7 +167,7 @@ class SkipGramData:
         of batches. `start` skips that many batches without making them.
         """
         share = Share.checked(batch_size, rank, world_size, start)
-        return Epoch(self._sampler(device, backend), check_int("epoch", epoch), share)
+        return Epoch(self.sampler(device, backend), check_int("epoch", epoch), share)
 
     def __repr__(self) -> str:
         words, distinct = len(self._source.corpus.ids), len(self._vocab) - 1
@@ -175,7 +177,7 @@ class SkipGramData:
         # What is on a device is uploaded again where it is next needed.
         return {**self.__dict__, "_samplers": {}}
 
-    def _sampler(self, device: Device | None, backend: str | None) -> Sampler:
+    def sampler(self, device: Device | None, backend: str | None) -> Sampler:
         check_choice("backend", backend, (None, "compiled", "torch"))
         if device is None and backend != "torch":
             return CompiledSampler(self._source)

@@ -9,10 +9,16 @@ import numpy as np
 
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
+from subword.corpus.counting import count_words
 from subword.corpus.reader import Chunk, Corpus
 from subword.corpus.to_ids import WordIndex
+from subword.errors import InputError
 from subword.skipgram.spool import Spool, SpoolWriter
 from subword.text.splitting import Splitting
+from subword.vocab import Vocab
+
+UNKNOWN = "<unk>"
+WHITESPACE = Splitting(rule="whitespace")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,3 +98,19 @@ def index_corpus(
         if last_end < ids.length:
             offsets.append([ids.length])
         return IndexedCorpus(ids.finish(), offsets.finish())
+
+
+def count_vocab(
+    corpus: Corpus, min_count: int, *, threads: int | None, progress: Progress
+) -> tuple[Vocab, dict[str, int]]:
+    """The words seen `min_count` times or more, after `<unk>`; and the count of every word."""
+    counts = count_words(corpus, WHITESPACE, threads=threads, progress=progress).to_dict()
+    if not counts:
+        raise InputError(f"{corpus.name} has no words; give a text with a sentence on each line")
+    vocab = Vocab.from_counts(counts, min_count=min_count, unk_token=UNKNOWN)
+    if len(vocab) == 1:
+        raise InputError(
+            f"no word of {corpus.name} is seen {min_count:,} times or more; "
+            "use more text or a lower min_count"
+        )
+    return vocab, counts

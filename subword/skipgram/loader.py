@@ -125,4 +125,4 @@ class SkipGramLoader:
     def _settings(self) -> dict[str, Any]:
         """All that decides which examples come after a given place."""
         shape = {"batch_size": self._batch_size, "world_size": int(self._shard()[1])}
-        return {**shape, **self._data._settings}
+        return {**shape, **self._data.settings}

@@ -17,9 +17,9 @@ from subword._util.threads import ordered_map, thread_count
 from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
 from subword.corpus.to_ids import WordIndex
 from subword.ragged import Ragged
+from subword.skipgram.indexing import WHITESPACE, count_vocab
 from subword.skipgram.randomness import derive_key, random_bits
 from subword.skipgram.sampling import keep_probabilities
-from subword.skipgram.words import WHITESPACE, count_vocab
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,6 +46,9 @@ class SubsamplingReport:
         """How often a word occurs before and after."""
         check_text("word", word)
         return self._before.get(word, 0), self._after.get(word, 0)
+
+    def commonest(self, count: int) -> list[str]:
+        return list(self._after)[:count]
 
     def histogram(self) -> list[tuple[int, int, int, int]]:
         """Rows of (shortest, longest, sentences before, sentences after), in even bins."""

@@ -19,11 +19,19 @@ from subword._kernels.skipgram import batches as kernel
 from subword._util.checks import check_int
 from subword.ragged import Ragged
 from subword.skipgram.batches import Batch
-from subword.skipgram.blocks import Span, plan_blocks, read_flagged, read_spans
+from subword.skipgram.blocks import (
+    KEEP_BITS,
+    Centers,
+    Span,
+    count_centers,
+    draw_centers,
+    plan_blocks,
+    read_flagged,
+    read_spans,
+)
 from subword.skipgram.indexing import IndexedCorpus
-from subword.skipgram.noise import NoiseTable, no_noise_left
 from subword.skipgram.randomness import Array, derive_key
-from subword.skipgram.windows import KEEP_BITS, Centers, count_centers, draw_centers
+from subword.skipgram.sampling import NoiseTable, no_noise_left
 
 #: Bounds the work of `check_noise_is_left`, which looks at the start of the corpus.
 SAMPLE_CELLS = 100_000
@@ -199,7 +207,7 @@ class CompiledSampler(Sampler):
             subwords, offsets = np.empty(total, np.int64), np.empty(len(words), np.int64)
             table = source.subwords
             kernel.gather_subwords(table.values, table.offsets, words, subwords, offsets)
-            yield Batch(words[:, None], rows, masks, labels, subwords, offsets)._marked(
+            yield Batch(words[:, None], rows, masks, labels, subwords, offsets).marked(
                 source.origin
             )
 

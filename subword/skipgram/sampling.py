@@ -14,6 +14,10 @@ from subword._util.checks import check_choice, check_float
 from subword.errors import InputError, warn
 
 RULES = ("book", "fasttext")
+#: Of a draw's 63 bits, these toss the alias table's coin, and the others pick its column.
+COIN_BITS = 27
+COLUMN_BITS = 63 - COIN_BITS
+LINE_LENGTH = 2**40
 
 
 def keep_probabilities(
@@ -99,3 +103,33 @@ class AliasTable:
         """An int32 array of independent draws."""
         columns = generator.integers(len(self.alias), size=size, dtype=np.int32)
         return np.where(generator.random(size) < self.accept[columns], columns, self.alias[columns])
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseTable:
+    """The noise distribution in whole numbers, so that every device draws the same words.
+
+    A word is drawn from the alias table. If it is one of its centre's contexts, it is drawn once
+    more, from a line of weights with the contexts cut out. That is exactly "draw until it is not
+    a context", but in at most two steps, however much of the weight the contexts hold.
+    """
+
+    #: int32 [words, 2]: the coin below which a column gives its own word, and the other word.
+    columns: np.ndarray
+    #: int64 [words + 1]: word `i` owns the stretch of the line from `bounds[i]` to `bounds[i + 1]`.
+    bounds: np.ndarray
+
+    @classmethod
+    def from_counts(cls, counts: ArrayLike, exponent: float) -> NoiseTable:
+        probabilities = noise_probabilities(counts, exponent)
+        table = AliasTable.from_probabilities(probabilities)
+        coins = np.rint(table.accept * 2**COIN_BITS).astype(np.int32)
+        weights = np.ceil(probabilities * LINE_LENGTH).astype(np.int64)
+        return cls(np.stack([coins, table.alias], 1), np.concatenate([[0], np.cumsum(weights)]))
+
+
+def no_noise_left() -> InputError:
+    return InputError(
+        "a centre's contexts cover the whole vocabulary, so no word is left to draw as noise; "
+        "use more text, a lower min_count or a smaller window"
+    )

@@ -16,9 +16,13 @@ from subword._util.checks import check_int, check_seed
 from subword.errors import UnknownIdError
 from subword.ragged import Ragged
 from subword.skipgram.batches import word_ids
-from subword.skipgram.noise import NoiseTable, no_noise_left
 from subword.skipgram.randomness import derive_key, random_bits
-from subword.skipgram.sampling import keep_probabilities, warn_if_few_are_kept
+from subword.skipgram.sampling import (
+    NoiseTable,
+    keep_probabilities,
+    no_noise_left,
+    warn_if_few_are_kept,
+)
 from subword.vocab import Vocab
 
 T = TypeVar("T")

@@ -40,7 +40,7 @@ from subword.vocab import Vocab
 
 if TYPE_CHECKING:
     from subword.corpus.counting import WordCounts
-    from subword.tokenizers.hooks import Entry, LongestMatching, MarkedPieces, Step
+    from subword.tokenizers.hooks import Entry, LongestMatching, MarkedPieces, NGramRule, Step
     from subword.tokenizers.inputs.result import ModelInputs
     from subword.tokenizers.lineage import Lineage
 
@@ -561,3 +561,7 @@ class Tokenizer(Trainable, Sealed):
             f"text with a separator needs a BPE over characters, not a {type(self).__name__}; "
             "train one with `subword train-bpe`"
         )
+
+    def ngram_rule(self) -> NGramRule | None:
+        """How it cuts a word into character n-grams, if it does."""
+        return None

@@ -21,11 +21,7 @@ from subword.text.normalizing import steps_for
 from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.decoder import Decoder, as_rows, check_ids
-from subword.tokenizers.hooks import (
-    Entry,
-    Step,
-    normal_word,
-)
+from subword.tokenizers.hooks import Entry, NGramRule, Step, normal_word
 from subword.tokenizers.lineage import Lineage
 from subword.tokenizers.training.options import Options
 from subword.vocab import Vocab, is_slot_name
@@ -255,6 +251,10 @@ class CharNGram(Tokenizer):
 
     def renumbered(self, new_ids: np.ndarray, **shared: Any) -> Self:
         return self.replace(**shared)
+
+    def ngram_rule(self) -> NGramRule:
+        is_hashed = self._buckets is not None
+        return NGramRule(self._min_n, self._max_n, is_hashed, self._buckets or 0, self._ngrams)
 
 
 def _ngram_vocab(words: WordCounts, options: CharNGramOptions, progress: Progress) -> Vocab:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +29,16 @@ class Entry(NamedTuple):
 
     def added_token(self, id: int) -> AddedToken:
         return AddedToken(id, self.text, **(self.matching or WHOLE_WORD))
+
+
+class NGramRule(NamedTuple):
+    min_n: int
+    max_n: int
+    #: As in fastText: the vocabulary is the words alone, and `buckets` ids come after them.
+    is_hashed: bool
+    buckets: int
+    #: A normalised word's n-grams, known or not.
+    ngrams: Callable[[str], list[str]]
 
 
 def normal_word(splitting: Splitting, word: str, shown_as: str | None = None) -> str:

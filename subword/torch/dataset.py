@@ -55,7 +55,7 @@ class SkipGramDataset(IterableDataset[Batch]):
         """The batches of the pass that is running, or else of the next."""
         epoch, start = self._place_of(self._passes.latest + (not self._passes.is_running))
         if epoch not in self._centers:
-            self._centers = {epoch: self._data._sampler(None, None).count_centers(epoch)}
+            self._centers = {epoch: self._data.sampler(None, None).count_centers(epoch)}
         return max(0, self._share.steps(self._centers[epoch]) - start)
 
     def __iter__(self) -> Iterator[Batch]:
@@ -71,7 +71,7 @@ class SkipGramDataset(IterableDataset[Batch]):
         share = replace(self._share, start=start, worker=worker, workers=workers)
         try:
             yield None
-            yield from self._data._sampler("cpu", None).batches(epoch, share)
+            yield from self._data.sampler("cpu", None).batches(epoch, share)
         finally:
             self._passes.leave(number)
 

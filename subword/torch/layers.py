@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable
 from typing import Self
 
@@ -14,13 +13,13 @@ from subword._util.cached import cached_property
 from subword._util.checks import check_bool, check_choice, check_int, check_texts
 from subword.errors import InputError
 from subword.formats.binary import MAX_DIM
-from subword.skipgram.batches import Batch
-from subword.skipgram.origins import MARK, tokenizer_checksum, vocab_checksum
+from subword.skipgram.batches import MARK, Batch, tokenizer_checksum, vocab_checksum
 from subword.tokenizers.base import Tokenizer
 from subword.torch.devices import Device, memory_errors, resolve_device
-from subword.vectors.subwords import subword_ids
-from subword.vectors.table import gather, row_blocks
-from subword.vectors.vectors import COMBINES, Vectors
+from subword.vectors.parts import COMBINES, Parts
+from subword.vectors.subwords import Subwords
+from subword.vectors.table import row_blocks
+from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
 
 
@@ -37,7 +36,6 @@ class SubwordEmbedding(nn.Module):
 
     #: The id of each row of `weight`, in rising order; None where every id has its row.
     row_ids: Tensor | None
-    _splits_phrases = False
 
     def __init__(
         self,
@@ -51,7 +49,9 @@ class SubwordEmbedding(nn.Module):
         if not isinstance(tokenizer, Tokenizer):
             raise TypeError(f"tokenizer must be one of subword's, not {type(tokenizer).__name__}")
         check_int("dim", dim, minimum=1, maximum=MAX_DIM)
-        self._set_up(tokenizer, (tokenizer.num_ids, dim), combine, sparse, device)
+        self._set_up(
+            Subwords(Vocab([]), tokenizer), (tokenizer.num_ids, dim), combine, sparse, device
+        )
         self.reset_parameters()
 
     @classmethod
@@ -64,16 +64,14 @@ class SubwordEmbedding(nn.Module):
         """
         if not isinstance(vectors, Vectors):
             raise TypeError(f"vectors must be a Vectors, not {type(vectors).__name__}")
-        ids = np.arange(vectors._num_ids) if vectors._row_ids is None else vectors._row_ids
+        table = vectors.parts.table
+        ids = np.arange(table.num_ids) if table.row_ids is None else table.row_ids
         self = cls.__new__(cls)
-        self._set_up(vectors._tokenizer, (len(ids), vectors.dim), vectors.combine, sparse, device)
-        self._vocab, self._raw_words = vectors.vocab, vectors._raw_words
-        self._splits_phrases = vectors._splits_phrases
+        self._set_up(vectors.parts.subwords, (len(ids), table.dim), vectors.combine, sparse, device)
         self.weight.requires_grad_(not check_bool("freeze", freeze))
         for block in row_blocks(len(ids), vectors.dim):
-            rows = gather(vectors._matrix, vectors._rows(ids[block]))
-            self.weight.detach()[block] = torch.from_numpy(rows)
-        if vectors._row_ids is not None:
+            self.weight.detach()[block] = torch.from_numpy(table.take(ids[block]))
+        if table.row_ids is not None:
             self.row_ids = torch.tensor(ids, device=self.weight.device)
         return self
 
@@ -90,10 +88,7 @@ class SubwordEmbedding(nn.Module):
         if not isinstance(words, Tensor):
             if offsets is not None:
                 raise TypeError("ids and offsets must be tensors; ask for batches with device=")
-            words = check_texts("words", words)
-            found = subword_ids(
-                words, self._vocab, self._tokenizer, self._raw_words, self._splits_phrases
-            )
+            found = self._subwords.ids(check_texts("words", words))
             words = torch.tensor(found.values, dtype=torch.int64, device=self.weight.device)
             offsets = torch.tensor(found.offsets[:-1], device=self.weight.device)
         elif (origin := getattr(words, MARK, None)) is not None and origin != self._origin:
@@ -124,27 +119,20 @@ class SubwordEmbedding(nn.Module):
         return f"{len(self.weight)}, {self.dim}, combine={self.combine!r}, sparse={self.sparse}"
 
     def _set_up(
-        self,
-        tokenizer: Tokenizer | None,
-        shape: tuple[int, int],
-        combine: str,
-        sparse: bool,
-        device: Device,
+        self, subwords: Subwords, shape: tuple[int, int], combine: str, sparse: bool, device: Device
     ) -> None:
         super().__init__()
         self.combine = check_choice("combine", combine, COMBINES)
         self.sparse = check_bool("sparse", sparse)
-        # A snapshot, since `add_words` on the caller's tokenizer would change what the rows mean.
-        self._tokenizer = copy.copy(tokenizer)
-        self._vocab = Vocab([])
-        self._raw_words: dict[str, bytes] = {}
+        self._subwords = subwords
         with memory_errors(device, "use fewer subwords, or a smaller dim"):
             self.weight = nn.Parameter(torch.empty(shape, device=resolve_device(device)))
         self.register_buffer("row_ids", None)
 
     @cached_property
     def _origin(self) -> int | None:
-        return None if self._tokenizer is None else tokenizer_checksum(self._tokenizer)
+        tokenizer = self._subwords.tokenizer
+        return None if tokenizer is None else tokenizer_checksum(tokenizer)
 
     def _rows(self, ids: Tensor) -> tuple[Tensor, Tensor | None]:
         """Each id's row, and its weight: 0 for an id that has none."""
@@ -154,28 +142,27 @@ class SubwordEmbedding(nn.Module):
         return rows, (self.row_ids[rows] == ids).to(self.weight.dtype)
 
     def _to_vectors(self, vocab: Vocab | None, output: Tensor | None) -> Vectors:
-        if vocab is None:
-            vocab = self._vocab
+        own = self._subwords
+        vocab = own.vocab if vocab is None else vocab
         if not isinstance(vocab, Vocab):
             raise TypeError(f"vocab must be a Vocab, not {type(vocab).__name__}")
         if len(vocab) == 0:
             raise InputError(
                 "to_vectors needs the known words; give it a Vocab, such as data.vocab"
             )
-        if self._tokenizer is None and vocab != self._vocab:
+        if own.tokenizer is None and vocab != own.vocab:
             raise InputError("these rows are whole words, so no other vocab fits; leave it out")
-        special = vocab.special_tokens if self._tokenizer is not None else ()
+        special = vocab.special_tokens if own.tokenizer is not None else ()
         kept = [id for id, word in enumerate(vocab) if word not in special]
-        vectors = Vectors._from_parts(
-            Vocab(vocab.to_tokens(kept), counts=vocab.counts[kept]),
+        words = Vocab(vocab.to_tokens(kept), counts=vocab.counts[kept])
+        parts = Parts(
+            Subwords(words, own.tokenizer, own.raw_words, own.splits_phrases),
             _to_numpy(self.weight),
-            tokenizer=self._tokenizer,
             combine=self.combine,
             row_ids=None if self.row_ids is None else self.row_ids.tolist(),
             output=None if output is None else _to_numpy(output)[kept],
         )
-        vectors._raw_words, vectors._splits_phrases = self._raw_words, self._splits_phrases
-        return vectors
+        return Vectors.from_parts(parts)
 
 
 def _to_numpy(weight: Tensor) -> np.ndarray:
@@ -211,7 +198,7 @@ class SkipGram(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """The logits of `batch.contexts_negatives`, in its shape."""
-        origin = getattr(batch, "_origin", None)
+        origin = getattr(batch, "origin", None)
         if origin is not None and origin[0] != self._origin:
             raise InputError(
                 "this batch was made with another vocabulary than the model's, so its word ids "

@@ -146,9 +146,9 @@ def _score_analogies(
     vectors: Vectors, sections: dict[str, list[Question]], lowercase: bool | None, among: int
 ) -> AnalogyScore:
     spell, lowercased = _spelling(vectors, lowercase)
-    candidates = vectors._commonest_unit_vectors(among)
+    candidates = vectors.commonest_unit_vectors(among)
     written = {word for questions in sections.values() for words in questions for word in words}
-    ids = {word: vectors._word_id(spell(word)) for word in written}
+    ids = {word: vectors.parts.subwords.word_id(spell(word)) for word in written}
     usable = {word: id for word, id in ids.items() if id is not None and id < len(candidates)}
     tally = {}
     for name, questions in sections.items():
@@ -188,7 +188,7 @@ def _spelling(vectors: Vectors, lowercase: bool | None) -> tuple[Callable[[str],
     """How to spell a set's words for this model, and whether that is in lower case."""
     if lowercase is not None:
         return (str.lower if check_bool("lowercase", lowercase) else str), lowercase
-    commonest = vectors._words_in(slice(ANALOGY_WORDS))
+    commonest = vectors.parts.subwords.words_in(slice(ANALOGY_WORDS))
     # Not quite none, since lower-case corpora have placeholders such as PTB's "N".
     if 100 * sum(word != word.lower() for word in commonest) > len(commonest):
         return str, False

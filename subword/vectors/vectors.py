@@ -3,41 +3,25 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias, cast
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from subword._util.cached import cached_property
-from subword._util.checks import check_choice, check_int, check_text, check_texts
+from subword._util.checks import check_int, check_text, check_texts
 from subword._util.files import StrPath
-from subword.errors import FormatError, InputError, warn
-from subword.formats.binary import MAX_DIM
-from subword.ragged import Ragged
+from subword.errors import InputError, warn
 from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.vectors.mappings import write_over
-from subword.vectors.subwords import named_subwords, subword_ids
-from subword.vectors.supervised import LineRules, line_vector
-from subword.vectors.table import (
-    NO_ROW,
-    best,
-    blocks,
-    find_rows,
-    gather,
-    row_blocks,
-    sum_bags,
-    unit,
-)
+from subword.vectors.parts import WORD_BLOCK, Parts
+from subword.vectors.subwords import Subwords
+from subword.vectors.table import NO_ROW, best, blocks, row_blocks, unit
 from subword.vocab import Vocab
 
 #: A word, a vector, or a list of either.
 Query: TypeAlias = str | np.ndarray | Iterable[str | np.ndarray]
-
-COMBINES = ("mean", "sum")
-# Words encoded and composed at once, so that a pass over millions needs little scratch memory.
-WORD_BLOCK = 8192
 
 
 class Vectors:
@@ -51,13 +35,6 @@ class Vectors:
     sum of the rows of `tokenizer.encode(word)`, and `matrix` has `tokenizer.num_ids` rows.
     """
 
-    # Of a supervised fastText model: how it reads a line, and without a tokenizer to own them, the
-    # rows of its word n-grams.
-    _line_rules: LineRules | None = None
-    _bucket_rows: np.ndarray | None = None
-    # Version 1 of our file gives "new york" the hashed n-grams of both words, and not the phrase's.
-    _splits_phrases = False
-
     def __init__(
         self,
         vocab: Vocab,
@@ -66,74 +43,32 @@ class Vectors:
         tokenizer: Tokenizer | None = None,
         combine: str = "mean",
     ) -> None:
-        self._set_up(vocab, matrix, tokenizer=tokenizer, combine=combine)
+        self.parts = Parts(Subwords(vocab, tokenizer), matrix, combine=combine)
 
     @classmethod
-    def _from_parts(cls, vocab: Vocab, matrix: ArrayLike, **parts: Any) -> Vectors:
-        """With the further parts that `_set_up` takes, whose layout is ours to change."""
+    def from_parts(cls, parts: Parts) -> Vectors:
         vectors = cls.__new__(cls)
-        vectors._set_up(vocab, matrix, **parts)
+        vectors.parts = parts
         return vectors
-
-    def _set_up(
-        self,
-        vocab: Vocab,
-        matrix: ArrayLike,
-        *,
-        tokenizer: Tokenizer | None = None,
-        combine: str = "mean",
-        row_ids: ArrayLike | None = None,
-        row_index: ArrayLike | None = None,
-        output: ArrayLike | None = None,
-        settings: Mapping[str, Any] | None = None,
-    ) -> None:
-        """`row_ids` lists the id of each row, in rising order, where not every id has one; an id
-        without a row is zero, and still counts in the mean. Where ids share rows, `row_index` gives
-        the row of each of `row_ids`. `output` (the words' context vectors) and `settings` are kept
-        for further training.
-        """
-        if not isinstance(vocab, Vocab):
-            raise TypeError(f"vocab must be a Vocab, not {type(vocab).__name__}")
-        if not isinstance(tokenizer, Tokenizer | None):
-            raise TypeError(f"tokenizer must be one of subword's, not {type(tokenizer).__name__}")
-        if vocab._gaps:
-            raise InputError("every id of a word vocabulary must have a word")
-        self._vocab = vocab
-        # A snapshot, since `add_words` on the caller's tokenizer would change what the rows mean.
-        self._tokenizer = copy.copy(tokenizer)
-        self._combine = check_choice("combine", combine, COMBINES)
-        self._num_ids = len(vocab) if tokenizer is None else tokenizer.num_ids
-        self._row_ids = None if row_ids is None else _checked_row_ids(row_ids, self._num_ids)
-        listed = self._num_ids if self._row_ids is None else len(self._row_ids)
-        self._matrix = _checked_matrix("matrix", matrix, listed if row_index is None else None)
-        self._row_index = (
-            None if row_index is None else _checked_row_index(row_index, listed, len(self._matrix))
-        )
-        self._output = None if output is None else _checked_matrix("output", output, len(vocab))
-        if self._output is not None and self._output.shape[1] != self.dim:
-            raise InputError(f"output must have {self.dim} columns, as matrix has")
-        self._settings = dict(settings or {})
-        # The bytes of a fastText model's words that are not UTF-8, by their escaped spelling.
-        self._raw_words: dict[str, bytes] = {}
 
     @property
     def vocab(self) -> Vocab:
         """The known words, with their ids and counts."""
-        return self._vocab
+        return self.parts.vocab
 
     @cached_property
     def words(self) -> list[str]:
         """The known words, commonest first."""
-        return list(self._vocab)
+        return list(self.parts.vocab)
 
     @property
     def dim(self) -> int:
-        return self._matrix.shape[1]
+        return self.parts.dim
 
     @property
     def tokenizer(self) -> Tokenizer | None:
         """A copy of the tokenizer that cuts words into subwords; None for whole-word vectors."""
-        own, lent = self._tokenizer, vars(self).get("_lent_tokenizer")
+        own, lent = self.parts.tokenizer, vars(self).get("_lent_tokenizer")
         # The same copy until `add_words` changes it, since each has to build its own tables.
         if own is not None and (lent is None or lent.vocab is not own.vocab):
             lent = self._lent_tokenizer = copy.copy(own)
@@ -141,25 +76,26 @@ class Vectors:
 
     @property
     def combine(self) -> str:
-        return self._combine
+        return self.parts.combine
 
     @property
     def settings(self) -> dict[str, Any]:
         """How the vectors were trained, as far as that is known."""
-        return dict(self._settings)
+        return dict(self.parts.settings)
 
     def __len__(self) -> int:
-        return len(self._vocab)
+        return len(self.parts.vocab)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._vocab)
+        return iter(self.parts.vocab)
 
     def __contains__(self, word: object) -> bool:
         """Whether the word was seen in training. An unseen word may still have a vector."""
-        return isinstance(word, str) and self._word_id(word) is not None
+        return isinstance(word, str) and self.parts.subwords.word_id(word) is not None
 
     def __repr__(self) -> str:
-        kind = "whole words" if self._tokenizer is None else type(self._tokenizer).__name__
+        tokenizer = self.parts.tokenizer
+        kind = "whole words" if tokenizer is None else type(tokenizer).__name__
         return f"Vectors({len(self):,} words, {self.dim} dimensions, {kind})"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -169,16 +105,16 @@ class Vectors:
     def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
         """A word's float32 vector, or a row for each of several. With no subword it is zero."""
         if isinstance(words, str):
-            return self._compose([check_text("the word", words)])[0]
+            return self.parts.compose([check_text("the word", words)])[0]
         words = check_texts("words", words)
         vectors = np.empty((len(words), self.dim), np.float32)
         for block in blocks(len(words), WORD_BLOCK):
-            vectors[block] = self._compose(words[block])
+            vectors[block] = self.parts.compose(words[block])
         return vectors
 
     def coverage(self, word: str) -> float:
         """The share of the word's subwords that were trained, from 0 to 1."""
-        _, ids = self._named_subwords(word)
+        _, ids = self.parts.subwords.named(check_text("the word", word))
         return float(self._is_trained(ids).mean()) if len(ids) else 0.0
 
     def explain(self, word: str) -> list[tuple[str, float]]:
@@ -186,11 +122,11 @@ class Vectors:
 
         A subword's share is how far it goes along the word's vector, as a part of the whole way.
         """
-        names, ids = self._named_subwords(word)
+        names, ids = self.parts.subwords.named(check_text("the word", word))
         direction = unit(self[word])
         reach = np.zeros(len(ids))
         for block in row_blocks(len(ids), self.dim):
-            reach[block] = gather(self._matrix, self._rows(ids[block])) @ direction
+            reach[block] = self.parts.table.take(ids[block]) @ direction
         shares: dict[str, float] = {}
         whole = reach.sum() or 1.0
         for place in np.flatnonzero(self._is_trained(ids)):
@@ -226,11 +162,15 @@ class Vectors:
         query = unit(np.sum(directions, axis=0))
         if not query.any():
             return []
-        scores = self._commonest_unit_vectors(among) @ query
-        asked = {self._word_id(term) for term in added + subtracted if isinstance(term, str)}
+        scores = self.commonest_unit_vectors(among) @ query
+        asked = {
+            self.parts.subwords.word_id(term)
+            for term in added + subtracted
+            if isinstance(term, str)
+        }
         found = [id for id in best(scores, topn + len(asked)).tolist() if id not in asked][:topn]
         return list(
-            zip(self._vocab.to_tokens(found), scores[found].clip(-1, 1).tolist(), strict=True)
+            zip(self.parts.vocab.to_tokens(found), scores[found].clip(-1, 1).tolist(), strict=True)
         )
 
     def analogy(
@@ -245,9 +185,10 @@ class Vectors:
         A supervised model's is the mean of the rows of the line's words, word n-grams and `</s>`.
         """
         check_text("the text", text)
-        if self._line_rules is not None:
-            return line_vector(self, self._line_rules, text)
-        splitting = Splitting("fasttext") if self._tokenizer is None else self._tokenizer.splitting
+        if self.parts.line_rules is not None:
+            return self.parts.line_vector(self.parts.line_rules, text)
+        tokenizer = self.parts.tokenizer
+        splitting = Splitting("fasttext") if tokenizer is None else tokenizer.splitting
         vectors = unit(self[splitting.words(text)])
         return vectors.sum(axis=0) / np.float32(max(1, vectors.any(axis=1).sum()))
 
@@ -258,13 +199,13 @@ class Vectors:
         """
         from subword.vectors.shrinking import shrink
 
-        return shrink(self, words, half)
+        return Vectors.from_parts(shrink(self.parts, words, half))
 
     def save(self, path: StrPath) -> None:
         """Write one file that holds everything, the tokenizer too, whatever its name."""
-        from subword.vectors.storage import save
+        from subword.vectors.storage import save, write_over
 
-        write_over(path, lambda: save(self, path))
+        write_over(path, lambda: save(self.parts, path))
 
     @classmethod
     def load(cls, path: StrPath, *, format: str | None = None) -> Vectors:
@@ -275,67 +216,16 @@ class Vectors:
         """
         from subword.vectors.storage import load
 
-        return load(path, format)
+        return Vectors.from_parts(load(path, format))
 
     def export(self, path: StrPath, *, format: str, approximate: bool = False) -> None:
         """Write another tool's file: "fasttext", "vec", "glove" or "word2vec".
 
         A `.bin` from which fastText would get other vectors is refused, without `approximate`.
         """
-        from subword.vectors.exporting import export
+        from subword.vectors.storage import export, write_over
 
-        write_over(path, lambda: export(self, path, format, approximate))
-
-    def _keep_line_rules(self, rules: LineRules, bucket_rows: ArrayLike | None) -> None:
-        """`bucket_rows` are needed for word n-grams, unless the tokenizer has those buckets."""
-        if self._tokenizer is not None:
-            if getattr(self._tokenizer, "buckets", None) != rules.buckets:
-                raise InputError("word n-grams must share the tokenizer's buckets")
-        elif rules.word_ngrams > 1:
-            rows = _checked_matrix("bucket_rows", np.asarray(bucket_rows), rules.buckets)
-            if rows.shape[1] != self.dim:
-                raise InputError(f"bucket_rows must have {self.dim} columns, as matrix has")
-            self._bucket_rows = rows
-        self._line_rules = rules
-
-    def _word_id(self, word: str) -> int | None:
-        id = self._vocab.get(word)
-        if id is None and self._tokenizer is not None:
-            return self._vocab.get(self._tokenizer.splitting.normalize(word))
-        return id
-
-    def _words_in(self, block: slice) -> Sequence[str]:
-        # Not from `words`, a list that the caller may have sorted.
-        return cast(Sequence[str], self._vocab._tokens[block])
-
-    def _subword_ids(self, words: Sequence[str]) -> Ragged:
-        return subword_ids(
-            words, self._vocab, self._tokenizer, self._raw_words, self._splits_phrases
-        )
-
-    def _named_subwords(self, word: str) -> tuple[list[str], np.ndarray]:
-        check_text("the word", word)
-        return named_subwords(
-            word, self._vocab, self._tokenizer, self._raw_words, self._splits_phrases
-        )
-
-    def _rows(self, ids: np.ndarray) -> np.ndarray:
-        """The matrix row of each subword id, or NO_ROW."""
-        return find_rows(ids, self._row_ids, self._row_index)
-
-    def _compose(self, words: Sequence[str], *, mean: bool = False) -> np.ndarray:
-        ids = self._subword_ids(words)
-        vectors = sum_bags(self._matrix, Ragged(self._rows(ids.values), ids.offsets))
-        if mean or self._combine == "mean":
-            vectors /= np.maximum(ids.lengths, 1).astype(np.float32)[:, None]
-        # Checked here, since a look at every value would read the whole of a mapped file.
-        if not np.isfinite(vectors).all():
-            word = words[int(np.isfinite(vectors).all(axis=1).argmin())]
-            raise FormatError(
-                f"the vector of {word!r} is not finite: the model is damaged or its training "
-                "diverged; get a whole copy, or train it again"
-            )
-        return vectors
+        write_over(path, lambda: export(self.parts, path, format, approximate))
 
     def _direction(self, term: str | np.ndarray) -> np.ndarray:
         if isinstance(term, str):
@@ -346,31 +236,32 @@ class Vectors:
                 raise InputError(f"a vector to search for must be {self.dim} finite numbers")
         return unit(vector)
 
-    def _commonest_unit_vectors(self, count: int | None) -> np.ndarray:
+    def commonest_unit_vectors(self, count: int | None) -> np.ndarray:
         count = len(self) if count is None else min(check_int("among", count, minimum=1), len(self))
         vectors = vars(self).get("_unit_vectors")
         if vectors is None or len(vectors) < count:
             vectors = np.empty((count, self.dim), np.float32)
             for block in blocks(count, WORD_BLOCK):
-                vectors[block] = unit(self._compose(self._words_in(block)))
+                vectors[block] = unit(self.parts.compose(self.parts.subwords.words_in(block)))
             self._unit_vectors = vectors
         return vectors[:count]
 
     @cached_property
     def _used_rows(self) -> np.ndarray:
         """By row, whether a known word has it. fastText leaves noise in the other rows."""
-        used = np.zeros(len(self._matrix), bool)
-        for block in blocks(len(self), WORD_BLOCK):
-            rows = self._rows(self._subword_ids(self._words_in(block)).values)
+        table = self.parts.table
+        used = np.zeros(len(table.matrix), bool)
+        for words in self.parts.word_blocks():
+            rows = table.rows_of(self.parts.subwords.ids(words).values)
             used[rows[rows != NO_ROW]] = True
         return used
 
     def _is_trained(self, ids: np.ndarray) -> np.ndarray:
-        rows = self._rows(ids)
+        rows = self.parts.table.rows_of(ids)
         trained = rows != NO_ROW
-        if self._tokenizer is not None:
+        if self.parts.tokenizer is not None:
             trained[trained] = self._used_rows[rows[trained]]
-            trained &= ids != self._tokenizer.vocab.unk_id
+            trained &= ids != self.parts.tokenizer.vocab.unk_id
         return trained
 
 
@@ -402,34 +293,3 @@ def _terms(query: Query) -> list[str | np.ndarray]:
         if not isinstance(term, str | np.ndarray):
             raise TypeError(f"expected a word or a NumPy vector, not {type(term).__name__}")
     return terms
-
-
-def _checked_row_ids(row_ids: ArrayLike, num_ids: int) -> np.ndarray:
-    ids = np.asarray(row_ids)
-    if ids.ndim == 1 and (ids.size == 0 or ids.dtype.kind in "iu"):
-        ids = np.require(ids, np.int64, ["C", "A"])
-        if ids.size == 0 or (ids[0] >= 0 and ids[-1] < num_ids and (ids[1:] > ids[:-1]).all()):
-            return ids
-    raise InputError(f"row_ids must be whole numbers that rise, from 0 to at most {num_ids - 1:,}")
-
-
-def _checked_row_index(row_index: ArrayLike, length: int, rows: int) -> np.ndarray:
-    index = np.asarray(row_index)
-    whole = index.size == 0 or (index.dtype.kind in "iu" and 0 <= index.min() <= index.max() < rows)
-    if index.shape != (length,) or not whole:
-        raise InputError(f"row_index must be {length:,} whole numbers from 0 to {rows - 1:,}")
-    return np.require(index, np.int32, ["C", "A"])
-
-
-def _checked_matrix(name: str, values: ArrayLike, rows: int | None) -> np.ndarray:
-    matrix = np.asarray(values)
-    if matrix.dtype.kind not in "fiu":
-        raise TypeError(f"{name} must hold numbers, not {matrix.dtype}")
-    if matrix.ndim != 2 or not 0 < matrix.shape[1] <= MAX_DIM:
-        raise InputError(f"{name} must have 1 to {MAX_DIM:,} columns, not the shape {matrix.shape}")
-    if rows not in (None, len(matrix)):
-        raise InputError(f"{name} must have {rows:,} rows, not {len(matrix):,}")
-    if matrix.dtype not in (np.float32, np.float16):
-        matrix = matrix.astype(np.float32)
-    # Only each row need be contiguous, so a trainer's padded rows are taken without a copy.
-    return matrix if matrix.strides[1] == matrix.itemsize else np.ascontiguousarray(matrix)

@@ -84,7 +84,9 @@ def test_a_checkpoint_is_resumed(corpus):
     arguments = ["train-vectors", corpus, *FLAGS, "--checkpoint", "saved", "--verbose"]
     assert "epoch 3" in run(*arguments, "-o", "first").stderr
     assert "epoch" not in run(*arguments, "-o", "second").stderr
-    np.testing.assert_array_equal(Vectors.load("first")._matrix, Vectors.load("second")._matrix)
+    np.testing.assert_array_equal(
+        Vectors.load("first").parts.table.matrix, Vectors.load("second").parts.table.matrix
+    )
 
 
 def test_bad_input_is_one_line_and_nothing_is_written(corpus, tmp_path):

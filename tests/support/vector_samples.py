@@ -4,6 +4,8 @@ import numpy as np
 
 from subword import BPE, ByteBPE, CharNGram, Vectors, Vocab, WordPiece
 from subword.formats.vectors.fasttext import ngram_buckets
+from subword.vectors.parts import Parts
+from subword.vectors.subwords import Subwords
 
 COUNTS = {
     "market": 9,
@@ -50,16 +52,16 @@ def sample_vectors(kind="hashed", *, combine="mean", dim=6, **options):
         if kind == "hashed-shared":
             rows = 30
             row_index = random.integers(0, rows, len(row_ids))
-    return Vectors._from_parts(
-        Vocab.from_counts(COUNTS),
+    parts = Parts(
+        Subwords(Vocab.from_counts(COUNTS), tokenizer),
         random.normal(size=(rows, dim)),
-        tokenizer=tokenizer,
         combine=combine,
         row_ids=row_ids,
         row_index=row_index,
         output=random.normal(size=(len(WORDS), dim)),
         settings={"model": "cbow", "window": 3, "min_count": 2, "corpus_tokens": 40},
     )
+    return Vectors.from_parts(parts)
 
 
 def plain_vector(vectors, word):
@@ -70,13 +72,21 @@ def plain_vector(vectors, word):
         ids = [len(WORDS) + bucket for bucket in ngram_buckets(word.encode(), 3, 6, 5000)]
     else:
         ids = vectors.tokenizer.encode(word)
-    listed = range(vectors._num_ids) if vectors._row_ids is None else vectors._row_ids.tolist()
-    index = range(len(listed)) if vectors._row_index is None else vectors._row_index
+    listed = (
+        range(vectors.parts.table.num_ids)
+        if vectors.parts.table.row_ids is None
+        else vectors.parts.table.row_ids.tolist()
+    )
+    index = (
+        range(len(listed))
+        if vectors.parts.table.row_index is None
+        else vectors.parts.table.row_index
+    )
     row_of = dict(zip(listed, index, strict=True))
     total = np.zeros(vectors.dim)
     for id in ids:
         if id in row_of:
-            total += vectors._matrix[row_of[id]]
+            total += vectors.parts.table.matrix[row_of[id]]
     return total / len(ids) if vectors.combine == "mean" and ids else total
 
 

@@ -108,7 +108,7 @@ def test_the_model_scores_a_batch_as_its_vectors_do(device, layers):
     assert vectors.words == WORDS
     centers = vectors[data.vocab.to_tokens(batch.centers[:, 0])]
     # The vectors have no `<unk>`, so their ids are one lower.
-    contexts = vectors._output[as_array(batch.contexts_negatives) - 1]
+    contexts = vectors.parts.output[as_array(batch.contexts_negatives) - 1]
     expected = np.einsum("bd,bwd->bw", centers, contexts)
     masks = as_array(batch.masks)
     assert_close(as_array(model(batch)) * masks, expected * masks, 1e-3)

@@ -88,7 +88,7 @@ def test_fasttext_gensim_and_we_open_an_export(kind, tmp_path):
     # Without n-grams, gensim has no vector for an unseen word.
     words = WORDS if kind == "words" else words
     assert_close(model.wv[words], vectors[words])
-    assert_close(model.syn1neg, vectors._output)
+    assert_close(model.syn1neg, vectors.parts.output)
     assert (model.window, model.sg) == (3, 0)
 
 

@@ -30,7 +30,7 @@ def test_a_saved_file_gives_everything_back(kind, half, tmp_path):
     loaded = Vectors.load(tmp_path / "any.suffix")
     assert (loaded[WORDS + UNSEEN] == vectors[WORDS + UNSEEN]).all()
     assert (loaded.vocab, loaded.settings) == (vectors.vocab, vectors.settings)
-    assert np.array_equal(loaded._output, vectors._output)
+    assert np.array_equal(loaded.parts.output, vectors.parts.output)
     assert [path.name for path in tmp_path.iterdir()] == ["any.suffix"]
 
 
@@ -38,7 +38,7 @@ def test_the_file_is_one_that_safetensors_reads_and_writes(tmp_path):
     vectors = sample_vectors("hashed-shared")
     vectors.save(tmp_path / "ours")
     arrays = safetensors.numpy.load_file(tmp_path / "ours")
-    assert (arrays["matrix"] == vectors._matrix).all()
+    assert (arrays["matrix"] == vectors.parts.table.matrix).all()
     with safetensors.safe_open(tmp_path / "ours", "np") as file:
         assert file.metadata() == {"format": "subword-vectors", "version": "2"}
         safetensors.numpy.save_file(arrays, tmp_path / "theirs", file.metadata())
@@ -63,7 +63,10 @@ def test_a_large_file_is_mapped_and_not_read(name, tmp_path, monkeypatch):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < vectors._matrix.nbytes / 2 and not loaded._matrix.flags.writeable
+    assert (
+        peak < vectors.parts.table.matrix.nbytes / 2
+        and not loaded.parts.table.matrix.flags.writeable
+    )
     # Saving over the mapped file must harm neither.
     loaded.save(path)
     for twin in (loaded, Vectors.load(path), pickle.loads(pickle.dumps(loaded))):

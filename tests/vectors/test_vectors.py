@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from subword import Ragged, SubwordError, SubwordWarning, Vectors, Vocab
 from subword.errors import InputError
 from subword.vectors import table
+from subword.vectors.parts import Parts
+from subword.vectors.subwords import Subwords
 from tests.support.vector_samples import (
     COUNTS,
     KINDS,
@@ -51,7 +53,7 @@ def test_bags_sum_as_a_loop_does_in_any_block_size_and_alignment(bags, dtype, sh
 def test_padded_rows_are_taken_without_a_copy():
     padded = np.arange(16, dtype=np.float32).reshape(2, 8)
     vectors = Vectors(Vocab(["a", "b"]), padded[:, :3])
-    assert np.shares_memory(vectors._matrix, padded)
+    assert np.shares_memory(vectors.parts.table.matrix, padded)
     assert vectors["b"].tolist() == [8, 9, 10]
 
 
@@ -166,7 +168,7 @@ def test_bad_words_are_refused(kind, call):
 )
 def test_parts_that_do_not_fit_are_refused(matrix, options, message):
     with pytest.raises(SubwordError, match=message):
-        Vectors._from_parts(Vocab(["a", "b"]), matrix, **options)
+        Parts(Subwords(Vocab(["a", "b"])), matrix, **options)
 
 
 def test_a_row_of_nan_is_an_error_and_never_a_score():
@@ -180,10 +182,10 @@ def test_a_smaller_copy_keeps_the_vectors_of_the_words_that_it_keeps(kind):
     small, half = vectors.shrink(words=3), vectors.shrink(half=True)
     assert small.words == WORDS[:3]
     assert small.vocab.counts.tolist() == [9, 7, 5]
-    assert len(small._matrix) < len(vectors._matrix)
+    assert len(small.parts.table.matrix) < len(vectors.parts.table.matrix)
     assert_close(small[WORDS[:3]], vectors[WORDS[:3]])
     assert small.coverage("да") < 1
-    assert (half._matrix.dtype, half["market"].dtype) == (np.float16, np.float32)
+    assert (half.parts.table.matrix.dtype, half["market"].dtype) == (np.float16, np.float32)
     assert_close(half[WORDS], vectors[WORDS], 2e-3)
 
 

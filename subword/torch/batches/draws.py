@@ -5,10 +5,16 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from subword.skipgram.blocks import IN_MARGIN, STARTS_SENTENCE, WORD_ID
-from subword.skipgram.noise import COIN_BITS, COLUMN_BITS
+from subword.skipgram.blocks import (
+    IN_MARGIN,
+    KEEP_BITS,
+    POSITION,
+    STARTS_SENTENCE,
+    WORD_ID,
+    Centers,
+)
 from subword.skipgram.randomness import derive_key, random_bits
-from subword.skipgram.windows import KEEP_BITS, POSITION, Centers
+from subword.skipgram.sampling import COIN_BITS, COLUMN_BITS
 
 
 def draw_centers(block: Tensor, keep: Tensor, window: int, key: int) -> Centers:

@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from subword.skipgram.batches import Batch
-from subword.skipgram.blocks import Span, read_flagged, read_spans
-from subword.skipgram.noise import no_noise_left
+from subword.skipgram.blocks import Centers, Span, read_flagged, read_spans
 from subword.skipgram.sampler import CompiledSampler, Sampler, Share, Source
-from subword.skipgram.windows import Centers
+from subword.skipgram.sampling import no_noise_left
 from subword.torch.batches.draws import DeviceNoise, count_centers, draw_centers
 from subword.torch.devices import memory_errors
 
@@ -32,7 +31,7 @@ class HostSampler(CompiledSampler):
 
     def fill(self, centers: Centers, batch_size: int) -> Iterator[Batch]:
         for arrays in super().fill(centers, batch_size):
-            batch = arrays._map(torch.from_numpy)
+            batch = arrays.map(torch.from_numpy)
             if self._device.type == "cuda":
                 batch = batch.pin_memory().to(self._device, non_blocking=True)
             yield batch
@@ -107,7 +106,7 @@ class DeviceSampler(Sampler):
                 if width < rows.shape[1]:
                     rows, masks, labels = (t[:, :width].contiguous() for t in (rows, masks, labels))
                 batch = Batch(words, rows, masks, labels, subword_ids, subword_offsets)
-                yield batch._marked(self.source.origin)
+                yield batch.marked(self.source.origin)
 
     def arange(self, start: int, stop: int, step: int = 1) -> Tensor:
         return torch.arange(start, stop, step, device=self._device)

@@ -90,7 +90,8 @@ class Checkpoint:
                 f"{path} is from a run with another corpus, tokenizer or starting model; "
                 f"use the same ones to resume, {_CURE}"
             )
-        for source, target in [(saved._matrix, job.inputs), (saved._output, job.outputs)]:
+        matrices = (saved.parts.table.matrix, saved.parts.output)
+        for source, target in zip(matrices, (job.inputs, job.outputs), strict=True):
             if source is None or source.shape != target.values.shape:
                 raise FormatError(f"{path} is inconsistent: a matrix has the wrong shape; {_CURE}")
             target.values[:] = source

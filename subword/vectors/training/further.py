@@ -12,45 +12,40 @@ from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts
 from subword.corpus.reader import Corpus
 from subword.errors import InputError, SettingError
-from subword.tokenizers.base import Tokenizer
-from subword.tokenizers.charngram import CharNGram
-from subword.vectors.subwords import is_hashed
+from subword.vectors.parts import Parts
 from subword.vectors.table import NO_ROW, gather, row_blocks
 from subword.vectors.training.job import TrainingJob
 from subword.vectors.training.preparation import Lexicon, new_job, read_corpus, word_splitting
 from subword.vectors.training.settings import TrainingSettings
 from subword.vectors.training.subword_table import build_table
-from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
 
 
-def further_settings(vectors: Vectors, changes: Mapping[str, Any]) -> TrainingSettings:
+def further_settings(parts: Parts, changes: Mapping[str, Any]) -> TrainingSettings:
     """The settings that the vectors were trained with, but for `changes`."""
-    if vectors._output is None:
+    if parts.output is None:
         raise InputError(
             "these vectors have no context vectors, so they can't be trained further; start from "
             "a file of ours that was not shrunk, or a fastText .bin trained with negative sampling"
         )
     names = [field.name for field in fields(TrainingSettings)]
     fixed: dict[str, Any] = {
-        "dim": vectors.dim,
-        "combine": vectors.combine,
-        "subwords": vectors._tokenizer is not None,
+        "dim": parts.dim,
+        "combine": parts.combine,
+        "subwords": parts.tokenizer is not None,
     }
     for name, value in changes.items():
-        if name not in names:
-            raise TypeError(f"train_further() got an unexpected keyword argument {name!r}")
         if fixed.get(name, value) != value:
             raise SettingError(
                 f"these vectors have {name}={fixed[name]!r}, which further training can't change; "
                 "leave it out, or train new vectors"
             )
-    saved = {name: value for name, value in vectors.settings.items() if name in names}
+    saved = {name: value for name, value in parts.settings.items() if name in names}
     return TrainingSettings(**(saved | dict(changes) | fixed))
 
 
 def prepare_further(
-    old: Vectors, corpus: Corpus, settings: TrainingSettings, threads: int, progress: Progress
+    old: Parts, corpus: Corpus, settings: TrainingSettings, threads: int, progress: Progress
 ) -> tuple[Lexicon, TrainingJob]:
     """Counts are added up, so subsampling and noise are as for both texts together."""
 
@@ -63,9 +58,13 @@ def prepare_further(
         if len(counts) < 2:
             raise InputError("there is only one word, and training needs two; add text")
         vocab, tokens = Vocab.from_counts(counts), old_tokens + int(found.counts.sum())
-        return Lexicon(vocab, _with_words(old._tokenizer, vocab), tokens, old._raw_words)
+        tokenizer = old.tokenizer
+        # Hashed n-grams give each new word an id of its own. Other tokenizers stay as they are.
+        if tokenizer is not None and old.subwords.hashing:
+            tokenizer = tokenizer.replace(vocab=vocab, added=(), template=None)
+        return Lexicon(vocab, tokenizer, tokens, old.subwords.raw_words)
 
-    splitting = word_splitting(old._tokenizer)
+    splitting = word_splitting(old.tokenizer)
     lexicon, indexed = read_corpus(corpus, settings, splitting, choose_words, threads, progress)
     words, subwords = list(lexicon.vocab), lexicon.subwords()
     table = build_table(subwords, settings.combine, _old_rows(old, words, subwords.values))
@@ -73,36 +72,22 @@ def prepare_further(
 
     origins = np.empty(table.num_rows, np.int64)
     origins[table.row_index] = _old_rows(old, words, table.row_ids)
-    _copy_rows(old._matrix, origins, job.inputs.values)
-    assert old._output is not None
-    _copy_rows(old._output, _positions(words, old.vocab), job.outputs.values)
+    _copy_rows(old.table.matrix, origins, job.inputs.values)
+    assert old.output is not None
+    _copy_rows(old.output, _positions(words, old.vocab), job.outputs.values)
     return lexicon, job
 
 
-def _with_words(tokenizer: Tokenizer | None, vocab: Vocab) -> Tokenizer | None:
-    """Hashed n-grams give each new word an id of its own. Other tokenizers stay as they are."""
-    if not is_hashed(tokenizer):
-        return tokenizer
-    return CharNGram(
-        vocab,
-        min_n=tokenizer.min_n,
-        max_n=tokenizer.max_n,
-        buckets=tokenizer.buckets,
-        splitting=tokenizer.splitting,
-    )
-
-
-def _old_rows(old: Vectors, words: list[str], ids: np.ndarray) -> np.ndarray:
+def _old_rows(old: Parts, words: list[str], ids: np.ndarray) -> np.ndarray:
     """The row that each subword id had in the old matrix, or NO_ROW."""
-    tokenizer = old._tokenizer
-    if tokenizer is None or is_hashed(tokenizer):
+    if old.tokenizer is None or old.subwords.hashing:
         # Ids begin with the words, which have been sorted anew, and any buckets come after them.
-        vocab = old.vocab if tokenizer is None else tokenizer.vocab
+        vocab = old.subwords.tokens
         is_word = ids < len(words)
         word_ids = _positions(words, vocab)[ids[is_word]]
         ids = ids + np.int64(len(vocab.tokens) - len(words))
         ids[is_word] = word_ids
-    return np.where(ids == NO_ROW, NO_ROW, old._rows(ids))
+    return np.where(ids == NO_ROW, NO_ROW, old.table.rows_of(ids))
 
 
 def _positions(words: list[str], vocab: Vocab) -> np.ndarray:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-import ctypes
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -25,8 +22,8 @@ from subword.skipgram.sampling import (
 )
 from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.vectors.fasttext import keep_raw_words
-from subword.vectors.subwords import subword_ids
+from subword.vectors.parts import Parts
+from subword.vectors.subwords import Subwords
 from subword.vectors.table import row_blocks
 from subword.vectors.training.job import Matrix, TrainingJob
 from subword.vectors.training.settings import TrainingSettings
@@ -43,30 +40,27 @@ class Lexicon:
     tokenizer: Tokenizer | None
     #: All the words that were read, rare ones too.
     corpus_tokens: int
-    #: As in Vectors: the bytes of a fastText model's words that are not UTF-8.
+    #: As in Subwords: the bytes of a fastText model's words that are not UTF-8.
     raw_words: Mapping[str, bytes]
 
     def subwords(self) -> Ragged:
-        # On a copy, which takes its lookup tables and caches with it when it goes.
-        tokenizer = copy.copy(self.tokenizer)
-        return subword_ids(list(self.vocab), self.vocab, tokenizer, self.raw_words)
+        # On a copy of the tokenizer, which takes its lookup tables and caches with it when it goes.
+        return Subwords(self.vocab, self.tokenizer, self.raw_words).ids(list(self.vocab))
 
     def vectors(self, job: TrainingJob, *, copied: bool = False, **notes: Any) -> Vectors:
         """The job's matrices as Vectors. `notes` are saved with the settings."""
         inputs, outputs = job.inputs.values, job.outputs.values
         has_subwords = self.tokenizer is not None
-        vectors = Vectors._from_parts(
-            self.vocab,
+        parts = Parts(
+            Subwords(self.vocab, self.tokenizer, self.raw_words),
             inputs.copy() if copied else inputs,
-            tokenizer=self.tokenizer,
             combine=job.settings.combine,
             row_ids=job.table.row_ids if has_subwords else None,
             row_index=job.table.row_index if has_subwords else None,
             output=outputs.copy() if copied else outputs,
             settings=asdict(job.settings) | {"corpus_tokens": self.corpus_tokens} | notes,
         )
-        keep_raw_words(vectors, self.raw_words)
-        return vectors
+        return Vectors.from_parts(parts)
 
 
 def prepare(
@@ -136,7 +130,6 @@ def new_job(
         counts, settings.subsample, rule="fasttext", total=lexicon.corpus_tokens
     )
     warn_if_few_are_kept(counts, keep, "subsample")
-    _return_freed_memory()
     return TrainingJob(
         settings=settings,
         corpus=corpus,
@@ -147,12 +140,6 @@ def new_job(
         inputs=_random_inputs(settings, table),
         outputs=Matrix.zeros(len(counts), settings.dim),
     )
-
-
-def _return_freed_memory() -> None:
-    """glibc keeps what the preparation has freed, and the matrices would come on top of it."""
-    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
-        library.malloc_trim(0)
 
 
 def _random_inputs(settings: TrainingSettings, table: SubwordTable) -> Matrix:

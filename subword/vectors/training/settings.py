@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from subword._util.checks import check_bool, check_choice, check_float, check_int, check_seed
 from subword.formats.binary import MAX_DIM
-from subword.vectors.vectors import COMBINES
+from subword.vectors.parts import COMBINES
 
 MODELS = ("skipgram", "cbow")
 MAX_WINDOW = 1024
 MAX_NEGATIVES = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
     """`train_vectors` says what each means. Threads, device and reporting are not among them."""
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from subword._util.checks import check_choice
 from subword._util.files import StrPath, check_writable
 from subword._util.progress import Progress
+from subword._util.signatures import taking_options_of
 from subword._util.threads import thread_count
 from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import SettingError
@@ -32,26 +33,14 @@ BACKENDS = (None, "compiled", "torch", "triton")
 _FASTTEXT_NGRAMS = {"min_n": 3, "max_n": 6, "buckets": 2_000_000}
 
 
+@taking_options_of(TrainingSettings)
 def train_vectors(
     corpus: CorpusLike,
     *,
     tokenizer: Tokenizer | None = None,
-    model: str = "skipgram",
-    dim: int = 100,
-    window: int = 5,
-    epochs: int = 5,
-    min_count: int = 5,
-    negatives: int = 5,
-    lr: float = 0.05,
-    subsample: float | None = 1e-4,
-    noise_exponent: float = 0.5,
-    combine: str = "mean",
-    subwords: bool = True,
     min_n: int = 3,
     max_n: int = 6,
     buckets: int = 2_000_000,
-    max_words: int | None = None,
-    seed: int = 0,
     encoding: str = "utf-8",
     field: str | None = None,
     threads: int | None = None,
@@ -60,6 +49,7 @@ def train_vectors(
     checkpoint: StrPath | None = None,
     on_epoch: Callable[[EpochReport], object] | None = None,
     progress: Progress = False,
+    **settings: Any,
 ) -> Vectors:
     """Train vectors on a text with a sentence or a paragraph a line, with fastText's defaults.
 
@@ -81,27 +71,14 @@ def train_vectors(
         checkpoint: a file that is saved as training goes. If it exists, training resumes from it.
         on_epoch: called with an EpochReport after each epoch.
     """
-    settings = TrainingSettings(
-        model=model,
-        dim=dim,
-        window=window,
-        epochs=epochs,
-        min_count=min_count,
-        negatives=negatives,
-        lr=lr,
-        subsample=subsample,
-        noise_exponent=noise_exponent,
-        combine=combine,
-        subwords=subwords,
-        max_words=max_words,
-        seed=seed,
-    )
+    _check_names("train_vectors", settings)
+    chosen = TrainingSettings(**settings)
     ngrams = {"min_n": min_n, "max_n": max_n, "buckets": buckets}
-    tokenizer_for = _tokenizer_maker(tokenizer, subwords, ngrams)
+    tokenizer_for = _tokenizer_maker(tokenizer, chosen.subwords, ngrams)
     run = _Run(thread_count(threads), device, backend, checkpoint, on_epoch, progress)
     text = without_checkpoint(as_corpus(corpus, encoding=encoding, field=field), checkpoint)
     splitting = word_splitting(tokenizer)
-    return run.train(*prepare(text, settings, splitting, tokenizer_for, run.threads, progress))
+    return run.train(*prepare(text, chosen, splitting, tokenizer_for, run.threads, progress))
 
 
 def train_further(
@@ -125,10 +102,17 @@ def train_further(
     """
     if not isinstance(vectors, Vectors):
         raise TypeError(f"vectors must be Vectors, not {type(vectors).__name__}; use Vectors.load")
-    chosen = further_settings(vectors, settings)
+    _check_names("train_further", settings)
+    chosen = further_settings(vectors.parts, settings)
     run = _Run(thread_count(threads), device, backend, checkpoint, on_epoch, progress)
     text = without_checkpoint(as_corpus(corpus, encoding=encoding, field=field), checkpoint)
-    return run.train(*prepare_further(vectors, text, chosen, run.threads, progress))
+    return run.train(*prepare_further(vectors.parts, text, chosen, run.threads, progress))
+
+
+def _check_names(function: str, settings: dict[str, Any]) -> None:
+    for name in settings:
+        if name not in asdict(TrainingSettings()):
+            raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,8 @@ def checkpoint(corpus, tmp_path):
 
 def assert_same(one, other):
     assert one.settings == other.settings
-    np.testing.assert_array_equal(one._matrix, other._matrix)
-    np.testing.assert_array_equal(one._output, other._output)
+    np.testing.assert_array_equal(one.parts.table.matrix, other.parts.table.matrix)
+    np.testing.assert_array_equal(one.parts.output, other.parts.output)
 
 
 @pytest.mark.parametrize("names", [lambda d: d, lambda d: f"{d}/*", lambda d: sorted(d.iterdir())])
@@ -159,4 +159,6 @@ def test_a_report_pickles_with_its_epochs_vectors(corpus):
     last = train_vectors(corpus, **QUICK, on_epoch=lambda each: pickles.append(pickle.dumps(each)))
     first, *_, final = map(pickle.loads, pickles)
     assert_same(final.vectors(), last)
-    assert first.epoch == 1 and (first.vectors()._matrix != last._matrix).any()
+    assert (
+        first.epoch == 1 and (first.vectors().parts.table.matrix != last.parts.table.matrix).any()
+    )

@@ -44,7 +44,7 @@ def test_training_starts_from_the_old_values(old, corpora, tmp_path):
     old.save(tmp_path / "old")
     new = train_further(Vectors.load(tmp_path / "old"), corpora, lr=1e-12, epochs=1)
     np.testing.assert_allclose(new[old.words], old[old.words], atol=1e-6)
-    np.testing.assert_allclose(new._output[new.vocab[old.words]], old._output, atol=1e-6)
+    np.testing.assert_allclose(new.parts.output[new.vocab[old.words]], old.parts.output, atol=1e-6)
     assert (new.vocab.counts[new.vocab[old.words]] == 2 * old.vocab.counts).all()
 
 

@@ -95,8 +95,8 @@ def test_the_defaults_are_fasttexts(tmp_path):
 
 def test_only_subwords_in_use_have_rows(trained):
     used = set(trained.tokenizer.encode_batch(trained.words).values.tolist())
-    assert set(trained._row_ids.tolist()) == used
-    assert len(trained._matrix) < len(used) / 2
+    assert set(trained.parts.table.row_ids.tolist()) == used
+    assert len(trained.parts.table.matrix) < len(used) / 2
     assert trained.coverage("ЖЖЖЖ") == 0 and not trained["ЖЖЖЖ"].any()
 
 

@@ -1,0 +1,113 @@
+"""What word vectors are made of: subwords over a table of rows. Files hold these."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subword._util.checks import check_choice, check_int, check_texts
+from subword.errors import FormatError, InputError
+from subword.formats.vectors.fasttext import word_ngram_buckets
+from subword.ragged import Ragged
+from subword.text.splitting import Splitting
+from subword.tokenizers.charngram import END_OF_LINE
+from subword.vectors.subwords import Subwords
+from subword.vectors.table import RowTable, blocks, checked_matrix, sum_bags
+
+COMBINES = ("mean", "sum")
+# Words encoded and composed at once, so that a pass over millions needs little scratch memory.
+WORD_BLOCK = 8192
+_LABEL_PREFIX = "__label__"
+
+
+@dataclass(frozen=True)
+class LineRules:
+    """Runs of up to `word_ngrams` words are hashed into `buckets`. Labels are not words."""
+
+    word_ngrams: int
+    buckets: int
+    labels: Sequence[str]
+
+    def __post_init__(self) -> None:
+        check_int("word_ngrams", self.word_ngrams, minimum=1)
+        check_int("buckets", self.buckets, minimum=int(self.word_ngrams > 1))
+        check_texts("labels", self.labels)
+
+
+class Parts:
+    """`output` (the words' context vectors) and `settings` are kept for further training.
+
+    A supervised fastText model has `line_rules`, and without a tokenizer to own the rows of its
+    word n-grams, `bucket_rows`.
+    """
+
+    def __init__(
+        self,
+        subwords: Subwords,
+        matrix: ArrayLike,
+        *,
+        combine: str = "mean",
+        row_ids: ArrayLike | None = None,
+        row_index: ArrayLike | None = None,
+        output: ArrayLike | None = None,
+        settings: Mapping[str, Any] | None = None,
+        line_rules: LineRules | None = None,
+        bucket_rows: ArrayLike | None = None,
+    ) -> None:
+        self.subwords, self.vocab, self.tokenizer = subwords, subwords.vocab, subwords.tokenizer
+        self.combine = check_choice("combine", combine, COMBINES)
+        self.table = RowTable(matrix, subwords.num_ids, row_ids, row_index)
+        self.dim, self.settings, self.line_rules = self.table.dim, dict(settings or {}), line_rules
+        self.output = self.bucket_rows = None
+        if output is not None:
+            self.output = checked_matrix("output", output, len(self.vocab), self.dim)
+        if line_rules is not None and self.tokenizer is not None:
+            if subwords.hashing is None or subwords.hashing.buckets != line_rules.buckets:
+                raise InputError("word n-grams must share the tokenizer's buckets")
+        elif line_rules is not None and line_rules.word_ngrams > 1:
+            rows = np.asarray(bucket_rows)
+            self.bucket_rows = checked_matrix("bucket_rows", rows, line_rules.buckets, self.dim)
+
+    def word_blocks(self) -> Iterator[Sequence[str]]:
+        return map(self.subwords.words_in, blocks(len(self.vocab), WORD_BLOCK))
+
+    def compose(self, words: Sequence[str], *, mean: bool = False) -> np.ndarray:
+        ids = self.subwords.ids(words)
+        vectors = self.table.sums(ids)
+        if mean or self.combine == "mean":
+            vectors /= np.maximum(ids.lengths, 1).astype(np.float32)[:, None]
+        # Checked here, since a look at every value would read the whole of a mapped file.
+        if not np.isfinite(vectors).all():
+            word = words[int(np.isfinite(vectors).all(axis=1).argmin())]
+            raise FormatError(
+                f"the vector of {word!r} is not finite: the model is damaged or its training "
+                "diverged; get a whole copy, or train it again"
+            )
+        return vectors
+
+    def line_vector(self, rules: LineRules, text: str) -> np.ndarray:
+        """What a supervised fastText model gives a line: the input to its classifier."""
+        if "\n" in text.rstrip():
+            raise InputError("a supervised model takes one line at a time; replace the line feeds")
+        tokens = [*Splitting("fasttext").words(text), END_OF_LINE]
+        words = [
+            token
+            for token in tokens[: tokens.index(END_OF_LINE) + 1]
+            if token in self.vocab or not (token.startswith(_LABEL_PREFIX) or token in rules.labels)
+        ]
+        hashed = word_ngram_buckets(
+            self.subwords.spellings(words), rules.word_ngrams, rules.buckets
+        )
+        ids, buckets = self.subwords.ids(words).values, np.array(hashed, np.int64)
+        total = self.table.sums(_one_bag(ids))
+        if self.tokenizer is not None:
+            total += self.table.sums(_one_bag(len(self.tokenizer.vocab) + buckets))
+        elif self.bucket_rows is not None:
+            total += sum_bags(self.bucket_rows, _one_bag(buckets))
+        return total[0] / np.float32(max(1, len(ids) + len(buckets)))
+
+
+def _one_bag(ids: np.ndarray) -> Ragged:
+    return Ragged(ids, np.array([0, len(ids)]))
