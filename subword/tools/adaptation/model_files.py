@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from subword._util.documents import inconsistencies, read_json
 from subword._util.files import file_errors, read_text
 from subword.errors import FormatError, MissingFileError
-from subword.formats.weight_files import may_have_axis
+from subword.formats.safetensors_file import may_have_axis
 from subword.tools.adaptation.new_rows import count_rows
 
 # Earlier states of the model, and files that are no part of it.

@@ -19,7 +19,7 @@ from subword._util.files import (
 )
 from subword.errors import FileError, MissingFileError, SettingError, warn
 from subword.formats.huggingface import hub
-from subword.formats.huggingface.folder import TOKENIZER_FILES
+from subword.formats.huggingface.hub import TOKENIZER_FILES
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.interop.huggingface import write_files
 from subword.tokenizers.loading import load

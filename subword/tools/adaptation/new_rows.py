@@ -12,7 +12,7 @@ import numpy as np
 
 from subword._util.documents import inconsistencies, read_json
 from subword.errors import FormatError, InputError
-from subword.formats.weight_files import WeightFile, to_floats, to_stored
+from subword.formats.safetensors_file import TensorFile, to_floats, to_stored
 from subword.tokenizers.base import Tokenizer
 from subword.vocab import is_slot_name
 
@@ -84,14 +84,14 @@ def changed_rows(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
 
 def count_rows(source: Path) -> int:
     """How many tokens the model in this folder has rows for."""
-    return _embedding_rows([WeightFile(path) for path in _weight_paths(source)], source)
+    return _embedding_rows([TensorFile(path) for path in _weight_paths(source)], source)
 
 
 def write_weights(
     source: Path, target: Path, pieces: Mapping[int, Sequence[int]], num_ids: int
 ) -> None:
     """Write the safetensors files of `source`, and if the matrices grow, what states their size."""
-    files = [WeightFile(path) for path in _weight_paths(source)]
+    files = [TensorFile(path) for path in _weight_paths(source)]
     config = read_json(source / "config.json") if (source / "config.json").exists() else {}
     rows = _embedding_rows(files, source)
     known = {*pieces, *(id for ids in pieces.values() for id in ids)}
@@ -120,7 +120,7 @@ def _weight_paths(source: Path) -> list[Path]:
     return sorted(source.glob("[!.]*.safetensors"))
 
 
-def _embedding_rows(files: Sequence[WeightFile], source: Path) -> int:
+def _embedding_rows(files: Sequence[TensorFile], source: Path) -> int:
     shapes = [
         tensor.shape
         for file in files
@@ -135,7 +135,7 @@ def _embedding_rows(files: Sequence[WeightFile], source: Path) -> int:
     return max(rows for rows, _ in shapes)
 
 
-def _token_axes(file: WeightFile, rows: int, config: Mapping[str, Any]) -> dict[str, int]:
+def _token_axes(file: TensorFile, rows: int, config: Mapping[str, Any]) -> dict[str, int]:
     """The tensors that have an entry for each token, and along which axis."""
     by_chance = any(rows == size * times for size in _sizes(config) for times in (1, 2, 3, 4))
     axes = {}
