@@ -2,6 +2,8 @@
 
 import lazy_loader
 
+from subword import errors as errors
+
 __version__ = "0.2.0"
 
 # The public names are those in __init__.pyi. Each is imported at first use.

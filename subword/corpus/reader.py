@@ -130,10 +130,8 @@ class Corpus:
         return other
 
     def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:
-        # glibc hands freed memory back to the system until it has seen a larger block come and
-        # go. Without this one, every chunk lands on fresh pages, which triples the reader's time.
         if (self.size or CHUNK_SIZE) >= CHUNK_SIZE // 64:
-            bytes(4 * CHUNK_SIZE)
+            keep_freed_chunks()
         before = 0
         for source in self.sources:
             position = 0
@@ -161,7 +159,7 @@ class Corpus:
                     if self.field is None:
                         raise InputError(
                             f"{source.name} holds JSON records, not plain text; name the field "
-                            "that has the text with --field (field= in Python)"
+                            "that has the text with field= (--field)"
                         )
                     records = self._records(_in_whole_lines(chain([first], chunks)), source)
                     yield from _gathered(records, size, find_cut, source.name)
@@ -207,6 +205,14 @@ class Corpus:
             texts = jsonl_texts(lines, self.field, source)
         for text in texts:
             yield text, position
+
+
+def keep_freed_chunks() -> None:
+    """glibc hands freed memory back to the system until it has seen a larger block come and go.
+
+    Without this one, every chunk lands on fresh pages. benchmarks/reading.py measures the cost.
+    """
+    bytes(4 * CHUNK_SIZE)
 
 
 CorpusLike: TypeAlias = Corpus | StrPath | Iterable[StrPath]

@@ -154,7 +154,7 @@ def find_sources(
             first = min(records, key=_is_paperwork)
             raise InputError(
                 f"{first.name} holds {_NEED_A_FIELD[first.layout]} records, not plain text; name "
-                "the field that has the text with --field (field= in Python)"
+                "the field that has the text with field= (--field)"
             )
         return [replace(each, layout="text") if each.layout == "tsv" else each for each in sources]
     data = [[each for each in group if not _is_paperwork(each)] or group for group in groups]

@@ -1,7 +1,9 @@
 """From a file's stored bytes to UTF-8: decompressed, without a BOM, and with LF line ends."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 
 from subword._kernels.base.utf8_check import count_lines_if_valid
@@ -12,10 +14,8 @@ from subword.errors import FileError, InputError, SettingError
 #: So many bytes at the start of a file show how its lines end.
 LINE_END_WINDOW = 1 << 20
 
-_SIGNATURES = {
-    b"PAR1\x15": "Parquet; end its name in .parquet, and give --field",
-    b"PK\x03\x04": "a zip archive or an office document; unpack it, or save it as plain text",
-}
+_CONTROL_RUN = re.compile(rb"[\0-\x08\x0e-\x1a]+")
+_NAME_IT = "give encoding= (--encoding) a name such as latin-1, cp949, utf-16 or utf-16-le"
 
 
 def check_encoding(encoding: str) -> str:
@@ -25,10 +25,7 @@ def check_encoding(encoding: str) -> str:
     try:
         "a".encode(encoding)
     except (LookupError, ValueError):
-        raise SettingError(
-            f"{encoding!r} is not a text encoding; give --encoding a name such as utf-8, "
-            "latin-1, cp949 or utf-16"
-        ) from None
+        raise SettingError(f"{encoding!r} is not a text encoding; {_NAME_IT}") from None
     return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
@@ -136,7 +133,7 @@ def check_utf8(data: bytes, source: Source, lines_before: int) -> int:
             data.decode()
         except UnicodeDecodeError as error:
             line = lines_before + data.count(b"\n", 0, error.start) + 1
-            raise _wrong_encoding(source.place(line), "UTF-8") from None
+            raise InputError(f"{source.place(line)} is not UTF-8; {_NAME_IT}") from None
     return lines
 
 
@@ -156,33 +153,21 @@ def _refuse_other_content(head: bytes, source: Source, encoding: str) -> None:
         raise InputError(
             f"{name} is not plain text but compressed; decompress it, or end its name in {suffix}"
         )
-    for signature, content in _SIGNATURES.items():
-        if head.startswith(signature):
-            raise InputError(f"{name} is not plain text but {content}")
-    if head[257:263] in (b"ustar\0", b"ustar "):
-        raise InputError(f"{name} is a tar archive; unpack it, and name the folder")
-    if not encoding.startswith(("utf-16", "utf-32")):
-        if wide := _wide_encoding(head[:4096]):
-            raise _wrong_encoding(source.place(1), encoding.upper(), likely=wide)
-        if encoding != "utf-8" and head.startswith(codecs.BOM_UTF8):
-            raise _wrong_encoding(source.place(1), encoding, likely="utf-8")
+    if head.startswith(b"PAR1\x15"):
+        raise InputError(f"{name} is Parquet; end its name in .parquet, and give field= (--field)")
+    is_wide = encoding.startswith(("utf-16", "utf-32"))
+    if head.startswith(b"PK\x03\x04") or (not is_wide and _has_many_nuls(head[:1024])):
+        raise InputError(
+            f"{source.place(1)} is not plain text: it has NUL bytes, as UTF-16, archives and "
+            f"office documents do; unpack it, save it as text, or {_NAME_IT}"
+        )
+    if encoding != "utf-8" and head.startswith(codecs.BOM_UTF8):
+        raise InputError(f"{source.place(1)} is UTF-8, not {encoding}; drop encoding= (--encoding)")
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    """UTF-16 with no BOM is often valid UTF-8, and would pass as letters parted by NULs."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if head.count(0) < 2:
-        return None
-    gaps = head.count(b" ") + head.count(b"\n")
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        text = head.decode(encoding, "replace")
-        wide_gaps = text.count(" ") + text.count("\n")
-        if "\0" not in text and (text.isascii() or wide_gaps > max(1, gaps * 2 // 3)):
-            return encoding
-    return None
+def _has_many_nuls(head: bytes) -> bool:
+    """UTF-16 and tar are often valid UTF-8. Beyond Latin, other controls replace most NULs."""
+    return head.count(0) > 1 and len(_CONTROL_RUN.findall(head)) > 2 + len(head) // 256
 
 
 def _transcoded(blocks: Iterable[bytes], source: Source, encoding: str) -> Iterator[bytes]:
@@ -192,31 +177,12 @@ def _transcoded(blocks: Iterable[bytes], source: Source, encoding: str) -> Itera
         state = decoder.getstate()
         try:
             data = decoder.decode(block, final=not block).encode()
-        except UnicodeError:
-            decoder.setstate(state)
-            line += _lines_before_fault(decoder, block)
-            likely = _wide_encoding(block[:4096]) if line == 1 else None
-            likely = None if likely == encoding else likely
-            raise _wrong_encoding(source.place(line), encoding, likely=likely) from None
+        except UnicodeError as error:
+            # Only the decoder knows which of the bytes before the fault are line ends.
+            if isinstance(error, UnicodeDecodeError):
+                decoder.setstate(state)
+                with suppress(UnicodeError):
+                    line += decoder.decode(block[: error.start - len(error.object)]).count("\n")
+            raise InputError(f"{source.place(line)} is not {encoding}; {_NAME_IT}") from None
         line += data.count(b"\n")
         yield data
-
-
-def _lines_before_fault(decoder: codecs.IncrementalDecoder, block: bytes) -> int:
-    # Byte by byte, since only the decoder knows which bytes are line ends.
-    lines = 0
-    for at in range(len(block)):
-        try:
-            lines += decoder.decode(block[at : at + 1]).encode().count(b"\n")
-        except UnicodeError:
-            break
-    return lines
-
-
-def _wrong_encoding(place: str, encoding: str, likely: str | None = None) -> InputError:
-    cure = (
-        f"it looks like {likely.upper()}, so give --encoding {likely}"
-        if likely
-        else "name its encoding with --encoding, such as latin-1, cp949 or utf-16"
-    )
-    return InputError(f"{place} is not {encoding}; {cure} (encoding= in Python)")

@@ -1,8 +1,11 @@
 import bz2
 import gzip
+import io
 import lzma
 import random
+import tarfile
 import tracemalloc
+import zipfile
 
 import pytest
 import zstandard
@@ -58,22 +61,45 @@ def test_another_encoding_names_the_file_the_line_and_the_flag(tmp_path, encodin
     assert read(tmp_path, text.encode(encoding), size=size, encoding=encoding) == text.encode()
 
 
-@pytest.mark.parametrize("text", ["fig yam\nkiwi\n", "fig", "Рыба и мясо\nхлеб\n", "한글 가 나\n"])
+@pytest.mark.parametrize(
+    "text", ["fig yam\nkiwi\n", "fig", "Рыба и мясо\nхлеб\n", "한글 가 나\n", "ปลา ขาว\n"]
+)
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
-def test_wide_encodings_are_named_with_or_without_a_bom(tmp_path, encoding, text):
-    with pytest.raises(SubwordError, match=rf"a\.txt, line 1,.*--encoding {encoding} "):
+def test_wide_encodings_are_refused_with_or_without_a_bom(tmp_path, encoding, text):
+    with pytest.raises(SubwordError, match=r"a\.txt, line 1,.*--encoding.*utf-16"):
         read(tmp_path, text.encode(encoding))
     assert read(tmp_path, text.encode(encoding), encoding=encoding) == text.encode()
 
 
 def test_utf16_with_no_bom_asks_for_the_byte_order(tmp_path):
-    with pytest.raises(SubwordError, match="--encoding utf-16-be"):
+    with pytest.raises(SubwordError, match=r"--encoding.*utf-16-le"):
         read(tmp_path, "fig yam\n".encode("utf-16-be"), encoding="utf-16")
 
 
 @pytest.mark.parametrize("data", [b"a\0b c\0d e\n", b"\0\0\0\0\n", b"\0 \0 a\n", b"a\0\n\0b\n"])
 def test_a_few_nuls_are_text(tmp_path, data):
     assert read(tmp_path, data) == data
+
+
+def test_a_stray_nul_on_some_lines_is_text(tmp_path):
+    data = (b"fig yam kiwi\n" * 30 + b"\0") * 30
+    assert read(tmp_path, data) == data
+
+
+@pytest.mark.parametrize(
+    "kind", ["zip", tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT]
+)
+def test_an_archive_under_a_plain_name(tmp_path, kind):
+    (tmp_path / "inner.txt").write_bytes(NUMBERS)
+    data = io.BytesIO()
+    if kind == "zip":
+        with zipfile.ZipFile(data, "w") as archive:
+            archive.write(tmp_path / "inner.txt")
+    else:
+        with tarfile.open(fileobj=data, mode="w", format=kind) as archive:
+            archive.add(tmp_path / "inner.txt")
+    with pytest.raises(SubwordError, match=r"NUL.*UTF-16, archives"):
+        read(tmp_path, data.getvalue())
 
 
 def test_a_fault_in_the_named_encoding_has_its_line(tmp_path):
