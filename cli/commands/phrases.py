@@ -106,5 +106,5 @@ def join_phrases(
     text = open_corpus(corpus, encoding=encoding, field=field)
     check_targets([named_file(output)], [phrases, text])
     shows_progress = progress and not is_terminal(output)
-    blocks = Phrases.load(phrases)._joined_blocks(text, threads, shows_progress)
+    blocks = Phrases.load(phrases).joined_blocks(text, threads, shows_progress)
     write_lines(blocks, output, printable)

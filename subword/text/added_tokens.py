@@ -1,6 +1,6 @@
 """Tokens that are cut out of a text before it is split into words."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from subword._util.checks import check_bool, check_int, check_text
 from subword.errors import SettingError
@@ -30,5 +30,6 @@ class AddedToken:
         check_int("an added token's id", self.id)
         if not check_text("an added token", self.text):
             raise SettingError("a special or added token can't be empty")
-        for flag in fields(self)[2:]:
-            check_bool(flag.name, getattr(self, flag.name))
+        for name, value in vars(self).items():
+            if name not in ("id", "text"):
+                check_bool(name, value)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
+from subword._kernels.encode.encoder import HoldsEncoder
 from subword.text.added_tokens import AddedToken
 from subword.text.splitting import Splitting
 from subword.text.template import Template
@@ -26,7 +27,7 @@ if hasattr(os, "register_at_fork"):
 
 
 @dataclass(frozen=True)
-class State:
+class State(HoldsEncoder):  # type: ignore[misc]
     """A tokenizer swaps it whole, so another thread sees the old one or the new."""
 
     vocab: Vocab

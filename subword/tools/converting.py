@@ -14,7 +14,7 @@ from subword._util.checks import check_bool, check_choice
 from subword._util.files import StrPath, atomic_folder, is_stream
 from subword._util.outputs import check_outputs
 from subword.errors import FileError, FormatError, SettingError, SubwordWarning
-from subword.formats.huggingface.folder import TOKENIZER_FILES
+from subword.formats.huggingface.hub import TOKENIZER_FILES
 from subword.formats.vectors import detect
 from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer

@@ -101,7 +101,7 @@ class Phrases:
         text = as_corpus(corpus, encoding=encoding, field=field)
         check_outputs([output], [text])
         with atomic_file(output) as file:
-            file.writelines(self._joined_blocks(text, threads, progress))
+            file.writelines(self.joined_blocks(text, threads, progress))
 
     def save(self, path: StrPath) -> None:
         document = {
@@ -122,7 +122,7 @@ class Phrases:
                 document["merges"], delimiter=document["delimiter"], lowercase=document["lowercase"]
             )
 
-    def _joined_blocks(
+    def joined_blocks(
         self, corpus: Corpus, threads: int | None, progress: Progress
     ) -> Iterator[bytes]:
         with stage(progress, "Joining phrases", corpus.size) as report:

@@ -57,19 +57,23 @@ class Segmenter:
                 f"separator can't be empty or hold whitespace, as {separator!r} does"
             )
         self._splitting, self._separator = splitting, separator
-        self._tokenizer = copy.copy(tokenizer)
+        self.tokenizer = copy.copy(tokenizer)
         self._known = None if vocabulary is None else _frequent(vocabulary, vocabulary_threshold)
-        self._protected = _compile(protect, protect_patterns)
+        self.protected = _compile(protect, protect_patterns)
         self._cache: dict[str, str] = {}
         self._cached_characters = 0
 
     def segment(self, text: str, *, dropout: float = 0.0, seed: int | None = None) -> str:
         """A line for a line. The spaces at its ends are kept, and runs inside it become one."""
-        dropout = self._tokenizer.request(dropout=dropout, seed=seed).dropout
-        lines = list(map(self._strip, check_text("text", text).replace("\r\n", "\n").split("\n")))
+        dropout = self.tokenizer.request(dropout=dropout, seed=seed).dropout
+        lines = list(
+            map(self.margins_of, check_text("text", text).replace("\r\n", "\n").split("\n"))
+        )
         rows = [list(filter(None, inside.split(" "))) for _, inside, _ in lines]
         words = list(chain.from_iterable(rows))
-        written = iter(self._write(words, dropout, seed) if dropout else self._write_cached(words))
+        written = iter(
+            self.write_words(words, dropout, seed) if dropout else self._write_cached(words)
+        )
         return "\n".join(
             before + " ".join(filter(None, islice(written, len(row)))) + after
             for (before, _, after), row in zip(lines, rows, strict=True)
@@ -79,7 +83,7 @@ class Segmenter:
         """Join the pieces again: delete each separator that comes before a space or a line end."""
         return re.sub(rf"{re.escape(self._separator)}(?: |(?=\r?\n)|\Z)", "", text)
 
-    def _strip(self, line: str) -> tuple[str, str, str]:
+    def margins_of(self, line: str) -> tuple[str, str, str]:
         """The whitespace before a line's words, the words, and the whitespace after them."""
         if self._splitting.rule == "whitespace":
             line = _OTHER_WHITESPACE.sub(" ", line)
@@ -93,12 +97,12 @@ class Segmenter:
             self._cache, self._cached_characters = {}, 0
         cache = self._cache
         new = list(dict.fromkeys(filterfalse(cache.__contains__, words)))
-        cache.update(zip(new, self._write(new, 0.0, None), strict=True))
+        cache.update(zip(new, self.write_words(new, 0.0, None), strict=True))
         self._cached_characters += sum(map(len, new))
         return list(map(cache.__getitem__, words))
 
-    def _write(self, words: list[str], dropout: float, seed: int | None) -> list[str]:
-        if not self._protected:
+    def write_words(self, words: list[str], dropout: float, seed: int | None) -> list[str]:
+        if not self.protected:
             return self._write_unprotected(words, dropout, seed)
         isolated = list(map(self._isolate, words))
         loose = [part for parts in isolated for part, whole in parts if not whole]
@@ -115,10 +119,10 @@ class Segmenter:
         # Normalising can put a space into a word, or leave nothing of it.
         normal = self._splitting.normalize("\n".join(words)).split("\n")
         rows = [list(filter(None, word.split(" "))) for word in normal]
-        written = map(self._spell, self._cut(list(chain.from_iterable(rows)), dropout, seed))
+        written = map(self.spell, self._cut(list(chain.from_iterable(rows)), dropout, seed))
         return [" ".join(islice(written, len(row))) for row in rows]
 
-    def _spell(self, pieces: list[str], ends_word: bool = True) -> str:
+    def spell(self, pieces: list[str], ends_word: bool = True) -> str:
         separator = self._separator
         if self._known is not None:
             pieces = self._split_rare(pieces, ends_word, self._known)
@@ -131,10 +135,10 @@ class Segmenter:
     def _isolate(self, word: str) -> list[tuple[str, bool]]:
         """The parts of a word, and whether each is protected."""
         parts = [word]
-        for pattern in self._protected:
+        for pattern in self.protected:
             if pattern.search(word) or len(parts) > 1:
                 parts = [smaller for part in parts for smaller in _cut_out(pattern, part)]
-        return [(part, any(p.fullmatch(part) for p in self._protected)) for part in parts]
+        return [(part, any(p.fullmatch(part) for p in self.protected)) for part in parts]
 
     def _cut(self, words: list[str], dropout: float, seed: int | None) -> list[list[str]]:
         """Each word's pieces. They are slices of it, so an unknown character stays as it is."""
@@ -163,8 +167,8 @@ class Segmenter:
         """For words that are already normalised, so that its offsets index the pieces' text."""
         plain = Splitting(self._splitting.rule)
         if self._splitting == plain:
-            return self._tokenizer
-        return self._tokenizer.replace(splitting=plain)
+            return self.tokenizer
+        return self.tokenizer.replace(splitting=plain)
 
     @cached_property
     def _halves(self) -> dict[tuple[str, bool], tuple[str, str]]:

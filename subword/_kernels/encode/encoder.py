@@ -137,17 +137,27 @@ class Encoder:
                 worker.cache.catch_up()
 
 
+@cython.cclass
+class HoldsEncoder:
+    """The base of a tokenizer's state, from which `with_shortcut` takes it without a look-up."""
+
+    at_hand: Encoder
+
+
 def with_shortcut(method):
     """For `Tokenizer.encode`: a call that needs no request never enters the interpreter, which
     would take as long as encoding a word does."""
 
     def encode(self, text, *, add_special_tokens=False, allow_special=False, dropout=0, seed=None):
-        encoder: Encoder = getattr(self._state, "encoder", None)
         is_switch = allow_special is False or allow_special is True
-        if dropout or add_special_tokens or not is_switch or encoder is None:
+        if dropout or add_special_tokens or not is_switch:
             specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}
             return method(self, text, **specials, dropout=dropout, seed=seed)
-        return encoder.encode(text, allow_special)
+        state: HoldsEncoder = self._state
+        if state.at_hand is None:
+            state.at_hand = vars(state).get("encoder")
+            return method(self, text, allow_special=allow_special)
+        return state.at_hand.encode(text, allow_special)
 
     return wraps(method)(encode)
 

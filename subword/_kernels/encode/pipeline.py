@@ -56,6 +56,7 @@ class Pipeline:
 
     def __init__(self, rules: Rules, model: Model):
         self.rules, self.model, self.word = rules, model, Cut()
+        self.word.waiting = model.new_waiting()
         self.words, self.traced_words = Cache(WORD_SLOTS), Cache(WORD_SLOTS)
         self.raw, self.stretch, self.prefixed = Letters(), Letters(), Letters()
         self.pieces = Buffer(8)

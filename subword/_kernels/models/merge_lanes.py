@@ -16,7 +16,6 @@ from cython.cimports.subword._kernels.models.merge_ranks import (
     bucket_of,
     merge_key,
     rank_in,
-    rank_of,
     result_of,
 )
 
@@ -60,7 +59,7 @@ class Lanes:
         for word in range(count):
             lane = active[word] = self.lanes + word
             lane.ids = ids + lane.first
-        while count > 1:
+        while count:
             unfinished: Py_ssize_t = 0
             for word in range(count):
                 lane = active[unfinished] = active[word]
@@ -74,22 +73,6 @@ class Lanes:
             for number in range(2 * count):
                 rank = rank_in(merges, asked[number].bucket, asked[number].pair)
                 asked[number].key[0] = key_of(rank, asked[number].place)
-        if count:
-            _merge_alone(merges, active[0])
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _merge_alone(merges: MergeRanks, lane: cython.pointer[Lane]) -> cython.void:
-    """With no word to take turns with, the shortest way is the quickest."""
-    while _has_merge(lane):
-        place = _join(merges, lane)
-        before: Py_ssize_t = lane.previous[place]
-        id, following = lane.ids[place], lane.ids[lane.next[place]]
-        lane.keys[before] = key_of(rank_of(merges, lane.ids[before], id), before)
-        lane.keys[place] = key_of(rank_of(merges, id, following), place)
 
 
 @cython.cfunc

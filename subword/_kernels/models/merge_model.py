@@ -7,7 +7,13 @@ from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t
 from cython.cimports.subword._kernels.base.buffers import Buffer, push, push_long, reserve
 from cython.cimports.subword._kernels.base.gaps import GAP
 from cython.cimports.subword._kernels.base.machine import fold
-from cython.cimports.subword._kernels.models.merge_lanes import LANE_WIDTH, LANES, Lane, key_of
+from cython.cimports.subword._kernels.models.merge_lanes import (
+    LANE_WIDTH,
+    LANES,
+    Lane,
+    Lanes,
+    key_of,
+)
 from cython.cimports.subword._kernels.models.merge_ranks import (
     NO_MERGE,
     MergeRanks,
@@ -54,6 +60,9 @@ class MergeOrder(Model):
             self.byte_ranks[pair >> 8][pair & 0xFF] = rank_of(merges, first, second)
         self.merges, self.alphabet, self.whole_words = merges, alphabet, whole_words
         self.ignore_merges, self.drops_out = ignore_merges, True
+
+    def new_waiting(self):
+        return Lanes()
 
     @cython.cfunc
     @cython.nogil
@@ -137,7 +146,7 @@ class MergeOrder(Model):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def make_room(self, word: Cut, count: Py_ssize_t) -> cython.int:
-        if word.waiting.size == LANES:
+        if cython.cast(Lanes, word.waiting).size == LANES:
             self.finish(word)
         return reserve(word.ids, count + 1)
 
@@ -145,7 +154,7 @@ class MergeOrder(Model):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def finish(self, word: Cut) -> cython.int:
-        word.waiting.merge(self.merges, word.ids.ints)
+        cython.cast(Lanes, word.waiting).merge(self.merges, word.ids.ints)
         return word.notes.store(word.ids)
 
     @cython.cfunc
@@ -221,7 +230,7 @@ def _put_off(word: Cut, count: Py_ssize_t) -> cython.pointer[Lane]:
     first = word.ids.size
     word.ids.ints[first + count] = GAP
     word.gaps_end = word.ids.size = first + count + 1
-    return word.waiting.add(first, count)
+    return cython.cast(Lanes, word.waiting).add(first, count)
 
 
 @cython.cfunc

@@ -3,7 +3,6 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from subword._kernels.base.buffers cimport Buffer, push
 from subword._kernels.tables.cache cimport Cache
 from subword._kernels.tables.cache_table cimport LONGEST_KEY
-from subword._kernels.models.merge_lanes cimport Lanes
 from subword._kernels.models.notes cimport Notes
 
 cdef class Cut:
@@ -18,7 +17,7 @@ cdef class Cut:
     cdef uint64_t random_state
     # The words that the model has put off, and where the last of them ends in `ids`, or 0. Until
     # that is set to 0 again, `ids` may hold gaps.
-    cdef Lanes waiting
+    cdef object waiting
     cdef Py_ssize_t gaps_end
     cdef Notes notes
     # For the model's own use.

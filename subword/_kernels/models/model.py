@@ -3,7 +3,6 @@
 
 import cython
 from cython.cimports.subword._kernels.base.buffers import Buffer
-from cython.cimports.subword._kernels.models.merge_lanes import Lanes
 from cython.cimports.subword._kernels.models.notes import Notes
 from cython.cimports.subword._kernels.tables.cache import Cache
 
@@ -17,13 +16,15 @@ class Cut:
         self.utf8, self.ids, self.sources = Buffer(1), Buffer(4), Buffer(4)
         self.symbols, self.ints, self.wrapped = Buffer(20), Buffer(4), Buffer(1)
         self.longs, self.other_longs = Buffer(8), Buffer(8)
-        self.waiting, self.notes = Lanes(), Notes()
-        self.parts = Cache(1 << 16)
+        self.notes, self.parts = Notes(), Cache(1 << 16)
 
 
 @cython.cclass
 class Model:
     """Its answer may depend only on the word, since it is cached. Threads share one model."""
+
+    def new_waiting(self):
+        """Where one thread keeps the words that it puts off, in a model that does so."""
 
     @cython.cfunc
     @cython.nogil

@@ -20,6 +20,7 @@ from subword.formats.huggingface.config import (
     write_roles,
 )
 from subword.formats.huggingface.copies import check_copies
+from subword.formats.huggingface.hub import TOKENIZER_FILES
 from subword.formats.huggingface.record import (
     Json,
     MergeModel,
@@ -41,11 +42,6 @@ from subword.text.normalizing import CLEAN, IDEOGRAPHS, LOWERCASE, STRIP_ACCENTS
 from subword.text.splitting import Splitting
 from subword.text.template import Template
 
-#: Every file that describes the tokenizer. One left over from another tokenizer would mislead.
-TOKENIZER_FILES = (
-    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
-    *("vocab.txt", "vocab.json", "merges.txt"),
-)
 # The two files of a byte-level model, as Hugging Face and as GPT-2's release name them.
 _PAIRED_FILES = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 

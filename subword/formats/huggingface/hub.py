@@ -17,12 +17,17 @@ _NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 # A mistyped file name should fail at once, and not be sent to the hub.
 _FILE_SUFFIXES = (".json", ".txt", ".tiktoken", ".bpe", ".codes", ".model", ".bin", ".vec", ".gz")
 
-#: Every file that describes a tokenizer, as patterns.
-TOKENIZER_PATTERNS = (
-    *("tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "normalizer.json"),
-    *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
-    *("chat_template.jinja", "chat_template.json", "additional_chat_templates/*"),
+#: The files that make a tokenizer. One left over from another tokenizer would mislead.
+TOKENIZER_FILES = (
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+    *("vocab.txt", "vocab.json", "merges.txt"),
 )
+#: Those that we keep with a tokenizer and do not interpret.
+CARRIED_FILES = (
+    *("chat_template.jinja", "chat_template.json", "normalizer.json"),
+    "additional_chat_templates/*.jinja",
+)
+TOKENIZER_PATTERNS = TOKENIZER_FILES + CARRIED_FILES
 # Other libraries cache only what they read. A tokenizer.json says all that the first three say.
 _REPEATS = ("vocab.txt", "vocab.json", "merges.txt")
 _PAPERS = ("*.md", "LICENSE*", "NOTICE*", "*.png", "*.jpg", "*.pdf")

@@ -26,8 +26,7 @@ class WordPieceModel:
     clean_up: bool = True
 
 
-# These two are never compared or shown, and the first load waits while each method is compiled.
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True)
 class MergeModel:
     merges: Sequence[Sequence[str]]
     byte_level: bool = False
@@ -45,7 +44,7 @@ class MergeModel:
     respelled: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True)
 class Record:
     model: WordPieceModel | MergeModel
     #: By id, with the added tokens; None is a gap.

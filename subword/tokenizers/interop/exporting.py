@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from subword._util.checks import check_bool, check_choice
 from subword._util.files import StrPath, atomic_folder, check_replaceable, check_spares_models
 from subword.errors import FileError
-from subword.formats.huggingface.carried import CARRIED_FILES
-from subword.formats.huggingface.folder import TOKENIZER_FILES
+from subword.formats.huggingface.hub import TOKENIZER_PATTERNS
 from subword.tokenizers.interop.huggingface import export_vocab_txt, write_files
 from subword.tokenizers.interop.nmt import export_codes
 from subword.tokenizers.interop.tiktoken import export_tiktoken
@@ -47,7 +46,7 @@ def tokenizer_folder(path: StrPath, *, overwrite: bool) -> Iterator[Path]:
     folder = Path(path)
     with atomic_folder(path, overwrite=overwrite) as draft:
         yield draft
-        found = (file for name in (*TOKENIZER_FILES, *CARRIED_FILES) for file in folder.glob(name))
+        found = (file for name in TOKENIZER_PATTERNS for file in folder.glob(name))
         names = (file.relative_to(folder).as_posix() for file in found if file.is_file())
         left = [name for name in names if not (draft / name).exists()]
         check_replaceable(path, left, overwrite=overwrite)

@@ -13,6 +13,7 @@ from subword._util.threads import ordered_map, thread_count
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
 from subword.ragged import Ragged
 from subword.text.cuts import line_cut
+from subword.tools.lines.tokens import Spellings
 from subword.tools.translation import Segmenter
 
 
@@ -22,7 +23,7 @@ class SeparatedLines:
 
     def __init__(self, segmenter: Segmenter) -> None:
         self._segmenter = segmenter
-        self._tokenizer = segmenter._tokenizer
+        self._tokenizer = segmenter.tokenizer
 
     def encode(
         self,
@@ -61,7 +62,7 @@ class SeparatedLines:
     def _encode_chunk(self, chunk: Chunk, dropout: float, seed: int) -> bytes:
         segmenter, tokenizer, texts = self._segmenter, self._tokenizer, _lines_of(chunk)
         if (
-            segmenter._protected
+            segmenter.protected
             or tokenizer.marked_pieces().spelling.marker is None
             or tokenizer.vocab.unk_id is None
             or not all(token.special for token in tokenizer.added)
@@ -74,7 +75,7 @@ class SeparatedLines:
             return block
         lines = block.split(b"\n")
         for row in with_margins:
-            before, _, after = segmenter._strip(texts[row])
+            before, _, after = segmenter.margins_of(texts[row])
             lines[row] = before.encode() + lines[row] + after.encode()
         if unspelled:
             redone = self._word_by_word([texts[row] for row in unspelled], dropout, seed)
@@ -84,12 +85,12 @@ class SeparatedLines:
 
     def _word_by_word(self, texts: list[str], dropout: float, seed: int) -> Iterator[bytes]:
         """With a row for each word, so that the segmenter gets only the words that need it."""
-        stripped = list(map(self._segmenter._strip, texts))
+        stripped = list(map(self._segmenter.margins_of, texts))
         words = " ".join(inside for _, inside, _ in stripped).split(" ")
         rows = self._tokenizer.encode_batch(words, threads=1, dropout=dropout, seed=seed)
         block, unspelled = self._write(rows)
         written = block.split(b"\n")
-        redone = self._segmenter._write([words[row] for row in unspelled], dropout, seed)
+        redone = self._segmenter.write_words([words[row] for row in unspelled], dropout, seed)
         for row, word in zip(unspelled, redone, strict=True):
             written[row] = word.encode()
         waiting = iter(written)
@@ -99,26 +100,21 @@ class SeparatedLines:
 
     def _write(self, rows: Ragged) -> tuple[bytes, list[int]]:
         """The lines, and the numbers of those that hold an id with no text of its own."""
-        roles, spellings, starts = self._table
+        roles, spellings = self._table
         forms, offsets = np.empty_like(rows.values), np.empty_like(rows.offsets)
         unspelled = id_lines.choose_forms(rows.values, rows.offsets, roles, forms, offsets)
-        length = id_lines.measure(forms[: offsets[-1]], starts)
-        out = np.empty(length + len(rows) + id_lines.SPARE, np.uint8)
-        size = id_lines.write_lines(forms, offsets, spellings, starts, out)
-        return out[:size].tobytes(), unspelled
+        return spellings.write(forms[: offsets[-1]], offsets), unspelled
 
     @cached_property
-    def _table(self) -> tuple[np.ndarray, bytes, np.ndarray]:
-        """Each id's role. Then each id as written inside a word and at its end, with a space
-        after each, end to end, and where each of those starts."""
+    def _table(self) -> tuple[np.ndarray, Spellings]:
+        """Each id's role, and each id as written inside a word and at its end."""
         roles = [id_lines.UNSPELLED] * self._tokenizer.num_ids
-        forms = [b" "] * (2 * self._tokenizer.num_ids)
+        forms = [""] * (2 * self._tokenizer.num_ids)
         for id, text, ends in self._tokenizer.marked_pieces().pieces:
             roles[id] = id_lines.ENDS_WORD * ends if text else id_lines.IS_MARKER
             for is_last in (True,) if ends else (False, True):
-                forms[2 * id + is_last] = f"{self._segmenter._spell([text], is_last)} ".encode()
-        starts = np.cumsum([0, *map(len, forms)], dtype=np.int64)
-        return np.array(roles, np.uint8), b"".join(forms) + bytes(id_lines.SPARE), starts
+                forms[2 * id + is_last] = self._segmenter.spell([text], is_last)
+        return np.array(roles, np.uint8), Spellings(forms)
 
 
 def _join_on(margin: bytes | None, block: bytes, is_open: bool) -> tuple[bytes, bytes | None]:

@@ -26,6 +26,21 @@ _TABS_AS_SPACES = bytes.maketrans(b"\t", b" ")
 _PUNCTUATION_AS_SPACES = bytes.maketrans(b"\t,[]", b"    ")
 
 
+class Spellings:
+    """Writes rows of numbers as lines, with each number's spelling and a space between them."""
+
+    def __init__(self, spellings: list[str]) -> None:
+        spaced = [f"{spelling} ".encode() for spelling in spellings]
+        self._data = b"".join(spaced) + bytes(id_lines.SPARE)
+        self._starts = np.cumsum([0, *map(len, spaced)], dtype=np.int64)
+
+    def write(self, numbers: np.ndarray, offsets: np.ndarray) -> bytes:
+        size = id_lines.measure(numbers, self._starts) + len(offsets) + id_lines.SPARE
+        out = np.empty(size, np.uint8)
+        size = id_lines.write_lines(numbers, offsets, self._data, self._starts, out)
+        return out[:size].tobytes()
+
+
 class TokenLines:
     r"""A token is written as it is, unless it holds a space or a line end.
 
@@ -107,11 +122,9 @@ class TokenLines:
 
     def write(self, rows: Ragged) -> bytes:
         """A line for each row of ids, all of which must be in the vocabulary."""
-        ids, (spellings, starts) = np.ascontiguousarray(rows.values, np.int32), self._table
-        if len(ids) and not 0 <= ids.min() <= ids.max() < len(starts) - 1:
+        if len(ids := rows.values) and not 0 <= ids.min() <= ids.max() < len(self._spellings):
             self._tokenizer.vocab.to_tokens(ids)
-        out = np.empty(id_lines.measure(ids, starts) + len(rows) + id_lines.SPARE, np.uint8)
-        return out[: id_lines.write_lines(ids, rows.offsets, spellings, starts, out)].tobytes()
+        return self._table.write(np.ascontiguousarray(ids, np.int32), rows.offsets)
 
     def _encode_chunk(self, chunk: Chunk, first_row: int, **options: Any) -> bytes:
         tokenizer = self._tokenizer
@@ -171,11 +184,8 @@ class TokenLines:
         return spellings
 
     @cached_property
-    def _table(self) -> tuple[bytes, np.ndarray]:
-        """Every spelling with a space after it, end to end, and where each starts."""
-        data = " ".join([*(spelling or "" for spelling in self._spellings), ""]).encode()
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(" ")) + 1
-        return data + bytes(id_lines.SPARE), np.concatenate([[0], ends], dtype=np.int64)
+    def _table(self) -> Spellings:
+        return Spellings([spelling or "" for spelling in self._spellings])
 
     @cached_property
     def _index(self) -> tuple[WordIndex, np.ndarray]:

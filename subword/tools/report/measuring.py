@@ -74,11 +74,11 @@ class Stats:
     compared: tuple[Stats, ...] = field(default=(), repr=False)
     #: In each of those, the words on which it differs most from the first model.
     differences: tuple[Difference, ...] = field(default=(), repr=False)
-    _plots: Plots | None = field(default=None, repr=False, compare=False)
+    plots: Plots | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
-        record = {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
+        record = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
         for name in ("fragmented", "differences"):
             record[name] = [asdict(word) for word in record[name]]
         return record | {"compared": [other.to_dict() for other in self.compared]}
@@ -184,7 +184,7 @@ class _File:
             unk_characters=dict(unknown.most_common(self._top)),
             never_used_tokens=tuple(tokenizer.vocab.to_tokens(first_never_used)),
             fragmented=() if overlapping else self._fragmented(tokenizer),
-            _plots=Plots(lengths, word_lengths, used, [_sample(tokenizer, line) for line in lines]),
+            plots=Plots(lengths, word_lengths, used, [_sample(tokenizer, line) for line in lines]),
         )
 
     def differences(self, first: Tokenizer, other: Tokenizer) -> tuple[Difference, ...]:

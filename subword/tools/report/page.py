@@ -63,7 +63,7 @@ def _overview(rows: list[Stats]) -> str:
 
 
 def _details(report: Stats) -> str:
-    plots, shown = report._plots, figures(report)
+    plots, shown = report.plots, figures(report)
     heading = (
         f"<h2>{_isolated(report.model)} <small>(vocabulary {report.vocab_size:,}) on "
         f"{_isolated(report.file)}: {report.words:,} words in {report.tokens:,} tokens</small></h2>"
