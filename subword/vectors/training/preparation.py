@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -130,6 +132,7 @@ def new_job(
         counts, settings.subsample, rule="fasttext", total=lexicon.corpus_tokens
     )
     warn_if_few_are_kept(counts, keep, "subsample")
+    _return_freed_memory()
     return TrainingJob(
         settings=settings,
         corpus=corpus,
@@ -140,6 +143,15 @@ def new_job(
         inputs=_random_inputs(settings, table),
         outputs=Matrix.zeros(len(counts), settings.dim),
     )
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what the preparation has freed, and the matrices would come on top of it.
+
+    With 100,000 words that is a fifth of the peak memory, which the vector benchmarks record.
+    """
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)
 
 
 def _random_inputs(settings: TrainingSettings, table: SubwordTable) -> Matrix:

@@ -133,7 +133,7 @@ def test_no_other_file_is_taken_for_a_checkpoint(corpus, tmp_path):
 @pytest.mark.parametrize("change", [{"epoch": 4}, {"epoch": -1}, {"parts": 0}, {"part": "1"}])
 def test_an_impossible_position_is_refused(corpus, checkpoint, tmp_path, change):
     saved = Vectors.load(checkpoint)
-    saved._settings["checkpoint"] |= change
+    saved.parts.settings["checkpoint"] |= change
     saved.save(tmp_path / "edited")
     with pytest.raises(FormatError, match="inconsistent"):
         train_vectors(corpus, **QUICK, checkpoint=tmp_path / "edited")
