@@ -1,11 +1,10 @@
-"""Write docs/api.md and docs/commands.md from the code; add new names to tests/public_api.txt."""
+"""Write docs/api.md, docs/commands.md and tests/public_api.txt from promised.txt and the code."""
 
 import dataclasses
-import importlib
 import inspect
+import pkgutil
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,39 +14,47 @@ from subword import Tokenizer
 from subword.cli.main import cli
 
 ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = [
-    "subword",
-    *(f"subword.{name}" for name in ["corpus", "skipgram", "vectors", "torch", "tools"]),
-]
 NOTE = "`scripts/make_reference.py` writes this page from the code."
+#: Stands for a member that only instances have.
+FIELD = object()
 
 
-def public_objects(package: str) -> Iterator[tuple[str, Any]]:
-    """Each public name of a package, with a class's own public members after the class."""
-    module = importlib.import_module(package)
-    for name in module.__all__:
-        value = getattr(module, name)
-        yield name, value
-        if inspect.isclass(value) and (package == "subword" or name != "Vectors"):
-            # A private base's members are listed under each public class that has them.
-            bases = [base for base in value.__mro__ if base.__module__.startswith("subword.")]
-            if value is not Tokenizer and Tokenizer in bases:
-                bases = [base for base in bases if base not in Tokenizer.__mro__]
-            members = {key: item for base in reversed(bases) for key, item in vars(base).items()}
-            for key, item in members.items():
-                is_method = inspect.isroutine(item) or isinstance(item, property | cached_property)
-                if is_method and (not key.startswith("_") or key in ("__call__", "__getitem__")):
-                    yield f"{name}.{key}", getattr(value, key)
+def promised_names() -> dict[str, list[str]]:
+    """Each dotted name of promised.txt, with its members."""
+    names: dict[str, list[str]] = {}
+    for line in (ROOT / "scripts/promised.txt").read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            name, _, members = line.partition(":")
+            names.setdefault(name, []).extend(members.split())
+    return names
 
 
-def parameters(value: Any) -> list[inspect.Parameter] | None:
-    """For a tokenizer class, its training options: its constructor is not public."""
+def fields_of(cls: type) -> set[str]:
+    """The attributes that a class declares for its instances, or that its constructor sets."""
+    fields = set()
+    for base in cls.__mro__:
+        if base.__module__.startswith("subword"):
+            fields |= {*inspect.get_annotations(base), *vars(base).get("__slots__", ())}
+            if "__init__" in vars(base) and not dataclasses.is_dataclass(base):
+                for targets in re.findall(r"^ +(self\..*?) = ", inspect.getsource(base), re.M):
+                    fields |= set(re.findall(r"self\.(\w+)", targets))
+    return fields
+
+
+def member(cls: type, name: str) -> Any:
+    return FIELD if name in fields_of(cls) else getattr(cls, name)
+
+
+def parameters(value: Any, members: Collection[str] = ()) -> list[inspect.Parameter] | None:
+    """For a tokenizer class, its training options; for a result, only its promised fields."""
+    is_result = dataclasses.is_dataclass(value) and members
     if inspect.isclass(value) and issubclass(value, Tokenizer):
-        value = getattr(value, "_options", None)
+        value = getattr(value, "training_options", None)
     if not callable(value) or (inspect.isclass(value) and issubclass(value, BaseException | dict)):
         return None
     listed = inspect.signature(value).parameters.values()
     public = [each for each in listed if each.name != "self" and not each.name.startswith("_")]
+    public = [each for each in public if not is_result or each.name in members]
     return [each.replace(annotation=each.empty) for each in public]
 
 
@@ -59,13 +66,14 @@ def commands() -> Iterator[tuple[str, click.Command]]:
 
 def promises() -> list[str]:
     """A line for each public name, argument and flag, so that an addition only adds lines."""
-    lines = []
-    for package in PACKAGES:
-        for name, value in public_objects(package):
-            lines.append(f"{package}.{name}")
-            for place, each in enumerate(parameters(value) or []):
-                where = "keyword" if each.kind >= each.KEYWORD_ONLY else place
-                lines.append(f"{package}.{name} {where} {each}")
+    names, objects = promised_names(), {}
+    for name, members in names.items():
+        objects[name] = pkgutil.resolve_name(name)
+        objects |= {f"{name}.{key}": member(objects[name], key) for key in members}
+    lines = list(objects)
+    for name, value in objects.items():
+        for place, each in enumerate(parameters(value, names.get(name, ())) or []):
+            lines.append(f"{name} {'keyword' if each.kind >= each.KEYWORD_ONLY else place} {each}")
     for name, command in commands():
         for parameter in command.params:
             flags = parameter.opts + parameter.secondary_opts
@@ -82,25 +90,43 @@ def as_markdown(docstring: str) -> str:
     )
 
 
+def call_of(name: str, value: Any, members: Collection[str] = ()) -> str:
+    listed = parameters(value, members)
+    return name + ("" if listed is None else str(inspect.Signature(listed)))
+
+
+def description(value: Any) -> list[str]:
+    generated = dataclasses.is_dataclass(value) and value.__doc__.startswith(f"{value.__name__}(")
+    return [as_markdown(value.__doc__)] if value.__doc__ and not generated else []
+
+
 def api_page() -> str:
     parts = [
         "# API reference",
-        "These names are public and are kept in later releases. All others are private, and so are "
-        "the tokenizers' constructors: a tokenizer's heading lists its training options. " + NOTE,
+        "These names are public and are kept in later releases. Any other may change, with or "
+        "without an underscore, and so may the tokenizers' constructors: a tokenizer's heading "
+        "lists its training options. " + NOTE,
     ]
-    described = set()
-    for package in PACKAGES:
-        parts.append(f"## {package}")
-        for name, value in public_objects(package):
-            if name in described:
-                continue
-            described.add(name)
-            listed = parameters(value)
-            call = name + ("" if listed is None else str(inspect.Signature(listed)))
-            parts.append(f"**`{call}`**" if "." in name else f"### {name}\n\n`{call}`")
-            generated = dataclasses.is_dataclass(value) and value.__doc__.startswith(f"{name}(")
-            if value.__doc__ and not generated:
-                parts.append(as_markdown(value.__doc__))
+    homes: dict[Any, str] = {}
+    for path, keys in promised_names().items():
+        package, _, name = path.rpartition(".")
+        value = pkgutil.resolve_name(path)
+        if f"## {package}" not in parts:
+            parts.append(f"## {package}")
+        if homes.setdefault(value, path) != path:
+            parts.append(f"### {name}\n\nAnother name for `{homes[value]}`.")
+            continue
+        parts += [f"### {name}\n\n`{call_of(name, value, keys)}`", *description(value)]
+        members = {key: member(value, key) for key in keys}
+        if fields := [f"`{key}`" for key, item in members.items() if item is FIELD]:
+            parts.append(f"Fields: {', '.join(fields)}.")
+        for key, item in members.items():
+            # Each model's training methods take the options in its heading.
+            is_repeat = (
+                value is not Tokenizer and key.startswith("train") and hasattr(Tokenizer, key)
+            )
+            if item is not FIELD and not is_repeat:
+                parts += [f"**`{call_of(f'{name}.{key}', item)}`**", *description(item)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -122,8 +148,9 @@ def commands_page() -> str:
                 meaning = option.help or ""
                 if isinstance(option.type, click.Choice):
                     meaning += f" One of: {', '.join(map(str, option.type.choices))}."
-                if option.show_default:
-                    shown = option.default if option.show_default is True else option.show_default
+                default = option.to_info_dict()["default"]
+                shown = default if option.show_default is True else option.show_default
+                if option.show_default and shown is not None:
                     meaning += f" Default: {shown}."
                 rows.append(f"| {flags} | {' '.join(meaning.split()).replace('|', '&#124;')} |")
         parts.append("\n".join(rows))
