@@ -11,7 +11,9 @@ from subword.corpus.records import no_such_field
 from subword.corpus.sources import Source
 from subword.errors import InputError
 
-_SEPARATORS = "\t,;|"
+SEPARATORS = "\t;,|"
+#: A first line that names the separator, for Excel.
+SEPARATOR_HINT = '(?i)"?sep=(.)'
 #: The headings may come after a title, in any of so many rows.
 _FIRST_ROWS = 10
 _LONGEST_CELL = 1 << 28
@@ -78,9 +80,9 @@ def _lines(text: str, cr: str) -> list[str]:
 
 def _headings(lines: list[str], field: str) -> _Headings:
     """The first row that has the field, or else the first row, parted in the likeliest way."""
-    declared = re.match(r'"?sep=(.)', lines[0], re.IGNORECASE)
+    declared = re.match(SEPARATOR_HINT, lines[0])
     found = []
-    for separator in declared[1] if declared else _SEPARATORS:
+    for separator in declared[1] if declared else SEPARATORS:
         rows = _csv().reader(lines, delimiter=separator)
         for row in islice(rows, bool(declared), _FIRST_ROWS):
             names = [cell if cell == field else cell.strip().strip('"') for cell in row]

@@ -1,9 +1,9 @@
 """Analogy sets: four words to a line, in sections that begin with `: name`."""
 
-import csv
 import re
 
 from subword.errors import InputError
+from subword.formats.tables.rows import cells, numbered
 
 _SECTION = re.compile(r'"?:\s*([^\s,;"](?:[^\t"]*[^\s,;"])?)["\t,; ]*')
 _HEADINGS = re.compile(r"(?i)a b c d|a a\* b b\*|0 1 2 3|((word|term|w)[ _-]?[1-4a-d]( |$)){4}")
@@ -28,10 +28,10 @@ def parse_analogies(text: str, name: str) -> dict[str, list[Question]]:
     """
     sections: dict[str, list[Question]] = {}
     section = ""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in numbered(text.split("\n")):
         if heading := _SECTION.fullmatch(line.strip()):
             section = heading[1].strip()
-        elif not line.lstrip().startswith(("#", "sep=")) and (words := _words(line)):
+        elif not line.lstrip().startswith("#") and (words := _words(line)):
             if not sections and _HEADINGS.fullmatch(" ".join(words)):
                 continue
             if len(words) != 4:
@@ -46,8 +46,7 @@ def parse_analogies(text: str, name: str) -> dict[str, list[Question]]:
 
 
 def _words(line: str) -> list[str]:
-    for separator in "\t;,":
-        if line.count(separator) >= 3 and len(line) < csv.field_size_limit():
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            return [cell.strip() for cell in cells if cell.strip()]
-    return line.split()
+    separator = next((each for each in "\t;," if line.count(each) >= 3), None)
+    if separator is None:
+        return line.split()
+    return list(filter(None, map(str.strip, cells(line, separator))))

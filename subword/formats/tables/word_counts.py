@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from subword._util.documents import check_header, parse_json
+from subword.corpus.tables import SEPARATORS
 from subword.errors import InputError, warn
+from subword.formats.tables.rows import Line, Table, numbered, rows
 
 FORMAT, VERSION = "subword-counts", 2
 MAX_COUNT = 2**63 - 1
-#: Of a table made by hand. It is the csv module's limit, which the other tables have.
-MAX_LINE = 131_072
 
 _MARK = f"#{FORMAT} "
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r", '"': r"\""}
@@ -37,7 +37,6 @@ _NOT_TEXT = re.compile(
 _INNER_FORMULA = re.compile(rf'([,;] *)(["{_FORMULA}])')
 _TOTAL = re.compile("(?i)total|sum")
 
-_QUOTED = r'"(?:[^"]|"")*"'
 _GROUPING = ",'’ \xa0\u202f"
 # Not "1.000", which is one in some countries and a thousand in others.
 _NUMBER = re.compile(rf"([0-9]{{1,30}}|[0-9]{{1,3}}(?:[{_GROUPING}][0-9]{{3}}){{1,9}})([.,]00?)?")
@@ -47,7 +46,6 @@ _EXPONENT = re.compile(r"([0-9])(?:[.,]([0-9]{1,30}))?[eE]\+?([0-9]{1,2})")
 _NO_COUNT = re.compile(r"(?i)[-?]*|n/?a|nan|null|none|-?inf(inity)?|#.+[!?]|#n/a")
 
 _DIGITS = re.compile(r"(?<!\w)\d")
-_SAMPLE_LINES = 1000
 # What is wrong with a row, and the cure. The first that is found in it is given.
 _CAUSES = {
     r"(?i)(?<!\w)\d+([.,]\d+)?e\+?\d+\b": (
@@ -58,17 +56,6 @@ _CAUSES = {
     r"(?<!\w)\d+\.\d": "write its count with digits only",
     "": "keep just those two columns, with counts in digits and at most one row of headings",
 }
-
-
-def _row_patterns() -> Iterator[re.Pattern[str]]:
-    """A word and then a count, or the reverse (as `uniq -c` has), parted in each usual way."""
-    for mark in "\t;,| ":
-        gap, end = (r"[ \t]+", r"[ \t]*") if mark == " " else (f" *[{mark}] *", f"[ {mark}]*")
-        # A cell neither starts nor ends with a space, so no run of them can be matched in two ways.
-        cell = rf"[^ {mark}\t]+" + ("" if mark == " " else rf"(?: +[^ {mark}\t]+)*")
-        word, count = (rf"(?P<{name}>{_QUOTED}|{cell})" for name in ("word", "count"))
-        yield re.compile(f" *{word}{gap}{count}{end}")
-        yield re.compile(f" *{count}{gap}{word}{end}")
 
 
 @dataclass(frozen=True)
@@ -100,7 +87,7 @@ def format_lines(
 
 
 def _as_text(word: str) -> str:
-    cell = word if word.isalnum() else _TO_ESCAPE.sub(_escape, word)
+    cell = word if word.isalnum() else _TO_ESCAPE.sub(lambda match: _ESCAPES[match[0]], word)
     if "," in cell or ";" in cell:
         cell = _INNER_FORMULA.sub(lambda match: match[1] + _NOTHING + match[2], cell)
     return _NOTHING + cell if _NOT_TEXT.match(cell) or cell.strip().lower() in _TRUTHS else cell
@@ -116,42 +103,41 @@ def parse(lines: list[str], name: str) -> CountsRecord:
     >>> parse(["word,count", "fast,4", '"tall","1,005"'], "counts.csv").counts
     {'fast': 4, 'tall': 1005}
     """
-    if "\r" in (text := "\n".join(lines)):
-        # Spreadsheets on a Mac can still end lines with CR alone.
-        lines = re.split(r"\r\n?|\n", text)
-    rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
-    if rows and re.fullmatch('"?sep=."?', rows[0][1]):
-        del rows[0]  # A hint for Excel.
-    if not rows:
+    filled = [line for line in numbered(lines) if line[1].strip(" \t,;")]
+    if not filled:
         raise InputError(f"{name} is empty; it needs a word and its count on each line")
-    first = rows[0][1]
+    first = filled[0][1]
     if is_ours(first):
-        return _parse_ours(rows, name)
-    if first.startswith("{") and rows[-1][1].rstrip().endswith("}"):
-        return _parse_json(text, name)
-    return CountsRecord(_added_up(_parse_table(rows, name), name), None)
+        return _parse_ours(filled, name)
+    if first.startswith("{") and filled[-1][1].rstrip().endswith("}"):
+        return _parse_json("\n".join(lines), name)
+    return CountsRecord(_added_up(_parse_table(filled, name), name), None)
 
 
-def _parse_ours(rows: list[tuple[int, str]], name: str) -> CountsRecord:
+def _parse_ours(lines: list[Line], name: str) -> CountsRecord:
     # A spreadsheet may have saved it again, with quotes and with a separator of its own.
-    first = rows[0][1].removesuffix('""').rstrip(" ")
+    first = lines[0][1].removesuffix('""').rstrip(" ")
     header = parse_json(_unquoted(first.rstrip("\t,;")).removeprefix(_MARK), name)
     splitting = _splitting_in({**header, "format": FORMAT}, name)
-    mark = next((mark for mark in "\t;," if all(mark in line for _, line in rows[1:])), "\t")
+    mark = next((mark for mark in "\t;," if all(mark in line for _, line in lines[1:])), "\t")
     mark = first[-1] if first[-1] in ",;" else mark
     escaped, pairs = _ESCAPED[header["version"]], []
-    for number, line in rows[1:]:
+    for number, line in lines[1:]:
         word, _, digits = line.rstrip(" " + mark).rpartition(mark)
         count = _number(digits)
         if not word or count is None:
             raise _bad_row(name, number, line)
         word = _unquoted(word)
-        pairs.append((escaped.sub(_unescape, word) if "\\" in word else word, count))
-    if _ends_in_total(pairs) and _NOTHING not in rows[-1][1]:
+        if "\\" in word:
+            word = escaped.sub(lambda match: _UNESCAPES[match[0]], word)
+        pairs.append((word, count))
+    if _ends_in_total(pairs) and _NOTHING not in lines[-1][1]:
         if header["version"] > 1:
-            raise _total_row(name, rows[-1][0])
+            raise _total_row(name, lines[-1][0])
         # Version 1 does not mark a word that truly has such a count.
-        warn(f"{name}, line {rows[-1][0]}, looks like the total of the rows above; delete it if so")
+        warn(
+            f"{name}, line {lines[-1][0]}, looks like the total of the rows above; delete it if so"
+        )
     return CountsRecord(_added_up(pairs, name), splitting, header["version"])
 
 
@@ -172,75 +158,53 @@ def _splitting_in(header: dict[str, Any], name: str) -> dict[str, Any]:
     return header["splitting"]
 
 
-def _parse_table(rows: list[tuple[int, str]], name: str) -> list[tuple[str, int]]:
-    """By the pattern that fits most of the first rows, which must then fit them all."""
-    for number, line in rows:
-        if len(line) > MAX_LINE:
-            raise InputError(
-                f"{name}, line {number}, is too long; put a word and its count on each"
-            )
-    fits, pattern = _best_pattern(rows)
-    if fits < len(rows[:_SAMPLE_LINES]) - 1 or not fits:
-        rows = _without_empty_columns(rows)
-        fits, pattern = _best_pattern(rows)
+def _parse_table(lines: list[Line], name: str) -> list[tuple[str, int]]:
+    """A word and then a count, or the reverse (as `uniq -c` has), the same in every row."""
+    table = rows(lines, name, SEPARATORS + " ", lambda table: max(_fits(_trimmed(table))))
+    body = _trimmed(table)
+    fits = _fits(body[:1000])
+    column = 1 if fits[1] >= fits[0] else 0
     # Where no row fits, the fault is not in the headings.
-    is_heading = _is_heading(pattern, rows[0][1]) if fits else not _DIGITS.search(rows[0][1])
-    if len(rows) > 1 and is_heading:
-        rows = rows[1:]
+    may_be_heading = len(body) > 1 and not _DIGITS.search(lines[0][1])
+    if may_be_heading and (not any(fits) or _is_heading(body[0], column)):
+        lines, body = lines[1:], body[1:]
     pairs = []
-    for number, line in rows:
-        if not (pair := _pair(pattern, line)):
+    for (number, line), cells in zip(lines, body, strict=True):
+        count = _number(cells[column]) if len(cells) == 2 else None
+        if count is None or not (cells[1 - column] or '""' in line):
             raise _bad_row(name, number, line)
-        pairs.append(pair)
-    # A program that quotes nothing may write the word "a" with its quotes, but then it writes "a
-    # too, which is not how a spreadsheet quotes.
-    if all(re.fullmatch(_QUOTED, word) for word, _ in pairs if word.startswith('"')):
-        pairs = [(_unquoted(word), count) for word, count in pairs]
+        pairs.append((cells[1 - column], count))
     if _ends_in_total(pairs):
-        raise _total_row(name, rows[-1][0])
+        raise _total_row(name, lines[-1][0])
     return pairs
 
 
-def _best_pattern(rows: list[tuple[int, str]]) -> tuple[int, re.Pattern[str]]:
-    """How many of the first rows it fits, and the pattern."""
-    sample = [line for _, line in rows[:_SAMPLE_LINES]]
-    fits = ((sum(bool(_pair(each, line)) for line in sample), each) for each in _row_patterns())
-    return max(fits, key=lambda fit: fit[0])
+def _trimmed(table: Table) -> list[list[str]]:
+    """Without the columns that are empty in every row, or the empty cells that end one."""
+    body = table.rows
+    if all(map(all, body)):
+        return body
+    used = {column for cells in body for column, cell in enumerate(cells) if cell}
+    body = [[cell for column, cell in enumerate(cells) if column in used] for cells in body]
+    return [cells if any(cells[2:]) else cells[:2] for cells in body]
 
 
-def _without_empty_columns(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Only those that are empty in every row: elsewhere, a second comma may belong to a word."""
-    for mark in "\t;,|":
-        empty = f'(?: *(?:"")?{mark})'
-        for before in ("", f"(?:{_QUOTED}|[^{mark}]*){mark}"):
-            gaps = [re.match(f"({before})({empty}*)", line) for _, line in rows]
-            if width := min(gap[2].count(mark) if gap else 0 for gap in gaps):
-                cut = re.compile(f"^({before}){empty}{{{width}}}")
-                rows = [(number, cut.sub(r"\1", line)) for number, line in rows]
-    return rows
+def _fits(body: list[list[str]]) -> list[int]:
+    """How many rows are a word and a count, with the count first and with it second."""
+    pairs = [cells for cells in body if len(cells) == 2 and all(cells)]
+    return [sum(_number(cells[column]) is not None for cells in pairs) for column in (0, 1)]
 
 
-def _is_heading(pattern: re.Pattern[str], line: str) -> bool:
+def _is_heading(cells: list[str], column: int) -> bool:
     """Whether it names the columns, and is not a word whose count is missing or mistyped."""
-    if _DIGITS.search(line):
-        return False
-    match = pattern.fullmatch(line)
-    if match is None:
-        # pandas gives the column of words no name.
-        return re.fullmatch(r'("")?[\t;,][^\t;,]+', line) is not None
-    return not _NO_COUNT.fullmatch(_unquoted(match["count"]))
+    # pandas gives the column of words no name.
+    return len(cells) == 2 and not (cells[0] and _NO_COUNT.fullmatch(cells[column]))
 
 
 def _ends_in_total(pairs: list[tuple[str, int]]) -> bool:
     if len(pairs) < 3 or not _TOTAL.search(pairs[-1][0]):
         return False
     return sum(count for _, count in pairs[:-1]) == pairs[-1][1]
-
-
-def _pair(pattern: re.Pattern[str], line: str) -> tuple[str, int] | None:
-    match = pattern.fullmatch(line)
-    count = _number(match["count"]) if match else None
-    return None if match is None or count is None else (match["word"], count)
 
 
 def _number(cell: str) -> int | None:
@@ -277,11 +241,3 @@ def _bad_row(name: str, number: int, line: str) -> InputError:
 
 def _total_row(name: str, number: int) -> InputError:
     return InputError(f"{name}, line {number}, is the total of the rows above; delete it")
-
-
-def _escape(match: re.Match[str]) -> str:
-    return _ESCAPES[match[0]]
-
-
-def _unescape(match: re.Match[str]) -> str:
-    return _UNESCAPES[match[0]]

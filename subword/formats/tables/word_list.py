@@ -1,12 +1,11 @@
 """A list with a word or a phrase on each line, as an editor or a spreadsheet saves it."""
 
-import csv
 import re
 
 from subword.corpus.reader import Corpus
 from subword.errors import InputError
+from subword.formats.tables.rows import MAX_LINE, QUOTED, cells, numbered
 
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _HEADING = re.compile(
     r"(?i)((new|my|custom|extra|added|domain)[ _]?)?"
     r"((key)?word|term|token|phrase|vocab(ulary)?)s?([ _]?(list|to[ _]add))?:?"
@@ -26,10 +25,7 @@ def read_word_list(path: str, *, encoding: str = "utf-8") -> list[str]:
     corpus = Corpus(path, encoding=encoding, as_plain_text=True)
     is_table = path.lower().endswith(".csv")
     rows = []
-    lines = (line for text in corpus.texts() for line in text.split("\r"))
-    for number, line in enumerate(lines, 1):
-        if is_table and number == 1 and line.startswith("sep="):
-            continue
+    for number, line in numbered(corpus.texts()):
         try:
             rows += [(number, word) for word in _word_on(line.replace("\xa0", " "), is_table)]
         except InputError as fault:
@@ -49,25 +45,17 @@ def read_word_list(path: str, *, encoding: str = "utf-8") -> list[str]:
 
 def _word_on(line: str, is_table: bool) -> list[str]:
     """One word, or none. Its errors lack a subject: the caller says which line."""
-    if len(line) > csv.field_size_limit():
+    if len(line) > MAX_LINE:
         raise InputError("is too long; put one word on each line")
     if line.startswith('"') and line.count('"') % 2:
         raise InputError("opens a quote and does not close it; keep each word on one line")
     for pattern, fault in _FAULTS.items():
         if pattern.search(line):
             raise InputError(fault)
-    cells = _cells(line.strip(), is_table)
-    if len(cells) > 1:
-        raise InputError(f"has {len(cells)} columns; keep only the words, one to a line")
-    return cells
-
-
-def _cells(line: str, is_table: bool) -> list[str]:
-    """A comma is part of a word, as in `2,4-D`, unless the file is named as a table."""
-    if match := _QUOTED.fullmatch(line):
-        cells = [match[1].replace('""', '"')]
-    elif is_table:
-        cells = next(csv.reader([line], delimiter=next((d for d in "\t;" if d in line), ",")))
-    else:
-        cells = line.split("\t")
-    return [cell.strip() for cell in cells if cell.strip()]
+    # A comma is part of a word, as in `2,4-D`, unless the file is named as a table.
+    bare = re.sub(QUOTED, "", line.strip())
+    separator = next((mark for mark in "\t;" if mark in bare), ",") if is_table else "\t"
+    words = list(filter(None, map(str.strip, cells(line.strip(), separator))))
+    if len(words) > 1:
+        raise InputError(f"has {len(words)} columns; keep only the words, one to a line")
+    return words

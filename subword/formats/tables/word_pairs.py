@@ -4,15 +4,15 @@ Published sets and spreadsheets differ in their separator, their header and the 
 all three are worked out from the lines. No line below the first pair is ever passed over.
 """
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from subword.corpus.tables import SEPARATORS
 from subword.errors import InputError
+from subword.formats.tables.rows import Table, numbered, rows, with_plain_spaces
 
-_SEPARATORS = "\t;,|: "
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
 _WORD_HEADING = re.compile(r"(word|wort|term|w)[ _-]?[12ab]", re.IGNORECASE)
 _SCORE_HEADING = re.compile(r"score|sim|similarity|relatedness|rating|gold|mean", re.IGNORECASE)
@@ -35,9 +35,7 @@ def parse_pairs(text: str, name: str, columns: Sequence[int] | None = None) -> W
     >>> parse_pairs("a;b;sim\\nfig;yam;3,5\\n", "mine.csv")
     WordPairs(first=['fig'], second=['yam'], scores=[3.5])
     """
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    separator = max(_SEPARATORS, key=lambda each: _fit(lines[:_SAMPLE_LINES], each, name))
-    rows = _split(lines, separator, name)
+    separator, rows = _rows(text, name)
     start = next((index for index, (_, cells) in enumerate(rows) if _is_pair(cells)), None)
     if start is None:
         raise InputError(f"{name} has no word pairs: each line needs two words and a score")
@@ -56,7 +54,7 @@ def parse_pairs(text: str, name: str, columns: Sequence[int] | None = None) -> W
         if not _NUMBER.fullmatch(cells[score]):
             raise InputError(
                 f"{name}, line {number}, has {cells[score][:40]!r} in column {score + 1}, where "
-                "the score should be; mend the line, or name the columns with --columns"
+                "the score should be; mend the line, or give columns= (--columns)"
             )
         if separator == "," and header and any(cells[len(header) :]):
             raise InputError(
@@ -69,26 +67,18 @@ def parse_pairs(text: str, name: str, columns: Sequence[int] | None = None) -> W
     return pairs
 
 
-def _split(lines: list[tuple[int, str]], separator: str, name: str) -> list[Row]:
-    rows = []
-    for number, line in lines:
-        if separator == " ":
-            line = " ".join(line.split())
-        try:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error:
-            raise InputError(
-                f"{name}, line {number}, is too long; put one pair on each line"
-            ) from None
-        if any(cells := [cell.strip() for cell in cells]):
-            rows.append((number, cells))
-    return rows
+def _rows(text: str, name: str) -> tuple[str, list[Row]]:
+    lines = list(numbered(with_plain_spaces(text).split("\n")))
+    table = rows(lines, name, SEPARATORS + ": ", _fit)
+    stripped = ([cell.strip() for cell in cells] for cells in table.rows)
+    found = zip((number for number, _ in lines), stripped, strict=True)
+    return table.separator, [row for row in found if any(row[1])]
 
 
-def _fit(lines: list[tuple[int, str]], separator: str, name: str) -> float:
-    pairs = sum(_is_pair(cells) for _, cells in _split(lines, separator, name))
+def _fit(table: Table) -> float:
+    pairs = sum(map(_is_pair, table.rows[:_SAMPLE_LINES]))
     # Spaces are the last resort: they also cut lines with tabs, and headings such as "Word 1".
-    return pairs / 3 if separator == " " else pairs
+    return pairs / 3 if table.separator == " " else pairs
 
 
 def _is_pair(cells: list[str]) -> bool:
@@ -136,7 +126,7 @@ def _find_columns(header: list[str], rows: list[Row], name: str) -> list[int]:
     if len(words) < 2 or not numeric:
         raise InputError(
             f"can't tell which columns of {name} hold the two words and the score; "
-            "name them, as in --columns 1,2,3"
+            "name them, as in columns=(1, 2, 3) (--columns 1,2,3)"
         )
     headed = [n for n in numeric if n < len(header) and _SCORE_HEADING.fullmatch(header[n])]
     following = [column for column in numeric if column > words[1]]

@@ -73,3 +73,7 @@ def test_lines_that_end_in_cr_alone(tmp_path, lines):
     (tmp_path / "lf.txt").write_bytes(text.encode())
     (tmp_path / "cr.txt").write_bytes(text.replace("\n", "\r").encode())
     assert evaluate(vectors, tmp_path / "cr.txt") == evaluate(vectors, tmp_path / "lf.txt")
+
+
+def test_a_first_word_that_is_a_quote_is_not_passed_over():
+    assert parse_pairs('"\tmark\t3\nfig\tyam\t1', "a.tsv").first == ['"', "fig"]

@@ -60,6 +60,8 @@ def test_the_first_version_still_opens():
         "\tfast\t\t4\n\t1990\t\t1005",
         "word,count\rfast,4\r1990,1005\r\n",
         "fast 4e0\n1990 1.005000000000000000e+03",
+        "fast\t\t4\n1990\t1005",
+        '"fast" , 4\n"1990" , 1005',
         "      4 fast\n   1005 1990\n",
         '{"fast": 4,\n "1990": 1005}',
     ],
