@@ -40,6 +40,7 @@ if __name__ == "__main__":
             nthreads=CORES,
             compiler_directives={
                 "language_level": 3,
+                "infer_types": True,
                 # Python checks every argument before a kernel sees it.
                 "boundscheck": False,
                 "wraparound": False,

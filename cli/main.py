@@ -29,11 +29,11 @@ COMMANDS = {
         "train-wordpiece": ("train", "Train a WordPiece vocabulary, as BERT has."),
         "train-ngram": ("train", "Collect character n-grams, as fastText does."),
         "train-phrases": ("phrases", "Learn phrases, such as 'new york'."),
-        "count": ("count", "Count words once, to train on them many times."),
+        "count": ("train", "Count words once, to train on them many times."),
     },
     "Use a tokenizer": {
         "encode": ("encode", "Turn text into tokens or ids, a line for a line."),
-        "decode": ("decode", "Turn tokens or ids back into text."),
+        "decode": ("encode", "Turn tokens or ids back into text."),
         "pack": ("pack", "Write a corpus as memory-mappable shards of ids."),
         "convert": ("convert", "Write a tokenizer or vectors in another format."),
     },

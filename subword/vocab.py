@@ -10,7 +10,6 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subword._kernels.base.token_lists import number_tokens
 from subword._util.cached import cached_property
 from subword._util.checks import Sealed, check_int, check_texts
 from subword._util.documents import check_header, format_json, inconsistencies, read_json
@@ -52,11 +51,9 @@ class Vocab(Sealed):
             raise TypeError("tokens must be a list of str, not str")
         self._tokens = tuple(tokens)
         check_int("the size of a vocabulary", len(self._tokens), maximum=MAX_SIZE)
-        self._ids: dict[Any, int]
-        self._ids, are_text = number_tokens(self._tokens)
+        self._ids: dict[Any, int] = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
         self._gaps = 0 if self._ids.pop(None, None) is None else self._tokens.count(None)
-        if not are_text:
-            check_texts("tokens", self._ids)
+        check_texts("tokens", self._ids)
         self._counts = _checked_counts(counts, len(self._tokens))
         named = [token for token in (pad_token, unk_token) if token is not None]
         self._special_tokens = tuple(

@@ -1,11 +1,7 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from subword import SubwordError, Vocab
-from subword._kernels.base import token_lists
-from tests.reference import token_lists as reference
 
 
 @pytest.fixture
@@ -67,8 +63,7 @@ def test_inconsistent_parts_are_refused(options):
         Vocab(["a"], **options)
 
 
-@given(
-    tokens=st.lists(st.text("aé語😀\ud7ff\ud800\udfff\ue000", max_size=2) | st.none() | st.just(1))
-)
-def test_tokens_are_numbered_as_by_the_twin(tokens):
-    assert token_lists.number_tokens(tuple(tokens)) == reference.number_tokens(tokens)
+@pytest.mark.parametrize(("token", "error"), [("\ud800", SubwordError), (1, TypeError)])
+def test_a_token_is_text(token, error):
+    with pytest.raises(error, match=r"tokens\[1\]"):
+        Vocab(["é", token, None])

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+import subword
+
 from ..shared import options
 from ..shared.output import say
 from ..shared.targets import check_targets
@@ -24,13 +26,7 @@ _FORMATS = [
 @click.command()
 @click.argument("source", metavar="MODEL")
 @click.argument("target")
-@click.option(
-    "--to",
-    type=click.Choice(_FORMATS, case_sensitive=False),
-    required=True,
-    metavar="FORMAT",
-    help="The format to write.",
-)
+@options.choice("--to", _FORMATS, "The format to write.", required=True, metavar="FORMAT")
 @options.force_option
 @options.loading_options
 def convert(source: str, target: str, to: str, model_format: str | None, **loading: Any) -> None:
@@ -50,7 +46,6 @@ def convert(source: str, target: str, to: str, model_format: str | None, **loadi
       subword convert wiki.bin wiki.vec --to vec
     """
     from subword.tools import converting
-    from subword.vectors.vectors import Vectors
 
     if "-" in (source, target):
         raise click.UsageError("convert needs files, not -: it reads back what it writes.")
@@ -63,7 +58,7 @@ def convert(source: str, target: str, to: str, model_format: str | None, **loadi
         overwrite=options.is_forced(),
         **options.given(**loading),
     )
-    if isinstance(model, Vectors):
+    if isinstance(model, subword.Vectors):
         held = f"{len(model):,} vectors of {model.dim:,} numbers"
     else:
         held = f"a {type(model).__name__} of {len(model.vocab):,} tokens"

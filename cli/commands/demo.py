@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import subword
+from subword._util.files import atomic_folder
 from subword.errors import FileError, InputError, SubwordWarning
 
 from ..shared import options
@@ -21,7 +22,6 @@ from ..shared.targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
-    from subword.tokenizers.base import Tokenizer
 
 #: Enough for all of the Penn Treebank.
 _MAX_BYTES = 6_000_000
@@ -52,7 +52,6 @@ def demo(
       subword demo
       subword demo corpus.txt -o models
     """
-    from subword._util.files import atomic_folder
     from subword.corpus.counting import count_words
     from subword.data import sample_corpus
     from subword.text.splitting import Splitting
@@ -158,14 +157,14 @@ def _show_tokens(label: str, tokens: list[str]) -> None:
 
 def _train_tokenizers(
     text: "Corpus", counts: dict[str, int], word: str, running: dict[str, Any]
-) -> dict[str, "Tokenizer"]:
+) -> dict[str, "subword.Tokenizer"]:
     settings: dict[str, Any] = {
         # Few merges for a short text, or nearly all of its words would be whole tokens.
         "merges": max(20, min(4000, (text.size or 0) // 400)),
         # So that `tallest` can be spelled, whatever the text's script.
         "alphabet": string.ascii_lowercase,
     }
-    trainers: dict[str, Callable[[], Tokenizer]] = {
+    trainers: dict[str, Callable[[], subword.Tokenizer]] = {
         "bpe.json": lambda: subword.BPE.train(text, **settings, **running),
         "wordpiece.json": lambda: subword.WordPiece.train(text, **settings, **running),
         "ngram.json": lambda: subword.CharNGram.train_from_counts(_commonest(counts), **running),
@@ -182,7 +181,7 @@ def _train_tokenizers(
     return models
 
 
-def _add_word(tokenizer: "Tokenizer") -> None:
+def _add_word(tokenizer: "subword.Tokenizer") -> None:
     word = "electrocardiogram"
     while word in tokenizer.vocab:
         word += "s"
@@ -200,7 +199,11 @@ def _subsample(total: int) -> float | None:
 
 
 def _draw_batches(
-    text: "Corpus", tokenizer: "Tokenizer", min_count: int, total: int, running: dict[str, Any]
+    text: "Corpus",
+    tokenizer: "subword.Tokenizer",
+    min_count: int,
+    total: int,
+    running: dict[str, Any],
 ) -> None:
     from subword.skipgram import SkipGramData
 

@@ -1,49 +1,48 @@
-"""`subword encode`."""
+"""`subword encode` and `decode`."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..shared import options
-from ..shared.lines import (
-    is_conversation,
-    is_terminal,
-    line_options,
-    named_file,
-    open_lines,
-    write_lines,
+import subword
+
+from ..shared import lines, options
+from ..shared.output import coloured_tokens, print_json, print_table, printable, say
+from ..shared.separator import (
+    Separating,
+    check_separator_is_alone,
+    separating_options,
+    separator_option,
 )
-from ..shared.output import coloured_tokens, print_json, print_table, say
-from ..shared.separator import Separating, check_separator_is_alone, separating_options
 from ..shared.targets import check_targets
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
-    from subword.tokenizers.base import Tokenizer
     from subword.tokenizers.hooks import Step
 
 #: `explain` and `as_json`
 explain_options = options.stacked(
-    click.option("--explain", is_flag=True, help="Show the merges or matches that cut each word."),
-    click.option("--json", "as_json", is_flag=True, help="With --explain: print JSON."),
+    options.flag("--explain", "Show the merges or matches that cut each word."),
+    options.flag("--json as_json", "With --explain: print JSON."),
 )
 
 
 @click.command()
 @options.model_argument
 @click.argument("text", nargs=-1, type=options.TEXT)
-@line_options
+@lines.line_options
 @options.field_option
-@click.option("--add-special-tokens", is_flag=True, help="Add the model's own, such as [CLS].")
-@click.option("--allow-special", is_flag=True, help="Take [MASK] and the like in the text as such.")
-@click.option(
+@options.flag("--add-special-tokens", "Add the model's own, such as [CLS].")
+@options.flag("--allow-special", "Take [MASK] and the like in the text as such.")
+@options.value(
     "--dropout",
+    "P",
+    "BPE-dropout: the chance that a merge is passed over, such as 0.1.",
     type=float,
     default=0.0,
-    metavar="P",
-    help="BPE-dropout: the chance that a merge is passed over, such as 0.1.",
 )
-@click.option("--seed", type=int, metavar="N", help="Makes --dropout repeatable.")
+@options.number("--seed", "Makes --dropout repeatable.")
 @explain_options
 @separating_options
 @options.loading_options
@@ -93,24 +92,19 @@ def encode(
         add_special_tokens=add_special_tokens,
         separator=separating.separator,
     )
-    corpus = open_lines(text, inputs, encoding, field)
-    check_targets([named_file(output)], [corpus, separating.counts_file], models=[model])
+    corpus = lines.open_lines(text, inputs, encoding, field)
+    check_targets([lines.named_file(output)], [corpus, separating.counts_file], models=[model])
     tokenizer = options.load_tokenizer(model, **settings)
     if explain:
         print_explanations(tokenizer, corpus, allow_special, as_json)
         return
-    shared: dict[str, Any] = {
-        "threads": threads,
-        "progress": progress and not text and not is_terminal(output),
-        "promptly": is_conversation(corpus, output),
-        "dropout": dropout,
-        "seed": seed,
-    }
+    shared = lines.pacing(corpus, output, threads, progress and not text)
+    shared |= {"dropout": dropout, "seed": seed}
     if separating.separator is None:
         blocks = lines_for(tokenizer, ids=ids).encode(corpus, **shared, **specials)
     else:
         blocks = separating.lines(tokenizer).encode(corpus, **shared)
-    write_lines(blocks, output, lambda line: coloured_tokens(line.split(" ")))
+    lines.write_lines(blocks, output, lambda line: coloured_tokens(line.split(" ")))
 
 
 def check_explain_is_alone(explain: bool, as_json: bool, **others: object) -> None:
@@ -122,7 +116,7 @@ def check_explain_is_alone(explain: bool, as_json: bool, **others: object) -> No
 
 
 def print_explanations(
-    tokenizer: "Tokenizer", corpus: "Corpus", allow_special: bool, as_json: bool
+    tokenizer: "subword.Tokenizer", corpus: "Corpus", allow_special: bool, as_json: bool
 ) -> None:
     from subword.tools.explaining import explain
 
@@ -142,3 +136,56 @@ def print_explanations(
 def _row(step: "Step") -> tuple[str, str, str, str]:
     action = step.action if step.number is None else f"{step.action} {step.number:,}"
     return "", action, " + ".join(step.pair or [step.token]), " ".join(step.pieces)
+
+
+# So that a token or an id that starts with a hyphen reaches us, and is named if it is wrong.
+@click.command(context_settings={"ignore_unknown_options": True})
+@options.model_argument
+@click.argument("tokens", nargs=-1, type=options.TEXT)
+@lines.line_options
+@options.flag("--skip-special-tokens", "Leave out [CLS], [PAD] and the like.")
+@separator_option
+@options.loading_options
+@options.threads_option
+@options.progress_option
+def decode(
+    model: str,
+    tokens: tuple[str, ...],
+    inputs: tuple[str, ...],
+    output: str | None,
+    ids: bool,
+    encoding: str,
+    skip_special_tokens: bool,
+    separator: str | None,
+    threads: int | None,
+    progress: bool,
+    **loading: Any,
+) -> None:
+    """Turn what `encode` wrote back into text, a line for a line.
+
+    TOKENS are the tokens or ids of one text, or several texts' in a pair of quotes each.
+
+    \b
+    Examples:
+      subword decode tok.json --ids 57 12 9
+      subword encode tok.json -i corpus.txt | subword decode tok.json
+      subword decode tok.json --separator @@ -i output.bpe.de
+    """
+    from subword.tools.lines.tokens import lines_for
+
+    check_separator_is_alone(separator, ids=ids, skip_special_tokens=skip_special_tokens)
+    for token in tokens:
+        if re.fullmatch("--[a-z][a-z-]*(=.+)?", token):
+            raise click.NoSuchOption(token)
+    if len(tokens) > 1 and not any(" " in token for token in tokens):
+        tokens = (" ".join(tokens),)
+    corpus = lines.open_lines(tokens, inputs, encoding)
+    check_targets([lines.named_file(output)], [corpus], models=[model])
+    tokenizer = options.load_tokenizer(model, **loading)
+    shared = lines.pacing(corpus, output, threads, progress and not tokens)
+    if separator is None:
+        reader = lines_for(tokenizer, ids=ids)
+        blocks = reader.decode(corpus, skip_special_tokens=skip_special_tokens, **shared)
+    else:
+        blocks = Separating(separator).lines(tokenizer).decode(corpus, **shared)
+    lines.write_lines(blocks, output, lambda line: "\t".join(map(printable, line.split("\t"))))

@@ -2,19 +2,17 @@
 
 import os
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import subword
 from subword.errors import without_secrets
 
-from ..shared.options import encoding_option, given, json_option, output_option
+from ..shared import options
 from ..shared.output import notice, print_json, print_table, say
 from ..shared.targets import check_targets
 from ..shared.vector_output import check_holds, format_of, write_vectors
-
-if TYPE_CHECKING:
-    from subword.vectors.vectors import Vectors
 
 Report = dict[str, Any]
 
@@ -34,25 +32,22 @@ def _columns(ctx: click.Context, param: click.Parameter, value: str | None) -> l
     default=None,
     help="Put the sets' words in lower case.  [default: if the model's are]",
 )
-@click.option(
+@options.choice(
     "--unseen",
-    type=click.Choice(["subwords", "zero"]),
+    ["subwords", "zero"],
+    "What an unseen word's vector is made of, in a similarity set.",
     default="subwords",
-    show_default=True,
-    help="What an unseen word's vector is made of, in a similarity set.",
 )
-@click.option(
+@options.value(
     "--columns",
+    "A,B,S",
+    "The columns of the two words and the score, counted from 1.",
     callback=_columns,
-    metavar="A,B,S",
-    help="The columns of the two words and the score, counted from 1.",
 )
-@click.option(
-    "--among", type=int, metavar="N", help="Answer analogies among the N commonest words [30000]."
-)
-@encoding_option
-@json_option
-def evaluate(model: str, sets: tuple[str, ...], as_json: bool, **options: Any) -> None:
+@options.number("--among", "Answer analogies among the N commonest words [30000].")
+@options.encoding_option
+@options.json_option
+def evaluate(model: str, sets: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Score vectors on similarity and analogy sets, out of 100.
 
     A similarity SET has two words and a score on each line, as CSV, TSV or the like. Its score is
@@ -64,10 +59,9 @@ def evaluate(model: str, sets: tuple[str, ...], as_json: bool, **options: Any) -
       subword evaluate model.vectors wordsim353.tsv questions-words.txt
     """
     from subword.corpus.reader import Corpus
-    from subword.vectors.vectors import Vectors
 
     check_targets(inputs=[model, Corpus(sets, as_plain_text=True)])
-    reports = score_sets(Vectors.load(model), sets, **given(**options))
+    reports = score_sets(subword.Vectors.load(model), sets, **options.given(**settings))
     if as_json:
         print_json(reports)
         return
@@ -91,12 +85,12 @@ def evaluate(model: str, sets: tuple[str, ...], as_json: bool, **options: Any) -
         notice("A question is skipped if one of its words is unseen or rare; see --among.")
 
 
-def score_sets(vectors: "Vectors", sets: tuple[str, ...], **options: Any) -> list[Report]:
+def score_sets(vectors: "subword.Vectors", sets: tuple[str, ...], **settings: Any) -> list[Report]:
     from subword.vectors import evaluation
 
     reports = []
     for path in sets:
-        score = evaluation.evaluate(vectors, path, **options)
+        score = evaluation.evaluate(vectors, path, **settings)
         kind = "similarity" if isinstance(score, evaluation.SimilarityScore) else "analogy"
         reports.append({"set": without_secrets(path), "kind": kind, **asdict(score)})
     return reports
@@ -122,17 +116,16 @@ def _analogy_row(report: Report) -> list[object]:
 
 @click.command()
 @click.argument("model")
-@output_option("Where to write the smaller copy.", required=True)
-@click.option("--words", type=int, metavar="N", help="Keep only the N commonest words.")
-@click.option("--half", is_flag=True, help="Store the numbers in half precision.")
-@click.option(
-    "--evaluate",
-    "sets",
+@options.output_option("Where to write the smaller copy.", required=True)
+@options.number("--words", "Keep only the N commonest words.")
+@options.flag("--half", "Store the numbers in half precision.")
+@options.value(
+    "--evaluate sets",
+    "SET",
+    "Measure the loss of score on a similarity or analogy set. Repeat it for more.",
     multiple=True,
-    metavar="SET",
-    help="Measure the loss of score on a similarity or analogy set. Repeat it for more.",
 )
-@json_option
+@options.json_option
 def shrink(
     model: str, output: str, words: int | None, half: bool, sets: tuple[str, ...], as_json: bool
 ) -> None:
@@ -146,12 +139,11 @@ def shrink(
       subword shrink model.bin -o small.vectors --words 50000 --half --evaluate wordsim353.tsv
     """
     from subword.corpus.reader import Corpus
-    from subword.vectors.vectors import Vectors
 
     if half and format_of(output) != "subword":
         raise click.UsageError(f"{output} can't hold --half; give -o a name such as small.vectors.")
     check_targets([output], [model, Corpus(sets, as_plain_text=True) if sets else None])
-    vectors = Vectors.load(model)
+    vectors = subword.Vectors.load(model)
     check_holds(output, vectors)
     before = score_sets(vectors, sets)
     small = vectors.shrink(words=words, half=half)

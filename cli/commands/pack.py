@@ -13,18 +13,15 @@ from ..shared.targets import check_targets, open_corpus
 @options.model_argument
 @options.corpus_argument
 @options.output_option("The folder to write.", metavar="DIR", required=True)
-@click.option("--add-special-tokens", is_flag=True, help="Add the model's own, such as [CLS].")
-@click.option(
-    "--end-token",
-    type=options.TEXT,
-    metavar="TOKEN",
-    help="A token to put after each document, such as '<|endoftext|>'.",
+@options.flag("--add-special-tokens", "Add the model's own, such as [CLS].")
+@options.text(
+    "--end-token", "TOKEN", "A token to put after each document, such as '<|endoftext|>'."
 )
-@click.option(
+@options.value(
     "--shard-size",
+    "BYTES",
+    "About how much text goes into one shard.  [default: 67108864, which is 64 MiB]",
     type=int,
-    metavar="BYTES",
-    help="About how much text goes into one shard.  [default: 67108864, which is 64 MiB]",
 )
 @options.reading_options
 @options.loading_options

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from subword import tools
+
 from ..shared import options
 from ..shared.lines import is_terminal, named_file, write_lines
 from ..shared.output import command_line, notice, print_json, print_table, printable
@@ -13,27 +15,23 @@ from ..shared.targets import check_targets, open_corpus
 @click.command()
 @options.corpus_argument
 @options.output_option("The file to save the phrases in.  [default: only list them]")
-@click.option("--merges", type=int, metavar="N", help="How many phrases.  [default: 2,000]")
-@click.option(
+@options.number("--merges", "How many phrases.  [default: 2,000]")
+@options.choice(
     "--score",
-    type=click.Choice(["frequency", "likelihood"]),
-    help="Rank a pair by its count, or by that over its halves' counts.  [default: frequency]",
+    ["frequency", "likelihood"],
+    "Rank a pair by its count, or by that over its halves' counts.  [default: frequency]",
 )
-@click.option(
+@options.number(
     "--min-frequency",
-    type=int,
-    metavar="N",
-    help="Never merge a rarer pair.  [default: 2; with likelihood, 5 per million words]",
+    "Never merge a rarer pair.  [default: 2; with likelihood, 5 per million words]",
 )
-@click.option("--lowercase", is_flag=True, help="Lower the case, also of the joined text.")
-@click.option(
-    "--delimiter", type=options.TEXT, metavar="CHAR", help="What joins the words.  [default: _]"
-)
-@click.option(
+@options.flag("--lowercase", "Lower the case, also of the joined text.")
+@options.text("--delimiter", "CHAR", "What joins the words.  [default: _]")
+@options.value(
     "--top",
+    "N",
+    "List only the first N.  [default: 30 with -o, but all in JSON]",
     type=click.IntRange(min=0),
-    metavar="N",
-    help="List only the first N.  [default: 30 with -o, but all in JSON]",
 )
 @options.json_option
 @options.reading_options
@@ -56,8 +54,6 @@ def train_phrases(
       subword join-phrases phrases.json corpus.txt -o joined.txt
       subword train-vectors joined.txt -o vectors
     """
-    from subword import tools
-
     text = open_corpus(corpus, encoding=encoding, field=field)
     check_targets([output], [text])
     phrases = tools.train_phrases(text, **options.given(**settings))
@@ -101,10 +97,8 @@ def join_phrases(
     Example:
       subword join-phrases phrases.json corpus.txt -o joined.txt
     """
-    from subword.tools import Phrases
-
     text = open_corpus(corpus, encoding=encoding, field=field)
     check_targets([named_file(output)], [phrases, text])
     shows_progress = progress and not is_terminal(output)
-    blocks = Phrases.load(phrases).joined_blocks(text, threads, shows_progress)
+    blocks = tools.Phrases.load(phrases).joined_blocks(text, threads, shows_progress)
     write_lines(blocks, output, printable)

@@ -4,13 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import subword
+from subword import tools
+from subword._util.files import write_text
+
 from ..shared import options
 from ..shared.output import format_json, print_json, print_table, say
 from ..shared.targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
-    from subword.tokenizers.base import Tokenizer
 
 SHOWN = 15
 
@@ -22,7 +25,7 @@ _corpus_options = options.stacked(
 
 @click.command()
 @options.model_argument
-@click.option("--vocab-size", type=int, required=True, metavar="N", help="How many tokens to keep.")
+@options.number("--vocab-size", "How many tokens to keep.", required=True)
 @_output
 @options.json_option
 @options.loading_options
@@ -48,16 +51,14 @@ def truncate(model: str, vocab_size: int, output: str, as_json: bool, **loading:
 @click.command()
 @options.model_argument
 @options.corpus_argument
-@click.option("--merges", default=1000, show_default=True, metavar="N", help="How many to learn.")
+@options.number("--merges", "How many to learn.", default=1000)
 @_output
-@click.option("--pieces", metavar="FILE", help="Write each new token's id and old pieces, as JSON.")
-@click.option(
-    "--min-frequency", type=int, metavar="N", help="Never merge a rarer pair.  [default: 2]"
-)
-@click.option(
+@options.value("--pieces", "FILE", "Write each new token's id and old pieces, as JSON.")
+@options.number("--min-frequency", "Never merge a rarer pair.  [default: 2]")
+@options.choice(
     "--tie-break",
-    type=click.Choice(["first-seen", "lowest-id"]),
-    help="Which of two equally good pairs goes first.  [default: first-seen]",
+    ["first-seen", "lowest-id"],
+    "Which of two equally good pairs goes first.  [default: first-seen]",
 )
 @options.json_option
 @options.loading_options
@@ -82,8 +83,6 @@ def extend(
     Example:
       subword extend gpt2 korean.txt --merges 2000 -o tok.json --pieces pieces.json
     """
-    from subword.tools import new_token_pieces
-
     text = _open_corpus(others, model, [output, pieces])
     old = options.load_tokenizer(model, **others)
     settings = options.given(min_frequency=min_frequency, tie_break=tie_break)
@@ -96,7 +95,7 @@ def extend(
             "pieces": old.vocab.to_tokens(ids),
             "piece_ids": ids,
         }
-        for id, ids in new_token_pieces(old, new).items()
+        for id, ids in tools.new_token_pieces(old, new).items()
     ]
     new.save(output, overwrite=options.is_forced())
     _write_json(pieces, tokens)
@@ -108,11 +107,9 @@ def extend(
 @click.command()
 @options.model_argument
 @options.corpus_argument
-@click.option(
-    "--min-count", default=1, show_default=True, metavar="N", help="Drop tokens used less often."
-)
+@options.number("--min-count", "Drop tokens used less often.", default=1)
 @_output
-@click.option("--id-map", metavar="FILE", help="Write each old id's new id, or -1, as a JSON list.")
+@options.value("--id-map", "FILE", "Write each old id's new id, or -1, as a JSON list.")
 @options.json_option
 @options.loading_options
 @_corpus_options
@@ -153,7 +150,7 @@ def _open_corpus(arguments: dict[str, Any], model: str, outputs: list[str | None
     return corpus
 
 
-def _print_new_tokens(new: "Tokenizer", tokens: list[dict[str, Any]]) -> None:
+def _print_new_tokens(new: "subword.Tokenizer", tokens: list[dict[str, Any]]) -> None:
     commonest = sorted(tokens, key=lambda token: token["count"], reverse=True)[:SHOWN]
     is_bytes = new.keeps_whitespace
     print_table(
@@ -168,22 +165,20 @@ def _print_new_tokens(new: "Tokenizer", tokens: list[dict[str, Any]]) -> None:
     )
 
 
-def _readable(tok: "Tokenizer", id: int) -> str:
+def _readable(tok: "subword.Tokenizer", id: int) -> str:
     """A byte-level token's text: nobody can read Korean in GPT-2's spelling of its bytes."""
-    from subword.ragged import Ragged
-
-    [text] = tok.decoder.to_bytes(Ragged.from_lists([[id]]), False)
+    [text] = tok.decoder.to_bytes(subword.Ragged.from_lists([[id]]), False)
     return f"'{text.decode(errors='backslashreplace')}'"
 
 
 def _write_json(path: str | None, value: object) -> None:
-    from subword._util.files import write_text
-
     if path is not None:
         write_text(path, format_json(value) + "\n")
 
 
-def _report(old: "Tokenizer", new: "Tokenizer", output: str, as_json: bool, **more: Any) -> None:
+def _report(
+    old: "subword.Tokenizer", new: "subword.Tokenizer", output: str, as_json: bool, **more: Any
+) -> None:
     before, after = len(old.vocab), len(new.vocab)
     if as_json:
         sizes = {"old_vocab_size": before, "vocab_size": after, "num_ids": new.num_ids}

@@ -1,32 +1,30 @@
 """`subword neighbors` and `analogy`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ..shared.options import TEXT, json_option, stacked
+import subword
+from subword.errors import InputError
+
+from ..shared import options
 from ..shared.output import notice, print_json, print_table, say
 from ..shared.targets import check_targets
-
-if TYPE_CHECKING:
-    from subword.vectors.vectors import Vectors
 
 _SHOWN_SUBWORDS = 6
 
 #: `topn` and `among`
-search_options = stacked(
-    click.option(
-        "-n", "--topn", type=int, default=10, show_default=True, metavar="N", help="Words to list."
-    ),
-    click.option("--among", type=int, metavar="N", help="Search only the N commonest words."),
+search_options = options.stacked(
+    options.number("-n --topn", "Words to list.", default=10),
+    options.number("--among", "Search only the N commonest words."),
 )
 
 
 @click.command()
 @click.argument("model")
-@click.argument("words", metavar="WORD...", nargs=-1, required=True, type=TEXT)
+@click.argument("words", metavar="WORD...", nargs=-1, required=True, type=options.TEXT)
 @search_options
-@json_option
+@options.json_option
 def neighbors(
     model: str, words: tuple[str, ...], topn: int, among: int | None, as_json: bool
 ) -> None:
@@ -39,10 +37,8 @@ def neighbors(
     Example:
       subword neighbors model.vectors market marketeers
     """
-    from subword.vectors.vectors import Vectors
-
     check_targets(inputs=[model])
-    vectors = Vectors.load(model)
+    vectors = subword.Vectors.load(model)
     reports = [_report(vectors, word, topn, among) for word in words]
     if as_json:
         print_json(reports)
@@ -61,7 +57,7 @@ def no_vector(word: str) -> str:
     return f"{word!r} has no vector: it is unseen, and has no trained subword (coverage 0%)"
 
 
-def _report(vectors: "Vectors", word: str, topn: int, among: int | None) -> dict[str, Any]:
+def _report(vectors: "subword.Vectors", word: str, topn: int, among: int | None) -> dict[str, Any]:
     coverage = vectors.coverage(word)
     if coverage == 0:
         notice(no_vector(word))
@@ -88,11 +84,11 @@ def _print(report: dict[str, Any]) -> None:
 
 @click.command()
 @click.argument("model")
-@click.argument("a", type=TEXT)
-@click.argument("b", type=TEXT)
-@click.argument("c", type=TEXT)
+@click.argument("a", type=options.TEXT)
+@click.argument("b", type=options.TEXT)
+@click.argument("c", type=options.TEXT)
 @search_options
-@json_option
+@options.json_option
 def analogy(
     model: str, a: str, b: str, c: str, topn: int, among: int | None, as_json: bool
 ) -> None:
@@ -102,11 +98,8 @@ def analogy(
     Example:
       subword analogy model.vectors man king woman
     """
-    from subword.errors import InputError
-    from subword.vectors.vectors import Vectors
-
     check_targets(inputs=[model])
-    vectors = Vectors.load(model)
+    vectors = subword.Vectors.load(model)
     for word in dict.fromkeys((a, b, c)):
         if word not in vectors:
             coverage = vectors.coverage(word)

@@ -1,29 +1,23 @@
 """`subword stats`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+
+from subword import tools
 
 from ..shared import options
 from ..shared.output import notice, print_json, print_table, say
 from ..shared.targets import check_targets, open_corpus
 
-if TYPE_CHECKING:
-    from subword.tools import Stats
-
 
 @click.command()
 @options.model_argument
 @options.corpus_argument
-@click.option(
-    "--compare",
-    multiple=True,
-    metavar="OTHER",
-    help="A model to set beside it. Repeat it for more.",
-)
-@click.option("--html", metavar="FILE", help="Also write a page with plots and coloured text.")
+@options.value("--compare", "OTHER", "A model to set beside it. Repeat it for more.", multiple=True)
+@options.value("--html", "FILE", "Also write a page with plots and coloured text.")
 @options.force_option
-@click.option("--top", default=10, show_default=True, metavar="N", help="The length of each list.")
+@options.number("--top", "The length of each list.", default=10)
 @options.json_option
 @options.loading_options
 @options.reading_options
@@ -51,8 +45,6 @@ def stats(
       subword stats tok.json en.txt de.txt
       subword stats tok.json corpus.txt --compare gpt2 --html report.html
     """
-    from subword import tools
-
     text = open_corpus(corpus, encoding=encoding, field=field)
     check_targets([html], [text], models=[model, *compare])
     reports = tools.stats(
@@ -78,7 +70,7 @@ def stats(
             _print_differences(report, other)
 
 
-def _print_figures(reports: "list[Stats]") -> None:
+def _print_figures(reports: "list[tools.Stats]") -> None:
     from subword.tools.report.measuring import PERCENTILES
     from subword.tools.report.table import each_row, figures, percentile_name
 
@@ -96,7 +88,7 @@ def _print_figures(reports: "list[Stats]") -> None:
     )
 
 
-def _print_lists(report: "Stats", where: str) -> None:
+def _print_lists(report: "tools.Stats", where: str) -> None:
     from subword.tools.report.table import character_name
 
     if report.fragmented:
@@ -125,7 +117,7 @@ def _print_lists(report: "Stats", where: str) -> None:
         say(" ".join(report.never_used_tokens) + " ..." * more)
 
 
-def _print_differences(first: "Stats", other: "Stats") -> None:
+def _print_differences(first: "tools.Stats", other: "tools.Stats") -> None:
     if other.differences:
         say()
         print_table(

@@ -11,25 +11,20 @@ BAR_WIDTH = 24
 
 @click.command()
 @options.corpus_argument
-@click.option(
-    "--word",
-    "words",
-    type=options.TEXT,
+@options.text(
+    "--word words",
+    "TEXT",
+    "A word to count before and after. Repeat it for more.  [default: the five commonest]",
     multiple=True,
-    help="A word to count before and after. Repeat it for more.  [default: the five commonest]",
 )
-@click.option(
-    "--min-count", default=10, show_default=True, metavar="N", help="Drop words seen less often."
-)
-@click.option(
-    "--subsample",
-    "threshold",
+@options.number("--min-count", "Drop words seen less often.", default=10)
+@options.value(
+    "--subsample threshold",
+    "T",
+    "Thin out the words whose share of the text is above this.",
     default=1e-4,
-    show_default=True,
-    metavar="T",
-    help="Thin out the words whose share of the text is above this.",
 )
-@click.option("--plot", metavar="FILE", help="Draw the histograms to a .png, .svg or .pdf file.")
+@options.value("--plot", "FILE", "Draw the histograms to a .png, .svg or .pdf file.")
 @options.seed_option
 @options.reading_options
 @options.threads_option

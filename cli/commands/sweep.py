@@ -1,15 +1,14 @@
 """`subword sweep`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+
+from subword import tools
 
 from ..shared import counting, options
 from ..shared.output import command_line, notice, print_json, print_table, say
 from ..shared.targets import check_targets, open_corpus
-
-if TYPE_CHECKING:
-    from subword.tools import Sweep
 
 BAR_WIDTH = 30
 
@@ -23,34 +22,26 @@ def _parse_sizes(ctx: click.Context, param: click.Parameter, given: tuple[str, .
 
 @click.command()
 @options.corpus_argument
-@click.option(
-    "--kind",
-    type=click.Choice(["bpe", "byte-bpe", "wordpiece"]),
-    default="bpe",
-    show_default=True,
-    help="The model to train.",
-)
-@click.option("--vocab-size", type=int, metavar="N", help="The largest size.  [default: 32,000]")
-@click.option(
+@options.choice("--kind", ["bpe", "byte-bpe", "wordpiece"], "The model to train.", default="bpe")
+@options.number("--vocab-size", "The largest size.  [default: 32,000]")
+@options.value(
     "--sizes",
+    "N,N,...",
+    "Just these sizes, in place of --vocab-size.",
     multiple=True,
-    metavar="N,N,...",
     callback=_parse_sizes,
-    help="Just these sizes, in place of --vocab-size.",
 )
-@click.option(
+@options.value(
     "--held-out",
+    "FILE",
+    "The text to measure on.  [default: a tenth of CORPUS, set aside]",
     multiple=True,
-    metavar="FILE",
-    help="The text to measure on.  [default: a tenth of CORPUS, set aside]",
 )
-@click.option("--plot", metavar="FILE", help="Draw the curve to a .png, .svg or .pdf file.")
+@options.value("--plot", "FILE", "Draw the curve to a .png, .svg or .pdf file.")
 @options.output_option("Save the largest model, which `truncate` cuts to any of the sizes.")
-@click.option("--min-frequency", type=int, metavar="N", help="Never merge a rarer pair.")
-@click.option("--max-alphabet", type=int, metavar="N", help="Keep the N commonest characters.")
-@click.option(
-    "--byte-fallback", is_flag=True, default=None, help="Spell unknown characters as bytes."
-)
+@options.number("--min-frequency", "Never merge a rarer pair.")
+@options.number("--max-alphabet", "Keep the N commonest characters.")
+@options.flag("--byte-fallback", "Spell unknown characters as bytes.", default=None)
 @counting.lowercase_option
 @counting.normalization_option
 @counting.strip_accents_option
@@ -113,7 +104,7 @@ def sweep(
         notice(f"Wrote {output}. For a smaller size: {cut}")
 
 
-def _print_curve(result: "Sweep") -> None:
+def _print_curve(result: "tools.Sweep") -> None:
     print_table(
         ["size", "tokens", "tokens/word", "bytes/token", "1,000 more save", ""],
         [

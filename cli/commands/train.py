@@ -1,47 +1,49 @@
-"""`subword train-bpe`, `train-wordpiece` and `train-ngram`."""
+"""`subword count`, and the commands that train a tokenizer."""
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import Any
 
 import click
 
 import subword
 
 from ..shared import counting, options
-from ..shared.options import F
-from ..shared.output import command_line, say
+from ..shared.lines import write_lines
+from ..shared.output import command_line, format_json, notice, printable, say
 
-if TYPE_CHECKING:
-    from subword.tokenizers.training.merge_trainer import MergeStep
+_KINDS = {
+    "bpe": "BPE",
+    "byte-bpe": "ByteBPE",
+    "byte-level": "ByteBPE",
+    "wordpiece": "WordPiece",
+    "ngram": "CharNGram",
+}
 
 
-def _number(flag: str, help: str) -> Callable[[F], F]:
-    return click.option(flag, type=int, metavar="N", help=help)
-
-
-def _output(default: str) -> Callable[[F], F]:
+def _output(default: str) -> Callable[[options.F], options.F]:
     return options.output_option(f"The file to write.  [default: {default}, or a name not taken]")
 
 
-def _merge_options(unused: int) -> Callable[[F], F]:
+def _merge_options(unused: int) -> Callable[[options.F], options.F]:
     # No option has a default here, so that the library's are the only ones.
     return options.stacked(
-        _number("--vocab-size", "How many tokens in all."),
-        _number("--merges", "How many merges, in place of --vocab-size.  [default: 8,000]"),
-        _number("--min-frequency", "Never merge a rarer pair.  [default: 2]"),
-        click.option(
+        options.number("--vocab-size", "How many tokens in all."),
+        options.number("--merges", "How many merges, in place of --vocab-size.  [default: 8,000]"),
+        options.number("--min-frequency", "Never merge a rarer pair.  [default: 2]"),
+        options.choice(
             "--tie-break",
-            type=click.Choice(["first-seen", "lowest-id"]),
-            help="Which of two equally good pairs goes first.  [default: first-seen]",
+            ["first-seen", "lowest-id"],
+            "Which of two equally good pairs goes first.  [default: first-seen]",
         ),
         counting.special_tokens_option,
-        _number("--unused", f"Slots to keep free for `add-words`.  [default: {unused}]"),
-        click.option("--alphabet", type=options.TEXT, help="Characters to include even if unseen."),
-        _number("--max-alphabet", "Keep only the N commonest characters."),
+        options.number("--unused", f"Slots to keep free for `add-words`.  [default: {unused}]"),
+        options.text("--alphabet", "TEXT", "Characters to include even if unseen."),
+        options.number("--max-alphabet", "Keep only the N commonest characters."),
         counting.lowercase_option,
         counting.normalization_option,
-        click.option("--trace", is_flag=True, help="Show each merge, its count and its rivals."),
+        options.flag("--trace", "Show each merge, its count and its rivals."),
     )
 
 
@@ -49,21 +51,12 @@ def _merge_options(unused: int) -> Callable[[F], F]:
 @options.corpus_argument
 @_output("bpe.json")
 @_merge_options(unused=0)
-@click.option(
-    "--end-of-word",
-    type=options.TEXT,
-    metavar="MARKER",
-    help="The symbol that ends a word; '' for none.  [default: _]",
+@options.text("--end-of-word", "MARKER", "The symbol that ends a word; '' for none.  [default: _]")
+@options.flag("--byte-fallback", "Spell unknown characters as bytes.", default=None)
+@options.choice(
+    "--segmentation", ["merge-order", "longest-match"], "How a word is cut.  [default: merge-order]"
 )
-@click.option(
-    "--byte-fallback", is_flag=True, default=None, help="Spell unknown characters as bytes."
-)
-@click.option(
-    "--segmentation",
-    type=click.Choice(["merge-order", "longest-match"]),
-    help="How a word is cut.  [default: merge-order]",
-)
-@click.option("--byte-level", is_flag=True, help="Merge bytes, as GPT-2 does: no text is lost.")
+@options.flag("--byte-level", "Merge bytes, as GPT-2 does: no text is lost.")
 @counting.pattern_option
 @counting.counting_options
 def train_bpe(byte_level: bool, **arguments: Any) -> None:
@@ -87,10 +80,10 @@ def train_bpe(byte_level: bool, **arguments: Any) -> None:
 @_output("wordpiece.json")
 @_merge_options(unused=100)
 @counting.strip_accents_option
-@click.option(
+@options.choice(
     "--score",
-    type=click.Choice(["frequency", "likelihood"]),
-    help="Rank a pair by its count, or by that over its halves' counts.  [default: frequency]",
+    ["frequency", "likelihood"],
+    "Rank a pair by its count, or by that over its halves' counts.  [default: frequency]",
 )
 @counting.counting_options
 def train_wordpiece(**arguments: Any) -> None:
@@ -108,9 +101,9 @@ def train_wordpiece(**arguments: Any) -> None:
 @click.command()
 @options.corpus_argument
 @_output("ngram.json")
-@_number("--min-n", "The shortest n-gram, counting < and >.  [default: 3]")
-@_number("--max-n", "The longest n-gram.  [default: 6]")
-@_number("--min-count", "Leave out rarer words.  [default: 1]")
+@options.number("--min-n", "The shortest n-gram, counting < and >.  [default: 3]")
+@options.number("--max-n", "The longest n-gram.  [default: 6]")
+@options.number("--min-count", "Leave out rarer words.  [default: 1]")
 @counting.buckets_option
 @counting.lowercase_option
 @counting.normalization_option
@@ -159,9 +152,55 @@ def _free_name(stem: str) -> str:
     return name
 
 
-def _show_merge(step: "MergeStep") -> None:
+def _show_merge(step: "subword.MergeStep") -> None:
     rivals = ", ".join(f"{left} {right} ({count:,})" for (left, right), count in step.rivals)
     merge = f"{step.number:>4}. {' '.join(step.pair)} -> {step.token} ({step.count:,})"
     say(f"{merge:<36} rivals: {rivals}" if rivals else merge)
     if step.words is not None:
         say(" " * 6 + " | ".join(f"{' '.join(word)} x{count:,}" for word, count in step.words))
+
+
+@click.command()
+@options.corpus_argument
+@options.output_option("The file to write.  [default: standard output]")
+@options.choice(
+    "--for kind",
+    list(_KINDS),
+    "Split words as this tokenizer does. byte-level is another name for byte-bpe.",
+    default="bpe",
+)
+@counting.lowercase_option
+@counting.normalization_option
+@counting.strip_accents_option
+@counting.pattern_option
+@counting.buckets_option
+@counting.special_tokens_option
+@options.json_option
+@counting.counting_options
+def count(output: str | None, kind: str, as_json: bool, **arguments: Any) -> None:
+    """Count words, and list them in the order first seen.
+
+    The first line says how they were split. The trainers take the file with --counts, and learn
+    from it just what they would from the text, if both get the same --special-tokens. With --counts
+    here, several such files are joined.
+
+    \b
+    Example:
+      subword count corpus.txt --for wordpiece --lowercase -o counts.tsv
+      subword train-wordpiece --counts counts.tsv --lowercase
+    """
+    from subword.formats.tables import word_counts
+
+    source, settings = counting.Counting.take_from(arguments), options.given(**arguments)
+    tokenizer_class = getattr(subword, _KINDS[kind])
+    counting.check_options_apply(settings, tokenizer_class, f"--for {kind}")
+    counts = source.run(tokenizer_class, settings, output).unless_blank()
+    splitting = counts.splitting.to_record()
+    if as_json:
+        lines = iter([format_json(word_counts.to_document(counts.to_dict(), splitting)), "\n"])
+    else:
+        lines = word_counts.format_lines(counts.words, counts.counts.tolist(), splitting)
+    blocks = iter(lambda: "".join(islice(lines, 10_000)).encode(), b"")
+    write_lines(blocks, output, lambda line: "\t".join(map(printable, line.split("\t"))))
+    if output not in (None, "-"):
+        notice(f"Wrote {output}: {len(counts):,} distinct words, {counts.counts.sum():,} in all.")

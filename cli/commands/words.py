@@ -7,36 +7,32 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import subword
+from subword import tools
+from subword._util.documents import read_json
+from subword._util.locks import locked
+from subword._util.outputs import identity
+from subword.errors import FileError, SubwordError
+
 from ..shared import options
 from ..shared.output import command_line, print_json, print_table, say
 from ..shared.targets import check_targets, open_corpus
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
-    from subword.tokenizers.base import Tokenizer
-    from subword.tools.adaptation.choose import Adaptation
 
-grow_option = click.option(
-    "--grow", is_flag=True, help="Append the entries that find no free slot."
-)
+grow_option = options.flag("--grow", "Append the entries that find no free slot.")
 _SHOWN = 8
 
 
 @click.command()
 @options.model_argument
 @click.argument("words", metavar="[WORD]...", nargs=-1, type=options.TEXT)
-@click.option(
-    "-i",
-    "--input",
-    "--file",
-    "path",
-    metavar="FILE",
-    help="A list with a word or phrase to a line.",
-)
+@options.value("-i --input --file path", "FILE", "A list with a word or phrase to a line.")
 @options.output_option("Where to write.  [default: MODEL, if it is our own file]", metavar="OUT")
 @grow_option
-@click.option("--list", "listing", is_flag=True, help="Only list the filled slots.")
-@click.option("--release", is_flag=True, help="Take the words out of their slots.")
+@options.flag("--list listing", "Only list the filled slots.")
+@options.flag("--release", "Take the words out of their slots.")
 @options.encoding_option
 @options.loading_options
 @options.json_option
@@ -65,8 +61,6 @@ def add_words(
     """
     if listing == bool(words or path):
         raise click.UsageError("Give words, or -i FILE, or else --list.")
-    from subword._util.locks import locked
-    from subword._util.outputs import identity
     from subword.formats.tables.word_list import read_word_list
     from subword.tokenizers.slots import free_slots
 
@@ -113,7 +107,7 @@ def check_model_output(
     model: str, output: str, inputs: "list[Corpus]", revision: str | None, *, in_place: bool = False
 ) -> None:
     """Fail before the work starts if `write_model` would, or if it would replace an input."""
-    from subword.formats.huggingface.folder import TOKENIZER_FILES
+    from subword.formats.huggingface.hub import TOKENIZER_FILES
     from subword.tools.adaptation.model_folder import check_model, is_model_folder
 
     if stays_our_file(model, output):
@@ -131,12 +125,12 @@ def check_model_output(
             _refuse_other_tools_files(model, output)
 
 
-def write_model(tok: "Tokenizer", model: str, output: str, revision: str | None) -> str:
+def write_model(tok: "subword.Tokenizer", model: str, output: str, revision: str | None) -> str:
     """Write `tok` in the form that the names of MODEL and OUT call for, and say what that was."""
-    from subword.tools.adaptation.model_folder import has_weights, is_model_folder, save_model
+    from subword.tools.adaptation.model_folder import has_weights, is_model_folder
 
     if is_model_folder(model) and is_folder_output(output):
-        save_model(tok, model, output, overwrite=options.is_forced(), revision=revision)
+        tools.save_model(tok, model, output, overwrite=options.is_forced(), revision=revision)
         return f"{output} ({'tokenizer and weights' if has_weights(output) else 'no weights'})"
     if stays_our_file(model, output):
         tok.save(output, overwrite=options.is_forced())
@@ -156,8 +150,6 @@ def _in_place(model: str) -> str:
 
 
 def _is_ours(model: str) -> bool:
-    from subword._util.documents import read_json
-    from subword.errors import SubwordError
     from subword.tokenizers.base import FORMAT
 
     try:
@@ -168,8 +160,6 @@ def _is_ours(model: str) -> bool:
 
 def _refuse_other_tools_files(model: str, output: str) -> None:
     """One changed file would leave a model's folder at odds with itself."""
-    from subword.errors import FileError
-
     folder = output if is_folder_output(output) else os.path.dirname(output)
     named_as_theirs = os.path.basename(output) in ("tokenizer.json", "vocab.txt")
     in_a_model = os.path.exists(os.path.join(folder, "config.json"))
@@ -195,11 +185,9 @@ def _show(ids: dict[str, int], as_json: bool, unchanged: set[str] | None = None)
 @options.model_argument
 @options.corpus_argument
 @options.output_option("The adapted model: a folder, or a file if MODEL is ours.", metavar="DIR")
-@click.option(
-    "--words", type=int, metavar="N", help="The most entries to add.  [default: every free slot]"
-)
+@options.number("--words", "The most entries to add.  [default: every free slot]")
 @grow_option
-@click.option("--dry-run", is_flag=True, help="Only report, with every entry; write nothing.")
+@options.flag("--dry-run", "Only report, with every entry; write nothing.")
 @options.reading_options
 @options.loading_options
 @options.threads_option
@@ -251,7 +239,7 @@ def adapt(
         say(f"Wrote {written}. To list every entry: {command_line('add-words', output, '--list')}")
 
 
-def _print_choices(result: "Adaptation", shown: int) -> None:
+def _print_choices(result: "tools.Adaptation", shown: int) -> None:
     kinds, rows = Counter[str](), []
     for choice in result.chosen:
         kinds[choice.kind] += 1
@@ -265,7 +253,7 @@ def _print_choices(result: "Adaptation", shown: int) -> None:
     say()
 
 
-def _print_fits(result: "Adaptation") -> None:
+def _print_fits(result: "tools.Adaptation") -> None:
     fits = {"before": result.before, "after": result.after, "commonest words": result.baseline}
     rows = [
         (

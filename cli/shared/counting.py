@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from subword._util.documents import inconsistencies
+from subword.errors import InputError
+
 from . import options
 from .lines import named_file
 from .targets import check_targets, open_corpus
@@ -17,41 +20,32 @@ if TYPE_CHECKING:
 
 #: With `corpus`, the fields of `Counting`.
 counting_options = options.stacked(
-    click.option(
+    options.flag(
         "--counts",
-        is_flag=True,
-        help="CORPUS holds word counts: from `subword count`, or a word and a number on each line.",
+        "CORPUS holds word counts: from `subword count`, or a word and a number on each line.",
     ),
     options.reading_options,
-    click.option(
-        "--max-words",
-        type=int,
-        metavar="N",
-        help="Hold at most N distinct words. Rare ones are then lost or undercounted.",
+    options.number(
+        "--max-words", "Hold at most N distinct words. Rare ones are then lost or undercounted."
     ),
     options.scheduler_option,
     options.threads_option,
     options.progress_option,
 )
-lowercase_option = click.option("--lowercase", is_flag=True, default=None, help="Ignore case.")
-normalization_option = click.option(
-    "--normalization",
-    type=click.Choice(["NFC", "NFKC"], case_sensitive=False),
-    help="Give each character one Unicode form first.",
+lowercase_option = options.flag("--lowercase", "Ignore case.", default=None)
+normalization_option = options.choice(
+    "--normalization", ["NFC", "NFKC"], "Give each character one Unicode form first."
 )
-strip_accents_option = click.option(
-    "--strip-accents", is_flag=True, default=None, help="WordPiece: remove accents first."
+strip_accents_option = options.flag(
+    "--strip-accents", "WordPiece: remove accents first.", default=None
 )
-pattern_option = click.option(
+pattern_option = options.text(
     "--pattern",
-    type=options.TEXT,
-    help="Byte level: split by gpt2, cl100k, o200k or a regular expression.  [default: gpt2]",
+    "TEXT",
+    "Byte level: split by gpt2, cl100k, o200k or a regular expression.  [default: gpt2]",
 )
-buckets_option = click.option(
-    "--buckets",
-    type=int,
-    metavar="N",
-    help="Hash the n-grams into N ids, as fastText does.  [default: an exact dictionary]",
+buckets_option = options.number(
+    "--buckets", "Hash the n-grams into N ids, as fastText does.  [default: an exact dictionary]"
 )
 
 
@@ -59,13 +53,12 @@ def _parted(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) 
     return " ".join(given).replace(",", " ").split() if given else None
 
 
-special_tokens_option = click.option(
+special_tokens_option = options.text(
     "--special-tokens",
-    type=options.TEXT,
+    "TOKENS",
+    "The special tokens, parted by spaces or commas, in place of the usual ones.",
     multiple=True,
     callback=_parted,
-    metavar="TOKENS",
-    help="The special tokens, parted by spaces or commas, in place of the usual ones.",
 )
 
 _COUNTED_FOR = {
@@ -109,7 +102,7 @@ class Counting:
             self.corpus, encoding=self.encoding, field=self.field, as_plain_text=self.counts
         )
         check_targets([named_file(output)], [corpus])
-        files = [corpus.of_sources([source]) for source in corpus.sources]
+        files = corpus.files()
         if self.counts:
             return WordCounts.merge(_read_counts(file, splitting, borders) for file in files)
         _refuse_counts(files[0])
@@ -140,9 +133,7 @@ def check_options_apply(settings: dict[str, Any], kind: Any, name: str) -> None:
 
 
 def _read_counts(file: "Corpus", splitting: "Splitting", borders: Sequence[str]) -> "WordCounts":
-    from subword._util.documents import inconsistencies
     from subword.corpus.counting import WordCounts, count_mapping
-    from subword.errors import InputError
     from subword.formats.tables import word_counts
     from subword.text.splitting import Splitting
 
@@ -160,7 +151,6 @@ def _read_counts(file: "Corpus", splitting: "Splitting", borders: Sequence[str])
 
 
 def _refuse_counts(file: "Corpus") -> None:
-    from subword.errors import InputError
     from subword.formats.tables import word_counts
 
     source = file.sources[0]

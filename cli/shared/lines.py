@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import encoding_option, output_option, stacked
+from subword._util.outputs import stream_identity
+
+from . import options
 from .output import binary_output
 from .targets import open_corpus
 
@@ -15,18 +17,16 @@ if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
 
 #: `inputs`, `output`, `encoding` and `ids`
-line_options = stacked(
-    click.option(
-        "-i",
-        "--input",
-        "inputs",
+line_options = options.stacked(
+    options.value(
+        "-i --input inputs",
+        "FILE",
+        "A file, folder, glob or URL to read. Repeat it for more.  [default: standard input]",
         multiple=True,
-        metavar="FILE",
-        help="A file, folder, glob or URL to read. Repeat it for more.  [default: standard input]",
     ),
-    output_option("The file to write.  [default: standard output]"),
-    click.option("--ids", is_flag=True, help="Ids in place of tokens."),
-    encoding_option,
+    options.output_option("The file to write.  [default: standard output]"),
+    options.flag("--ids", "Ids in place of tokens."),
+    options.encoding_option,
 )
 
 
@@ -53,10 +53,13 @@ def named_file(output: str | None) -> str | None:
     return None if output == "-" else output
 
 
-def is_conversation(corpus: "Corpus", output: str | None) -> bool:
-    """Whether a person or a program may be waiting for each line before sending the next."""
-    from_stream = any(source.path == "-" for source in corpus.sources) and not _is_file(sys.stdin)
-    return from_stream and output in (None, "-") and not _is_file(sys.stdout)
+def pacing(corpus: "Corpus", output: str | None, threads: int | None, bar: bool) -> dict[str, Any]:
+    """Between two pipes, a person or a program may wait for each line before sending the next."""
+    from_stream = any(source.path == "-" for source in corpus.sources) and not stream_identity(
+        sys.stdin
+    )
+    promptly = from_stream and output in (None, "-") and not stream_identity(sys.stdout)
+    return {"threads": threads, "progress": bar and not is_terminal(output), "promptly": promptly}
 
 
 def is_terminal(output: str | None) -> bool:
@@ -74,10 +77,3 @@ def write_lines(blocks: Iterable[bytes], output: str | None, show: Callable[[str
                 ).encode()
             file.write(block)
             file.flush()
-
-
-def _is_file(stream: object) -> bool:
-    try:
-        return os.path.isfile(stream.fileno())  # type: ignore[attr-defined]
-    except (OSError, AttributeError):
-        return False

@@ -5,12 +5,12 @@ and not bad usage (status 2).
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from subword.tokenizers.base import Tokenizer
+import subword
+from subword.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,8 +21,6 @@ class _Text(click.ParamType):
     name = "text"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        from subword.errors import InputError
-
         try:
             return str(value).encode(errors="surrogateescape").decode()
         except UnicodeError as error:
@@ -46,38 +44,53 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+def value(names: str, metavar: str | None, help: str, **settings: Any) -> Callable[[F], F]:
+    """An option. `names` are its flags and any other name for its argument, parted by spaces."""
+    shown = settings.get("default") is not None
+    return click.option(*names.split(), metavar=metavar, help=help, show_default=shown, **settings)
+
+
+def flag(names: str, help: str, **settings: Any) -> Callable[[F], F]:
+    return value(names, None, help, is_flag=True, **settings)
+
+
+def number(names: str, help: str, **settings: Any) -> Callable[[F], F]:
+    kind = type(settings.get("default", 0))
+    return value(names, "N" if kind is int else "X", help, type=kind, **settings)
+
+
+def text(names: str, metavar: str, help: str, **settings: Any) -> Callable[[F], F]:
+    return value(names, metavar, help, type=TEXT, **settings)
+
+
+def choice(names: str, choices: list[str], help: str, **settings: Any) -> Callable[[F], F]:
+    kind = click.Choice(choices, case_sensitive=False)
+    return value(names, settings.pop("metavar", None), help, type=kind, **settings)
+
+
 #: `corpus`: a tuple of files, folders, globs, URLs or "-".
 corpus_argument = click.argument("corpus", nargs=-1, required=True)
 
-encoding_option = click.option(
-    "--encoding",
-    default="utf-8",
-    show_default=True,
-    metavar="NAME",
-    help="The text's encoding, such as latin-1, cp949 or utf-16.",
+encoding_option = value(
+    "--encoding", "NAME", "The text's encoding, such as latin-1, cp949 or utf-16.", default="utf-8"
 )
-field_option = click.option(
+field_option = text(
     "--field",
-    type=TEXT,
-    metavar="NAME",
-    help="The field that holds the text, in JSON Lines or Parquet; or the column, in CSV or TSV.",
+    "NAME",
+    "The field that holds the text, in JSON Lines or Parquet; or the column, in CSV or TSV.",
 )
 #: `encoding` and `field`, which go to `Corpus`.
 reading_options = stacked(encoding_option, field_option)
 
-threads_option = click.option(
-    "--threads", type=int, metavar="N", help="How many threads to use.  [default: every core]"
-)
+threads_option = number("--threads", "How many threads to use.  [default: every core]")
 progress_option = click.option(
     "--progress/--no-progress", default=True, help="Show a progress bar, on a terminal only."
 )
-seed_option = click.option(
-    "--seed", type=int, default=0, show_default=True, metavar="N", help="The random seed."
-)
+seed_option = number("--seed", "The random seed.", default=0)
 #: `as_json`
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."
+json_option = flag("--json as_json", "Print JSON, for scripts.")
+scheduler_option = value(
+    "--scheduler", "ADDRESS", "Do the work on the Dask cluster at this address."
 )
 
 
@@ -86,15 +99,14 @@ def _note_force(ctx: click.Context, param: click.Parameter, value: bool) -> None
 
 
 #: Read by `is_forced`.
-force_option = click.option(
+force_option = flag(
     "--force",
-    is_flag=True,
+    "Replace a model's files. An input is never replaced.",
     expose_value=False,
     callback=_note_force,
-    help="Replace a model's files. An input is never replaced.",
 )
-revision_option = click.option(
-    "--revision", metavar="NAME", help="For a Hugging Face name: a branch, a tag or a commit."
+revision_option = value(
+    "--revision", "NAME", "For a Hugging Face name: a branch, a tag or a commit."
 )
 
 
@@ -104,10 +116,7 @@ def is_forced() -> bool:
 
 def output_option(help: str, *, metavar: str = "FILE", **settings: Any) -> Callable[[F], F]:
     """`output`, with --force. `settings` go to click, such as `required=True` or `default=`."""
-    named = click.option(
-        "-o", "--output", metavar=metavar, help=help, show_default=True, **settings
-    )
-    return stacked(named, force_option)
+    return stacked(value("-o --output", metavar, help, **settings), force_option)
 
 
 #: `model`: a file, a folder or a Hugging Face name, for `load_tokenizer`.
@@ -115,21 +124,17 @@ model_argument = click.argument("model")
 _LOADING = ("model_format", "pattern", "special_tokens", "lowercase", "revision")
 #: The keywords of `load_tokenizer`.
 loading_options = stacked(
-    click.option(
-        "--format",
-        "model_format",
-        metavar="NAME",
-        help="MODEL's format, where the file can't show it: subword-nmt or tiktoken.",
+    value(
+        "--format model_format",
+        "NAME",
+        "MODEL's format, where the file can't show it: subword-nmt or tiktoken.",
     ),
-    click.option(
-        "--pattern", type=TEXT, help="For a tiktoken file: gpt2, cl100k, o200k or a regex."
-    ),
-    click.option(
+    text("--pattern", "TEXT", "For a tiktoken file: gpt2, cl100k, o200k or a regex."),
+    text(
         "--special-tokens",
-        type=TEXT,
+        "TOKEN",
+        "A special token that MODEL's format can't hold. Repeat it for more.",
         multiple=True,
-        metavar="TOKEN",
-        help="A special token that MODEL's format can't hold. Repeat it for more.",
     ),
     click.option(
         "--lowercase/--no-lowercase", default=None, help="For a vocab.txt: whether it is uncased."
@@ -143,7 +148,9 @@ def take_loading(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in _LOADING}
 
 
-def load_tokenizer(model: str, *, model_format: str | None = None, **loading: Any) -> "Tokenizer":
+def load_tokenizer(
+    model: str, *, model_format: str | None = None, **loading: Any
+) -> "subword.Tokenizer":
     from subword.tokenizers.loading import load
 
     return load(model, **given(format=model_format, **loading))

@@ -5,45 +5,40 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import subword
+from subword import tools
+
 from . import options
 
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
-    from subword.tokenizers.base import Tokenizer
     from subword.tools.lines.separated import SeparatedLines
 
-separator_option = click.option(
-    "--separator",
-    type=options.TEXT,
-    metavar="TEXT",
-    help="Pieces as subword-nmt has them: with @@ they are `tall@@ est`.",
+separator_option = options.text(
+    "--separator", "TEXT", "Pieces as subword-nmt has them: with @@ they are `tall@@ est`."
 )
 #: The fields of `Separating`.
 separating_options = options.stacked(
     separator_option,
-    click.option(
+    options.value(
         "--vocabulary",
-        metavar="FILE",
-        help="With --separator: counts of pieces. One that is not there is split further.",
+        "FILE",
+        "With --separator: counts of pieces. One that is not there is split further.",
     ),
-    click.option(
-        "--vocabulary-threshold",
-        type=int,
-        metavar="N",
-        help="A piece must be in --vocabulary at least N times.  [default: 1]",
+    options.number(
+        "--vocabulary-threshold", "A piece must be in --vocabulary at least N times.  [default: 1]"
     ),
-    click.option(
+    options.text(
         "--protect",
-        type=options.TEXT,
+        "TEXT",
+        "With --separator: a string to keep whole. Repeat it for more.",
         multiple=True,
-        help="With --separator: a string to keep whole. Repeat it for more.",
     ),
-    click.option(
+    options.text(
         "--protect-patterns",
-        type=options.TEXT,
+        "REGEX",
+        "Likewise for the matches of a regular expression.",
         multiple=True,
-        metavar="REGEX",
-        help="Likewise for the matches of a regular expression.",
     ),
 )
 
@@ -74,15 +69,14 @@ class Separating:
 
         return None if self.vocabulary is None else Corpus(self.vocabulary, as_plain_text=True)
 
-    def lines(self, tokenizer: "Tokenizer") -> "SeparatedLines":
+    def lines(self, tokenizer: "subword.Tokenizer") -> "SeparatedLines":
         from subword.formats.tables import word_counts
         from subword.tools.lines.separated import SeparatedLines
-        from subword.tools.translation import Segmenter
 
         settings = options.given(**vars(self))
         if (file := self.counts_file) is not None:
             settings["vocabulary"] = word_counts.parse(list(file.texts()), file.name).counts
-        return SeparatedLines(Segmenter(tokenizer, **settings))
+        return SeparatedLines(tools.Segmenter(tokenizer, **settings))
 
 
 def check_separator_is_alone(separator: str | None, **flags: bool) -> None:

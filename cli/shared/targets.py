@@ -7,17 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import is_forced
+from subword._util.files import descriptor_named_by, is_stream
+from subword._util.outputs import (
+    Identity,
+    check_outputs,
+    identities,
+    identity,
+    source_identity,
+    stream_identity,
+)
+from subword.errors import FileError
+
+from . import options
 from .output import reserve_standard_output
 
 if TYPE_CHECKING:
-    from subword._util.outputs import Identity
     from subword.corpus.reader import Corpus
 
 
 def open_corpus(names: Sequence[str], *, checkpoint: str | None = None, **reading: Any) -> "Corpus":
     """Without the files that a folder or a glob takes in only because this command makes them."""
-    from subword._util.outputs import identity, source_identity
     from subword.corpus.reader import Corpus
 
     corpus = Corpus(names, **reading)
@@ -41,14 +50,12 @@ def check_targets(
     in_place: bool = False,
 ) -> None:
     """`check_outputs`, with --force, and with the files that the shell sends our output to."""
-    from subword._util.files import descriptor_named_by, is_stream
-    from subword._util.outputs import check_outputs, identities, identity
-    from subword.errors import FileError
-
     paths, inputs, models = [path for path in targets if path is not None], [*inputs], [*models]
     if "-" in (*paths, folder):
         raise click.UsageError("This can't be written to standard output; give it a name.")
-    check_outputs(paths, inputs, models=models, folder=folder, overwrite=in_place or is_forced())
+    check_outputs(
+        paths, inputs, models=models, folder=folder, overwrite=in_place or options.is_forced()
+    )
     if folder is None and 1 in map(descriptor_named_by, paths):
         reserve_standard_output()
     if not (redirected := _redirections()):
@@ -65,8 +72,6 @@ def check_targets(
 
 def _redirections() -> "dict[Identity | None, tuple[str, int]]":
     """For each file that a standard stream writes to, the stream's name and the file's size."""
-    from subword._util.outputs import stream_identity
-
     streams = {"standard error": sys.stderr, "standard output": sys.stdout}
     return {
         key: (name, os.fstat(stream.fileno()).st_size)

@@ -1,9 +1,8 @@
 """Writes vectors in the format that the output's name stands for."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from subword.vectors.vectors import Vectors
+import subword
 
 
 def format_of(output: str) -> str:
@@ -12,7 +11,7 @@ def format_of(output: str) -> str:
     return format_named_by(output) or "subword"
 
 
-def check_holds(output: str, like: "Vectors | None", **options: Any) -> None:
+def check_holds(output: str, like: "subword.Vectors | None", **options: Any) -> None:
     """Fail now if the format can't hold vectors made from `like`, or else with these options."""
     from subword.vectors.storage import check_format_holds
 
@@ -24,7 +23,7 @@ def check_holds(output: str, like: "Vectors | None", **options: Any) -> None:
         check_format_holds(format, **{name: options[name] for name in deciding})
 
 
-def write_vectors(vectors: "Vectors", output: str) -> None:
+def write_vectors(vectors: "subword.Vectors", output: str) -> None:
     if (format := format_of(output)) == "subword":
         vectors.save(output)
     else:

@@ -16,18 +16,8 @@ StrPath: TypeAlias = str | os.PathLike[str]
 
 _WEIGHTS = (
     *("*.safetensors", "pytorch_model*.bin", "adapter_model.bin", "openvino_model.bin", "*.pt"),
-    *(
-        "*.pth",
-        "*.h5",
-        "*.keras",
-        "*.msgpack",
-        "*.ot",
-        "*model.ckpt*",
-        "*.gguf",
-        "*.onnx",
-        "*.tflite",
-    ),
-    "onnx",
+    *("*.pth", "*.h5", "*.keras", "*.msgpack", "*.ot", "*model.ckpt*", "*.gguf", "*.onnx"),
+    *("*.tflite", "onnx"),
 )
 _MODEL_DESCRIPTIONS = (
     *("tokenizer.json", "special_tokens_map.json", "added_tokens.json", "*config.json"),

@@ -1,7 +1,5 @@
 """Parts a corpus into text to learn from and text to measure on, in one pass."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

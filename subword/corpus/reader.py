@@ -6,16 +6,18 @@ import copy
 import os
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from subword._util.checks import check_int, check_text, check_texts
 from subword._util.files import StrPath, file_errors
+from subword._util.progress import Progress, stage
+from subword._util.threads import ordered_map, thread_count
 from subword.corpus.cutting import cut_up
 from subword.corpus.records import jsonl_texts, parquet_texts, starts_with_records
 from subword.corpus.sources import Source, find_sources
@@ -23,6 +25,8 @@ from subword.corpus.tables import has_column, table_texts
 from subword.corpus.utf8 import Blocks, as_utf8, check_encoding, check_utf8
 from subword.errors import InputError, SettingError
 from subword.text.cuts import FindCut, line_cut, safe_cut
+
+R = TypeVar("R")
 
 CHUNK_SIZE = 1 << 20
 
@@ -109,6 +113,25 @@ class Corpus:
         cuts no line or record. With `promptly`, a line from a pipe is passed on as it comes."""
         return self._read(check_int("size", size, minimum=1), find_cut, promptly)
 
+    def map(
+        self,
+        work: Callable[[Chunk], R],
+        find_cut: FindCut,
+        task: str,
+        *,
+        size: int = CHUNK_SIZE,
+        threads: int | None = None,
+        progress: Progress = False,
+        promptly: bool = False,
+    ) -> Iterator[tuple[Chunk, R]]:
+        """Each of `chunks`, in order, with the result of some work on it that threads share."""
+        chunks, threads = self.chunks(find_cut, size, promptly=promptly), thread_count(threads)
+        done = ordered_map(lambda chunk: (chunk, work(chunk)), chunks, 1 if promptly else threads)
+        with stage(progress, task, self.size) as report:
+            for chunk, result in done:
+                yield chunk, result
+                report(chunk.position)
+
     def texts(self) -> Iterator[str]:
         """Each record, and each line of a plain file without its line end."""
         for chunk in self.chunks(line_cut):
@@ -122,6 +145,10 @@ class Corpus:
             return
         with tempfile.TemporaryDirectory(prefix="subword-") as folder:
             yield _Spooled(self, os.path.join(folder, "corpus"))
+
+    def files(self) -> list[Corpus]:
+        """Each of its files as a corpus; texts in memory are one."""
+        return [self.of_sources([source]) for source in self.sources] or [self]
 
     def of_sources(self, sources: Iterable[Source]) -> Corpus:
         """Other files, or parts of files, read in the same way."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from subword.ragged import Ragged
 from subword.text.splitting import Splitting
 
 if TYPE_CHECKING:
-    from subword.corpus.reader import Chunk
+    from subword.corpus.reader import Chunk, Corpus
 
 #: Bytes of strings in one call of the kernel: long enough to hide Python's share, and short
 #: enough for Ctrl-C and for threads to finish together.
@@ -153,6 +153,11 @@ class WordIndex:
         self.splitting, words = splitting, check_texts("words", words)
         table = WordTable.of(words, range(len(words)))
         self._encoder = Encoder(splitting.compile(), WordLookup(table))
+
+    def encode_corpus(
+        self, corpus: Corpus, task: str, **pacing: Any
+    ) -> Iterator[tuple[Chunk, Ragged]]:
+        return corpus.map(self.encode_lines, self.splitting.text_cut(), task, **pacing)
 
     def encode_lines(self, chunk: bytes | Chunk) -> Ragged:
         return encode_chunk(self._encoder, chunk)

@@ -123,7 +123,7 @@ class TensorFile:
         return array_at(self._data, self._starts[name], dtypes[tensor.dtype], tensor.shape)
 
     def _damaged(self, fault: str) -> FormatError:
-        return FormatError(f"{self.path} is damaged: it {fault}; get a whole copy")
+        return FormatError(f"{self.path} {fault}, so it is damaged; get a whole copy")
 
 
 def _header(tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> bytes:

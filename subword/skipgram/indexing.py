@@ -1,14 +1,12 @@
 """A corpus turned into word ids once, for every epoch to read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from subword._util.progress import Progress, stage
-from subword._util.threads import ordered_map, thread_count
+from subword._util.progress import Progress
 from subword.corpus.counting import count_words
 from subword.corpus.reader import Chunk, Corpus
 from subword.corpus.to_ids import WordIndex
@@ -72,29 +70,23 @@ def index_corpus(
     """
     index = WordIndex(vocab_words, splitting)
 
-    def known_words(chunk: Chunk) -> tuple[np.ndarray, np.ndarray, int]:
+    def known_words(chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         lines = index.encode_lines(chunk)
         known = lines.values >= 0
         ends = lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]
         ends = ends - np.searchsorted(np.flatnonzero(~known), ends)
-        return lines.values[known] + first_id, ends, chunk.position
+        return lines.values[known] + first_id, ends
 
     last_end = 0
-    with (
-        SpoolWriter(np.int32) as ids,
-        SpoolWriter(np.int64) as offsets,
-        stage(progress, "Indexing", corpus.size) as report,
-    ):
+    cut, pacing = splitting.text_cut(), dict[str, Any](threads=threads, progress=progress)
+    with SpoolWriter(np.int32) as ids, SpoolWriter(np.int64) as offsets:
         offsets.append([0])
-        for words, ends, position in ordered_map(
-            known_words, corpus.chunks(index.splitting.text_cut()), thread_count(threads)
-        ):
+        for _, (words, ends) in corpus.map(known_words, cut, "Indexing", **pacing):
             ends += ids.length
             ends = ends[np.diff(ends, prepend=last_end) > 0]
             last_end = ends[-1] if len(ends) else last_end
             ids.append(words)
             offsets.append(ends)
-            report(position)
         if last_end < ids.length:
             offsets.append([ids.length])
         return IndexedCorpus(ids.finish(), offsets.finish())

@@ -12,9 +12,8 @@ import numpy as np
 from subword._util.checks import check_int, check_seed, check_text
 from subword._util.files import StrPath
 from subword._util.plots import new_figure, save_figure
-from subword._util.progress import Progress, stage
-from subword._util.threads import ordered_map, thread_count
-from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
+from subword._util.progress import Progress
+from subword.corpus.reader import Corpus, CorpusLike, as_corpus
 from subword.corpus.to_ids import WordIndex
 from subword.ragged import Ragged
 from subword.skipgram.indexing import WHITESPACE, count_vocab
@@ -138,13 +137,7 @@ def _numbered_lines(
 ) -> Iterator[tuple[Ragged, bool]]:
     """Each chunk's lines as positions in `words`, and whether the last goes on in the next."""
     index = WordIndex(words, WHITESPACE)
-
-    def number(chunk: Chunk) -> tuple[Chunk, Ragged]:
-        return chunk, index.encode_lines(chunk)
-
-    with stage(progress, "Subsampling", corpus.size) as report:
-        for chunk, lines in ordered_map(
-            number, corpus.chunks(index.splitting.text_cut()), thread_count(threads)
-        ):
-            yield lines, chunk.continues
-            report(chunk.position)
+    for chunk, lines in index.encode_corpus(
+        corpus, "Subsampling", threads=threads, progress=progress
+    ):
+        yield lines, chunk.continues

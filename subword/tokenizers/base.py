@@ -82,8 +82,7 @@ class Tokenizer(Trainable, Sealed):
         by_id = {token.id: token for token in (*specials, *added)}
         vocab.to_tokens([*by_id, *template.ids])
         added = tuple(by_id[id] for id in sorted(by_id))
-        is_on = check_bool("byte_fallback", byte_fallback)
-        byte_ids = tuple(vocab.needed(BYTE_TOKENS if is_on else ()))
+        byte_ids = tuple(vocab.needed(BYTE_TOKENS * check_bool("byte_fallback", byte_fallback)))
         self._state = State(vocab, splitting, added, template, byte_ids, dict(carried or {}))
 
     # Its state. `State` describes each part

@@ -1,7 +1,5 @@
 """Byte-pair encoding over characters, with an end-of-word marker (Sennrich et al. 2016)."""
 
-from __future__ import annotations
-
 import copy
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """fastText's subwords: the character n-grams of `<word>`, and the whole word."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Ids back to text: each id stands for some bytes, and a row is those bytes joined."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from array import array

@@ -1,7 +1,5 @@
 """The values that a model's hooks give, so that no other code needs to know the model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a model's tokens are built from: the merges that lead to each."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 

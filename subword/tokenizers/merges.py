@@ -1,7 +1,5 @@
 """What models that are trained by merging share: learning more; and in the BPEs, a merge list."""
 
-from __future__ import annotations
-
 import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from subword._util.checks import check_int
-from subword._util.progress import Progress, stage
-from subword._util.threads import ordered_map, thread_count
+from subword._util.progress import Progress
 from subword.corpus.reader import Chunk, Corpus
 from subword.errors import SettingError, no_words
 from subword.text.template import Part
@@ -60,7 +59,7 @@ def prune(
     check_int("min_count", min_count, minimum=1, maximum=2**63 - 1)
     size, lineage = len(tokenizer.vocab.tokens), tokenizer.lineage()
     kept = always_kept(tokenizer)
-    uses = _count_uses(tokenizer, corpus, thread_count(threads), progress)
+    uses = _count_uses(tokenizer, corpus, threads=threads, progress=progress)
     for id in np.flatnonzero(uses[:size] >= min_count).tolist():
         kept |= lineage.missing_for(id, kept)
     mask = _as_mask(kept, tokenizer.num_ids)
@@ -84,26 +83,21 @@ def _as_mask(ids: Iterable[int], size: int) -> np.ndarray:
     return mask
 
 
-def _count_uses(
-    tokenizer: Tokenizer, corpus: Corpus, threads: int, progress: Progress
-) -> np.ndarray:
+def _count_uses(tokenizer: Tokenizer, corpus: Corpus, **pacing: Any) -> np.ndarray:
     """By id, how often encoding gives it."""
     ways = [tokenizer.encode_chunk]
-    chunks = corpus.chunks(tokenizer.line_cut())
     if tokenizer.keeps_whitespace:
         # Line ends are data to it, and it may be given whole files or their lines.
         ways.append(partial(tokenizer.encode_chunk, as_one_text=True))
 
-    def encode(chunk: Chunk) -> tuple[Chunk, list[np.ndarray]]:
-        return chunk, [way(chunk).values for way in ways]
+    def encode(chunk: Chunk) -> list[np.ndarray]:
+        return [way(chunk).values for way in ways]
 
     uses, has_words = np.zeros((len(ways), tokenizer.num_ids), np.int64), False
-    with stage(progress, "Counting tokens", corpus.size) as report:
-        for chunk, encodings in ordered_map(encode, chunks, threads):
-            for counts, ids in zip(uses, encodings, strict=True):
-                np.add.at(counts, ids, 1)
-            has_words = has_words or bool(chunk.data.decode().strip())
-            report(chunk.position)
+    for chunk, encodings in corpus.map(encode, tokenizer.line_cut(), "Counting tokens", **pacing):
+        for counts, ids in zip(uses, encodings, strict=True):
+            np.add.at(counts, ids, 1)
+        has_words = has_words or bool(chunk.data.decode().strip())
     if not has_words:
         raise no_words()
     return uses.max(axis=0)

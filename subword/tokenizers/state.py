@@ -1,7 +1,5 @@
 """The part of a tokenizer that `add_words` or a setting can change, and what is built from it."""
 
-from __future__ import annotations
-
 import copy
 import os
 import threading

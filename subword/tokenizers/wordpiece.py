@@ -1,7 +1,5 @@
 """BERT's tokenizer: the longest known piece at each place, with `##` on all but the first."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self

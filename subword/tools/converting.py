@@ -20,8 +20,9 @@ from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.interop.exporting import tokenizer_folder
 from subword.tokenizers.loading import load
+from subword.vectors.parts import WORD_BLOCK
 from subword.vectors.table import blocks
-from subword.vectors.vectors import WORD_BLOCK, Vectors
+from subword.vectors.vectors import Vectors
 
 TOKENIZER_FORMATS = ("subword", "huggingface", "vocab.txt", "subword-nmt", "tiktoken")
 VECTOR_FORMATS = detect.FORMATS

@@ -1,7 +1,5 @@
 """How a tokenizer arrives at a word's tokens, a step at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby

@@ -5,8 +5,6 @@ of all that decides their bytes, so a later run finds those that it can keep and
 when every part is done are they moved into place, and the manifest written.
 """
 
-from __future__ import annotations
-
 import hashlib
 import re
 import secrets

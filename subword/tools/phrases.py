@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from subword._util.outputs import check_outputs
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
 from subword.corpus.counting import count_words
-from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
+from subword.corpus.reader import Corpus, CorpusLike, as_corpus
 from subword.corpus.to_ids import WordIndex
 from subword.errors import InputError, SettingError, no_words, warn
 from subword.ragged import Ragged
@@ -224,7 +225,9 @@ def train_phrases(
         usual = _usual_floor(score, int(counts.counts.sum()))
         floor = usual if min_frequency is None else min_frequency
         tokens = list(filter(_is_wordlike, counts.select(counts.counts >= floor).words))
-        lines = _number_words(text, WordIndex(tokens, splitting), thread_count(threads), progress)
+        lines = _number_words(
+            text, WordIndex(tokens, splitting), threads=threads, progress=progress
+        )
     learned = learn_merges(
         lines,
         np.ones(len(lines), np.int64),
@@ -252,19 +255,13 @@ def _usual_floor(score: str, words: int) -> int:
     return 2 if score == "frequency" else max(5, words // 200_000)
 
 
-def _number_words(corpus: Corpus, index: WordIndex, threads: int, progress: Progress) -> Ragged:
+def _number_words(corpus: Corpus, index: WordIndex, **pacing: Any) -> Ragged:
     """A row for each line, also where it runs over several chunks."""
-
-    def number(chunk: Chunk) -> tuple[Chunk, Ragged]:
-        return chunk, index.encode_lines(chunk)
-
     values, offsets, total = [], [np.zeros(1, np.int64)], 0
-    with stage(progress, "Numbering words", corpus.size) as report:
-        for chunk, lines in ordered_map(number, corpus.chunks(index.splitting.text_cut()), threads):
-            values.append(lines.values)
-            offsets.append(total + (lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]))
-            total += len(lines.values)
-            report(chunk.position)
+    for chunk, lines in index.encode_corpus(corpus, "Numbering words", **pacing):
+        values.append(lines.values)
+        offsets.append(total + (lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]))
+        total += len(lines.values)
     return Ragged(np.concatenate(values), np.concatenate(offsets))
 
 

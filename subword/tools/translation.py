@@ -1,7 +1,5 @@
 """The text that translation toolkits train on, as subword-nmt writes it: `tall@@ est`."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """Subword embeddings and the skip-gram model, for a training loop of one's own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Self
 

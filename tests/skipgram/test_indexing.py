@@ -25,7 +25,7 @@ class InSmallChunks(Corpus):
         super().__init__(source)
         self.chunk_size = size
 
-    def chunks(self, find_cut):
+    def chunks(self, find_cut, size=None, promptly=False):
         return super().chunks(find_cut, self.chunk_size)
 
 

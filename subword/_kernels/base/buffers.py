@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Memory that grows without the GIL, and the way to and from NumPy arrays."""
 
 import cython
@@ -25,9 +24,6 @@ class Buffer:
     def __dealloc__(self):
         free(self.octets)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def grow(self, needed: Py_ssize_t) -> cython.int:
         capacity: Py_ssize_t = max(needed, 2 * self.capacity)
         memory = realloc(self.octets, capacity * self.width + SLACK)
@@ -36,15 +32,11 @@ class Buffer:
         _point(self, memory, self.size, capacity)
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def swap(self, other: Buffer) -> cython.void:
         memory, size, capacity = self.octets, self.size, self.capacity
         _point(self, other.octets, other.size, other.capacity)
         _point(other, memory, size, capacity)
 
-    @cython.cfunc
     def to_array(self, dtype):
         array = np.empty(self.size, dtype)
         target = address(array, self.width)
@@ -65,8 +57,6 @@ def _point(
     buffer.size, buffer.capacity = size, capacity
 
 
-@cython.cfunc
-@cython.exceptval(check=True)
 def address(array, width: Py_ssize_t) -> cython.p_void:
     """Where a contiguous array's items are, for as long as the caller holds the array."""
     view = cython.declare(cython.Py_buffer)
@@ -78,7 +68,6 @@ def address(array, width: Py_ssize_t) -> cython.p_void:
     return memory
 
 
-@cython.cfunc
 def ints_of(values) -> Buffer:
     array = np.ascontiguousarray(values, np.int32)
     buffer = Buffer(4)
@@ -88,9 +77,6 @@ def ints_of(values) -> Buffer:
     return buffer
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
 def out_of_memory() -> cython.int:
     with cython.gil:
         raise MemoryError

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Whether a file lists just these tokens, told without making a string of any of its own.
 
 Each function knows only the usual layouts. Any other needs a closer look.

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Reads Python strings where they lie, so that threads can turn them into UTF-8 without the GIL."""
 
 import cython
@@ -40,9 +39,6 @@ class Texts:
         return len(self.strings)
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
 def append_utf8(target: Buffer, text: cython.pointer[cython.const[Text]]) -> cython.int:
     """Returns 0 if the text holds a lone surrogate, which UTF-8 can't hold, and otherwise 1."""
     reserve(target, text.length * min(text.width + 1, 4))

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Where spans end. Borders are found from ASCII alone, 64 bytes at a time, and only where a word
 must end whatever the other characters are."""
 
@@ -22,9 +21,6 @@ class BorderFinder:
     def __init__(self, rules: Rules):
         self.kind, self.isa = _NAMES.index(rules.borders), instruction_set()
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def find(
         self,
         text: Buffer,

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Joins the word counts of several threads, on threads.
 
 A run is some rows of one thread's counts: the words that were new to it in one chunk. The runs come
@@ -79,7 +78,6 @@ def _view(arrays: tuple) -> Run:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _choose_rows(run: Run, share: uint32_t, shares: uint32_t, rows: Buffer) -> cython.int:
     """Every thread reads every word here, so it goes by two bytes and a length, not by a hash."""
     rows.size = 0

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """The ways into the encode loop: one string, a batch of strings, UTF-8, and counting."""
 
 from __future__ import annotations
@@ -195,7 +194,6 @@ class Counter:
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(-1, check=False)
 def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint) -> cython.int:
     text = cython.declare(Text)
     worker.text.size = 0
@@ -214,7 +212,6 @@ def _encode_string(worker: SpanEncoder, string, allow_special: cython.bint) -> c
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _encode_alone(worker: SpanEncoder, kinds: cython.int) -> cython.int:
     if worker.pipeline.word.tracing:
         return worker.locate(kinds)

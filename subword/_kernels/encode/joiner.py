@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Joins the bytes that ids stand for, row by row."""
 
 import cython

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """The exact way from text to ids: added tokens, normalising, splitting, and then the model.
 
 It defines the result. The span cache in front of it only saves it from running twice.
@@ -61,9 +60,6 @@ class Pipeline:
         self.raw, self.stretch, self.prefixed = Letters(), Letters(), Letters()
         self.pieces = Buffer(8)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def encode_text(
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t, kinds: cython.int
     ) -> cython.int:
@@ -79,9 +75,6 @@ class Pipeline:
             start = match.end
         return _encode_stretch(self, start, self.raw.codes.size, kinds)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def encode_span(
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
     ) -> cython.int:
@@ -104,7 +97,6 @@ def split_words(rules: Rules, text) -> list:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _encode_stretch(
     pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t, kinds: cython.int
 ) -> cython.int:
@@ -124,7 +116,6 @@ def _encode_stretch(
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _encode_pieces(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
     if start == end:
         return 0
@@ -139,7 +130,6 @@ def _encode_pieces(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cy
 
 @cython.cfunc
 @cython.with_gil
-@cython.exceptval(-1, check=False)
 def _run_patterns(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
     text = PyUnicode_FromKindAndData(4, pipeline.stretch.codes.ints + start, end - start)
     first: Py_ssize_t
@@ -154,7 +144,6 @@ def _run_patterns(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cyt
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _encode_piece(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
     if not pipeline.rules.prefix_space or pipeline.stretch.codes.ints[start] == 0x20:
         return _encode_words(pipeline, pipeline.stretch, start, end, False)
@@ -169,7 +158,6 @@ def _encode_piece(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cyt
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _encode_words(
     pipeline: Pipeline, text: Letters, start: Py_ssize_t, end: Py_ssize_t, is_span: cython.bint
 ) -> cython.int:
@@ -192,7 +180,6 @@ def _encode_words(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _set_word(
     word: Cut, codes: cython.pointer[cython.const[int32_t]], length: Py_ssize_t
 ) -> cython.int:
@@ -209,7 +196,6 @@ def _set_word(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _cut_cached(pipeline: Pipeline, word: Cut) -> cython.int:
     first = word.ids.size
     if not pipeline.words.fetch(word.utf8.octets, word.utf8.size, word.ids):
@@ -220,7 +206,6 @@ def _cut_cached(pipeline: Pipeline, word: Cut) -> cython.int:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _trace_word(pipeline: Pipeline, origins: cython.pointer[int32_t]) -> cython.int:
     """Cut a word, and turn its tokens' places in the word into places in the given text."""
     utf8, length = pipeline.word.utf8.octets, pipeline.word.utf8.size
@@ -250,7 +235,6 @@ def _trace_word(pipeline: Pipeline, origins: cython.pointer[int32_t]) -> cython.
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _emit_match(pipeline: Pipeline, text: Letters, match: Match) -> cython.int:
     origins = text.origins.ints
     emit(pipeline.word, match.id, origins[match.start], origins[match.end - 1] + 1)
@@ -260,15 +244,11 @@ def _emit_match(pipeline: Pipeline, text: Letters, match: Match) -> cython.int:
     return 0
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
 def check_length(length: Py_ssize_t) -> cython.int:
     return _refuse_length() if length > MAX_CHARACTERS else 0
 
 
 @cython.cfunc
 @cython.with_gil
-@cython.exceptval(-1, check=False)
 def _refuse_length() -> cython.int:
     raise InputError("a text of 512 MiB or more can't be encoded in one piece; split it into lines")

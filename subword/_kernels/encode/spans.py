@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """The fast encode loop: cut a text into spans, and take each span's ids from a cache.
 
 A span is a stretch of bytes that the exact pipeline would encode the same way on its own. Most
@@ -46,9 +45,6 @@ class SpanEncoder:
         # Where blanks only separate, " word" and "word" can share a slot.
         self.is_blank[0x20] = self.is_blank[0x0A] = self.borders.kind <= BLANKS_AND_PUNCTUATION
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def encode(self, kinds: cython.int) -> cython.int:
         """`kinds` are the kinds of added token to look for."""
         if self.pipeline.word.tracing or self.pipeline.word.dropout or not self.takes(0, kinds):
@@ -70,9 +66,6 @@ class SpanEncoder:
             remember(self.pipeline.word, self.cache, self.text.octets, self.text.size, first)
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def takes(self, start: Py_ssize_t, kinds: cython.int) -> cython.bint:
         """Whether spans can serve for the text from `start`: no added token may lie across them."""
         text, length = self.text.octets + start, self.text.size - start
@@ -87,9 +80,6 @@ class SpanEncoder:
             self.pipeline.rules.raw_tokens.may_occur(text, length, kinds)
         )
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def encode_several(self, ends: cython.pointer[int64_t]) -> cython.int:
         """For texts that it `takes`, which lie end to end so that short ones fill a window too.
 
@@ -112,9 +102,6 @@ class SpanEncoder:
             start += WINDOW
         return count
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def finish(self, ends: cython.pointer[int64_t], rows: Py_ssize_t) -> cython.int:
         """Finish the words that were put off, close their gaps, and move the rows' ends to suit."""
         if not self.pipeline.word.gaps_end:
@@ -128,9 +115,6 @@ class SpanEncoder:
         self.ids.size, self.pipeline.word.gaps_end = kept, 0
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def locate(self, kinds: cython.int) -> cython.int:
         """As `encode` does while tracing, except that the sources have no word numbers."""
         if self.pipeline.rules.prefix_space or not self.takes(0, kinds):
@@ -182,7 +166,6 @@ def _find_entries(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
     _find_entries(encoder, encoder.cache, count, True)
     bounds, keys, entries = encoder.bounds, encoder.keys, encoder.entries
@@ -210,7 +193,6 @@ def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _encode_slowly(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) -> cython.int:
     """For a span that is long, has many ids, or was new when this window began."""
     start = encoder.bounds[span] + encoder.is_blank[encoder.text.octets[encoder.bounds[span]]]
@@ -233,7 +215,6 @@ def _encode_slowly(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) ->
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _locate_span(
     encoder: SpanEncoder, span: cython.pointer[uint8_t], length: Py_ssize_t, origin: int32_t
 ) -> Py_ssize_t:

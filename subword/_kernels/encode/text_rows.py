@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Takes a batch through the encode loop, and keeps where each row of ids ends."""
 
 import cython
@@ -46,7 +45,6 @@ class Rows:
         )
         worker.text.size = 0
 
-    @cython.cfunc
     def add_texts(self, texts: Texts, first: Py_ssize_t, last: Py_ssize_t):
         text = cython.declare(Text)
         row = first
@@ -61,7 +59,6 @@ class Rows:
         if row < last:
             check_text(f"texts[{row}]" if len(texts) > 1 else "text", texts.strings[row])
 
-    @cython.cfunc
     def add_utf8(self, data: bytes, ends: list, by_line: cython.bint):
         """A row for each text, or for each of its lines. A final LF begins no new line."""
         bounds, size = Buffer(8), len(data)
@@ -85,9 +82,6 @@ class Rows:
                         break
             self.flush()
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def add(self, text: cython.pointer[Text]) -> cython.int:
         """Returns 0, having added nothing, for a text with a lone surrogate."""
         start = self.worker.text.size
@@ -114,9 +108,6 @@ class Rows:
         self.worker.text.size = 0
         return 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def flush(self) -> cython.int:
         """Encode the rows that were gathered, whose offsets are until now places in the text."""
         push_long(self.offsets, INT64_MAX)

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """From counted words to what the merge trainer starts with. Words are rows of UTF-8."""
 
 import cython

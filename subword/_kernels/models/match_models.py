@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Models that take the longest known piece at each place, by walking a trie."""
 
 import cython

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Merges many short words side by side, a step of each at a time.
 
 Within a word, each merge waits for the ranks that the one before it looked up, and those are
@@ -30,9 +29,6 @@ Question = cython.struct(
 class Lanes:
     """The words that wait to be merged."""
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def add(self, first: Py_ssize_t, count: Py_ssize_t) -> cython.pointer[Lane]:
         """The caller sets the key of each pair. It also puts a GAP after the word's symbols, which
         merges with nothing and stands for both of the word's ends."""
@@ -47,9 +43,6 @@ class Lanes:
         lane.previous[0] = count
         return lane
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def merge(self, merges: MergeRanks, ids: cython.pointer[int32_t]) -> cython.void:
         """Merge each word where it lies. A symbol that joins the one before it leaves a GAP."""
         active = cython.declare(cython.pointer[Lane][LANES])

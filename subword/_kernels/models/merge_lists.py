@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """A model's merges on their way from a file to ids. A large model has 200,000 of them, and making
 Python strings of their halves would take longer than all the rest of loading."""
 
@@ -118,7 +117,6 @@ def _table_of(tokens: tuple) -> WordTable:
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(-1, check=False)
 def _append(target: Buffer, token) -> cython.int:
     """Returns 0, having added nothing, for what is not text."""
     if not PyUnicode_Check(token):

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """BPE in merge order: of a word's adjacent pairs, merge the one of lowest rank, leftmost first."""
 
 import cython
@@ -235,7 +234,6 @@ def _put_off(word: Cut, count: Py_ssize_t) -> cython.pointer[Lane]:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _trace_merged(word: Cut) -> cython.int:
     """Emit the word that has just been merged anew, with its tokens' places and without gaps."""
     symbols, count = symbols_of(word), word.symbols.size
@@ -251,7 +249,6 @@ def _trace_merged(word: Cut) -> cython.int:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _push(heap: Buffer, key: int64_t) -> cython.int:
     place = heap.size
     push_long(heap, key)

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """The rank of each merge, in a table small enough to stay near the processor."""
 
 import os

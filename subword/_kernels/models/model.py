@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """What the encode loop asks of a model: cut one word into ids."""
 
 import cython
@@ -26,17 +25,11 @@ class Model:
     def new_waiting(self):
         """Where one thread keeps the words that it puts off, in a model that does so."""
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def cut(self, word: Cut) -> cython.int:
         """`emit` each token of a word, which is never empty, or put that off until `finish`."""
         with cython.gil:
             raise NotImplementedError
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def finish(self, word: Cut) -> cython.int:
         """Finish the words that are waiting, and store the notes. No id changes its place."""
         return 0

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """The character n-grams of `<word>`, by start and then by length."""
 
 import cython
@@ -124,7 +123,6 @@ def count_ngrams(
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _count(
     table: WordTable, wrapped: Buffer, start: int64_t, end: int64_t, uses: Buffer, amount: int64_t
 ) -> cython.int:
@@ -137,7 +135,6 @@ def _count(
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _start_word(uses: Buffer, rows: Py_ssize_t) -> cython.int:
     """`uses` holds the current word's number, then for each row the last word that used it."""
     missing = rows + 1 - uses.size
@@ -160,7 +157,6 @@ def _is_first_use(uses: Buffer, row: Py_ssize_t) -> cython.bint:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _wrap(
     word: cython.pointer[uint8_t], length: Py_ssize_t, wrapped: Buffer, bounds: Buffer
 ) -> Py_ssize_t:
@@ -179,7 +175,6 @@ def _wrap(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _emit_run(word: Cut, id: int32_t, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
     """The brackets cover no characters of the text."""
     return emit(word, id, max(start - 1, 0), min(end - 1, word.length))

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """What caches are to remember, once the model has finished the words that it put off."""
 
 import cython
@@ -18,9 +17,6 @@ class Notes:
     def __cinit__(self):
         self.entries, self.text, self.closed = Buffer(cython.sizeof(Note)), Buffer(1), Buffer(4)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def add(
         self,
         cache: Cache,
@@ -41,9 +37,6 @@ class Notes:
         self.text.size += length
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def store(self, ids: Buffer) -> cython.int:
         text = self.text.octets
         for number in range(self.entries.size):

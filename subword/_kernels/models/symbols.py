@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """A word as a BPE's symbols: how it is first spelled, and how what remains is emitted."""
 
 import cython
@@ -40,9 +39,6 @@ class Alphabet:
         self.unk_id = -1 if unk_id is None else unk_id
         self.fuse_unknown, self.drop_unknown = fuse_unknown, drop_unknown
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def spell(self, word: Cut) -> cython.int:
         word.symbols.size = 0
         place: Py_ssize_t = -1
@@ -67,9 +63,6 @@ class Alphabet:
             add_symbol(word, self.marker_id, word.length, word.length)
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def spell_unknown(self, word: Cut, place: Py_ssize_t) -> cython.int:
         utf8 = cython.declare(uint8_t[4])
         last = symbols_of(word) + word.symbols.size - 1
@@ -120,9 +113,6 @@ def _spelled_width(byte: uint8_t) -> Py_ssize_t:
     return 1 if 0x21 <= byte <= 0x7E else 2
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
 def emit_symbols(word: Cut) -> cython.int:
     symbols = symbols_of(word)
     place: Py_ssize_t = 0
@@ -132,9 +122,6 @@ def emit_symbols(word: Cut) -> cython.int:
     return 0
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
 def emit_whole(word: Cut, words: WordTable) -> cython.int:
     """Returns whether the word is in the table."""
     row = words.find(word.utf8.octets, word.utf8.size) if words.values.size else -1
@@ -145,7 +132,6 @@ def emit_whole(word: Cut, words: WordTable) -> cython.int:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _refuse(code: int32_t) -> cython.int:
     with cython.gil:
         raise InputError(

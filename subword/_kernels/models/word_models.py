@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Models for which every word is one id."""
 
 import cython
@@ -6,7 +5,6 @@ from cython.cimports.subword._kernels.models.model import Cut, Model, emit
 from cython.cimports.subword._kernels.tables.word_table import WordTable
 
 
-@cython.final
 @cython.cclass
 class WordLookup(Model):
     """A word's value in the table, or -1."""
@@ -26,13 +24,8 @@ class WordLookup(Model):
 
 @cython.final
 @cython.cclass
-class WordCollector(Model):
+class WordCollector(WordLookup):
     """A word's row in the table, which grows. Unlike other models it serves only one thread."""
-
-    table: WordTable
-
-    def __init__(self, table: WordTable):
-        self.table = table
 
     @cython.cfunc
     @cython.nogil

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """A bounded memory of the ids that pieces of text gave. It grows, and when full starts afresh.
 
 A Cache is one thread's way into a table. A full table is replaced, and lives on until the last
@@ -35,15 +34,12 @@ class Cache:
             memset(self.kept_bytes + length, 0xFF, length)
         self.catch_up()
 
-    @cython.cfunc
     def share(self) -> Cache:
         """The same memory, for another thread."""
         other = Cache(self.max_slots, self.latest)
         other.seed = self.seed
         return other
 
-    @cython.cfunc
-    @cython.exceptval(-1, check=False)
     def catch_up(self) -> cython.int:
         """Move to the newest table."""
         table: CacheTable = self.latest[0]
@@ -53,9 +49,6 @@ class Cache:
             self.moves += 1
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def fetch(
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t, ids: Buffer
     ) -> cython.int:
@@ -68,9 +61,6 @@ class Cache:
         copy_ids(entry, ids)
         return 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def store(
         self,
         text: cython.pointer[cython.const[uint8_t]],
@@ -149,7 +139,6 @@ def _has_room(cache: Cache, units: uint64_t) -> cython.bint:
 
 @cython.cfunc
 @cython.with_gil
-@cython.exceptval(-1, check=False)
 def _leave_full_table(cache: Cache) -> cython.int:
     if cache.table is cache.latest[0]:
         capacity: Py_ssize_t = cache.mask + 1

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """The memory behind a cache: entries in the order in which they came, and slots to find them by.
 
 Common words come early, so their entries lie together on a few pages. Spread over a hash table,
@@ -43,9 +42,6 @@ class CacheTable:
         free_pages(self.slots, 4 * (self.mask + 1))
         free_pages(self.entries, (self.unit_limit + SLACK) * cython.sizeof(Entry))
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def copy_from(self, smaller: CacheTable, seed: Key) -> cython.void:
         """Fill a new table. Others may still be writing to the smaller one."""
         unit_mask: uint32_t = (1 << UNIT_BITS) - 1

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """A flat hash table from two numbers to two numbers, for Unicode's mappings and alphabets."""
 
 import os
@@ -31,8 +30,6 @@ class PairTable:
             table.put(left.ints[row], right.ints[row], first.ints[row], second.ints[row])
         return table
 
-    @cython.cfunc
-    @cython.exceptval(-1, check=False)
     def resize(self, size: Py_ssize_t) -> cython.int:
         bits: cython.int = 4
         while (cython.cast(Py_ssize_t, 1) << bits) < 3 * size:
@@ -51,8 +48,6 @@ class PairTable:
         free_pages(old, old_capacity * cython.sizeof(Entry))
         return 0
 
-    @cython.cfunc
-    @cython.exceptval(check=True)
     def put(
         self, left: int32_t, right: int32_t, first: int32_t, second: int32_t
     ) -> cython.pointer[Entry]:

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """A trie in a flat hash table.
 
 A node lies where the hash of its whole path puts it. So a walk knows where to look for each next
@@ -37,8 +36,6 @@ class Trie:
     def __dealloc__(self):
         free_pages(self.nodes, (self.mask + 1) * cython.sizeof(Node))
 
-    @cython.cfunc
-    @cython.exceptval(-1, check=False)
     def fill(self, texts: list, ids: list, ends_words: list) -> cython.int:
         """Returns 0 if the table is too small."""
         for row in range(len(texts)):
@@ -49,7 +46,6 @@ class Trie:
             node.id = ids[row]
         return 1
 
-    @cython.cfunc
     def add_path(self, text: str, ends_word: cython.bint) -> Walk:
         walk: Walk = self.root
         character: cython.Py_UCS4

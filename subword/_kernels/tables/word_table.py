@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Distinct byte strings in the order in which they came, each with a count or an id."""
 
 import os
@@ -70,9 +69,6 @@ class WordTable:
             self.values.to_array(np.int64),
         )
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def resize(self, size: Py_ssize_t) -> cython.int:
         bits: cython.int = 6
         while (cython.cast(Py_ssize_t, 1) << bits) < 2 * size:
@@ -92,17 +88,11 @@ class WordTable:
         self.slots, self.mask, self.shift = slots, capacity - 1, 64 - bits
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def find(self, word: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t) -> Py_ssize_t:
         """The word's row, or -1."""
         slot = _slot_for(self, word, length, hash_bytes(word, length, self.seed))
         return cython.cast(Py_ssize_t, cython.cast(uint32_t, slot[0])) - 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def intern(self, word: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t) -> Py_ssize_t:
         """The word's row, which is appended with the value 0 if the word is new."""
         hashed = hash_bytes(word, length, self.seed)

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Finds special and added tokens in a text: the leftmost, and then the longest."""
 
 import cython
@@ -40,9 +39,6 @@ class TokenFinder:
                 self.second_bytes[second] |= own_kind
         self.only_first_byte = first_bytes.pop() if len(first_bytes) == 1 else -1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def may_occur(
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t, kinds: cython.int
     ) -> cython.bint:
@@ -59,9 +55,6 @@ class TokenFinder:
             place += 1
         return False
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def find(
         self, text: Buffer, start: Py_ssize_t, kinds: cython.int, match: cython.pointer[Match]
     ) -> cython.bint:

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Unicode normal forms, and BERT's cleaning, accent stripping and lowercasing.
 
 Each character keeps its origin: the place in the given text of the character that it came from.
@@ -41,9 +40,6 @@ class Letters:
         self.codes, self.origins = Buffer(4), Buffer(4)
         self.next_codes, self.next_origins, self.sort_keys = Buffer(4), Buffer(4), Buffer(8)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def read_utf8(
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
     ) -> cython.int:
@@ -58,9 +54,6 @@ class Letters:
         self.codes.size = self.origins.size = count
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def copy(self, source: Letters, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
         _clear(self.codes, self.origins, end - start + 1)
         memcpy(self.codes.ints, source.codes.ints + start, 4 * (end - start))
@@ -94,24 +87,15 @@ class Normalizer:
         self.apply(letters)
         return PyUnicode_FromKindAndData(4, letters.codes.ints, letters.codes.size)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def apply(self, text: Letters) -> cython.int:
         return self.run(text, _present(self, text)) if self.touched else 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def run(self, text: Letters, present: cython.int) -> cython.int:
         """Each step runs only if the text holds a character that it could change."""
         if present & self.triggers:
             present = self.change(text, present)
         return self.later.run(text, present) if present and self.later is not None else 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def change(self, text: Letters, present: cython.int) -> cython.int:
         """Returns at least the flags that are present afterwards."""
         return present
@@ -184,8 +168,6 @@ class StripAccents(NormalForm):
         super().__init__("NFD", later, kind.ACCENT)
 
 
-@cython.cfunc
-@cython.exceptval(check=True)
 def character_flags() -> cython.pointer[cython.const[uint16_t]]:
     return cython.cast(cython.pointer[uint16_t], address(_FLAGS, 2))
 
@@ -218,7 +200,6 @@ def _compositions():
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _clear(codes: Buffer, origins: Buffer, room: Py_ssize_t) -> cython.int:
     codes.size = origins.size = 0
     reserve(codes, room)
@@ -228,7 +209,6 @@ def _clear(codes: Buffer, origins: Buffer, room: Py_ssize_t) -> cython.int:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _put(text: Letters, code: int32_t, origin: int32_t) -> cython.int:
     push(text.next_codes, code)
     return push(text.next_origins, origin)
@@ -254,7 +234,6 @@ def _present(normalizer: Normalizer, text: Letters) -> cython.int:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _clean(normalizer: Normalizer, text: Letters) -> cython.int:
     _clear(text.next_codes, text.next_origins, text.codes.size)
     for place in range(text.codes.size):
@@ -272,7 +251,6 @@ def _clean(normalizer: Normalizer, text: Letters) -> cython.int:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _lower(normalizer: Lowercase, text: Letters) -> cython.int:
     _clear(text.next_codes, text.next_origins, text.codes.size)
     for place in range(text.codes.size):
@@ -289,7 +267,6 @@ def _lower(normalizer: Lowercase, text: Letters) -> cython.int:
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _decompose(
     normalizer: NormalForm, text: Letters, mappings: Mappings, flag: cython.int
 ) -> cython.int:
@@ -322,7 +299,6 @@ def _decompose(
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _sort_marks(
     normalizer: NormalForm, marks: cython.pointer[int32_t], count: Py_ssize_t, keys: Buffer
 ) -> cython.int:
@@ -393,7 +369,6 @@ def _composition(normalizer: NormalForm, first: int32_t, second: int32_t) -> int
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
 def _deal_origins(normalizer: Normalizer, text: Letters, dropped: cython.int) -> cython.int:
     """Finish a decomposition, without the characters flagged `dropped`. Returns `_present`."""
     count = text.next_codes.size

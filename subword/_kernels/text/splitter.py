@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """The exact rules for where words end, over code points."""
 
 import cython
@@ -10,9 +9,6 @@ from cython.cimports.subword._kernels.text import characters as kind
 RULES = ("whitespace", "fasttext", "spaces", "bert", "gpt2", "cl100k", "o200k", "none")
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def next_word(text: cython.pointer[Cursor], rule: Rule) -> cython.bint:
     """Move `start` and `end` to the word after `end`, if there is one."""
     start = text.end

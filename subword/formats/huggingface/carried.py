@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from subword._util.files import read_text
-from subword.formats.huggingface.hub import CARRIED_FILES
-from subword.formats.huggingface.record import Json, Record
-from subword.formats.huggingface.tokenizer_json import ids_by_token, model_tokens
+
+from .hub import CARRIED_FILES
+from .record import Json, Record
+from .tokenizer_json import ids_by_token, model_tokens
 
 # A user may assign these, and then they win over tokenizer.json's truncation and padding.
 _ASSIGNABLE = ("max_length", "padding_side", "truncation_side")

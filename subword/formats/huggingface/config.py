@@ -9,26 +9,15 @@ from typing import Any
 
 from subword._util.checks import MAX_INT32, check_bool
 from subword._util.documents import read_json
-from subword.formats.huggingface.carried import carried_settings, carry, read_files
-from subword.formats.huggingface.record import (
-    Json,
-    MergeModel,
-    Record,
-    Unsupported,
-    WordPieceModel,
-    cannot_write,
-    reading,
-)
-from subword.formats.huggingface.template import bert_template, roberta_template
-from subword.formats.huggingface.tokenizer_json import (
-    read_added_token,
-    with_added_tokens,
-    write_added_token,
-)
 from subword.text.added_tokens import AddedToken
 from subword.text.normalizing import CLEAN, IDEOGRAPHS, STRIP_ACCENTS, SWITCHES, steps_for
 from subword.text.splitting import Splitting
 from subword.text.template import Template
+
+from .carried import carried_settings, carry, read_files
+from .record import Json, MergeModel, Record, Unsupported, WordPieceModel, cannot_write, reading
+from .template import bert_template, roberta_template
+from .tokenizer_json import read_added_token, with_added_tokens, write_added_token
 
 #: Where we keep what the format has no place for. transformers passes it by.
 OWN_KEY = "subword"

@@ -8,10 +8,11 @@ from subword._kernels.base.listings import is_json_of, is_lines_of
 from subword._util.documents import read_json
 from subword._util.files import file_errors
 from subword.errors import FormatError
-from subword.formats.huggingface.record import Json, Record, WordPieceModel, reading
-from subword.formats.huggingface.tokenizer_json import ids_by_token
-from subword.formats.huggingface.vocab_txt import read_merges_txt, read_vocab_txt
 from subword.vocab import is_slot_name
+
+from .record import Json, Record, WordPieceModel, reading
+from .tokenizer_json import ids_by_token
+from .vocab_txt import read_merges_txt, read_vocab_txt
 
 
 def check_copies(main: Path, section: Json, record: Record) -> None:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from subword.formats.huggingface.record import (
+from subword.text.added_tokens import AddedToken
+
+from .record import (
     SEPARATE_MARKER,
     Json,
     MergeModel,
@@ -16,8 +18,7 @@ from subword.formats.huggingface.record import (
     options_of,
     replace_step,
 )
-from subword.formats.huggingface.splitting import byte_level_step
-from subword.text.added_tokens import AddedToken
+from .splitting import byte_level_step
 
 
 def write_decoder(record: Record) -> Json | None:

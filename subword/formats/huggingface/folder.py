@@ -9,8 +9,12 @@ from pathlib import Path
 
 from subword._util.documents import format_json, inconsistencies, read_json
 from subword.errors import FormatError, MissingFileError, SettingError, warn
-from subword.formats.huggingface.carried import carried_files, carried_sections
-from subword.formats.huggingface.config import (
+from subword.text.normalizing import CLEAN, IDEOGRAPHS, LOWERCASE, STRIP_ACCENTS, Step
+from subword.text.splitting import Splitting
+from subword.text.template import Template
+
+from .carried import carried_files, carried_sections
+from .config import (
     GENERIC_CLASS,
     Config,
     apply_config,
@@ -19,17 +23,10 @@ from subword.formats.huggingface.config import (
     write_config,
     write_roles,
 )
-from subword.formats.huggingface.copies import check_copies
-from subword.formats.huggingface.hub import TOKENIZER_FILES
-from subword.formats.huggingface.record import (
-    Json,
-    MergeModel,
-    Record,
-    Unsupported,
-    WordPieceModel,
-    reading,
-)
-from subword.formats.huggingface.tokenizer_json import (
+from .copies import check_copies
+from .hub import TOKENIZER_FILES
+from .record import Json, MergeModel, Record, Unsupported, WordPieceModel, reading
+from .tokenizer_json import (
     ids_by_token,
     model_tokens,
     read_document,
@@ -37,10 +34,7 @@ from subword.formats.huggingface.tokenizer_json import (
     tokens_by_id,
     write_document,
 )
-from subword.formats.huggingface.vocab_txt import format_vocab_txt, read_merges_txt, read_vocab_txt
-from subword.text.normalizing import CLEAN, IDEOGRAPHS, LOWERCASE, STRIP_ACCENTS, Step
-from subword.text.splitting import Splitting
-from subword.text.template import Template
+from .vocab_txt import format_vocab_txt, read_merges_txt, read_vocab_txt
 
 # The two files of a byte-level model, as Hugging Face and as GPT-2's release name them.
 _PAIRED_FILES = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))

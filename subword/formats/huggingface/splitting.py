@@ -8,8 +8,12 @@ from typing import Any
 import numpy as np
 
 from subword._util import unicode
-from subword.formats.huggingface.patterns import from_oniguruma, to_oniguruma
-from subword.formats.huggingface.record import (
+from subword.text.normalizing import FORMS, LOWERCASE, SWITCHES, Step, steps_for
+from subword.text.split_patterns import SplitPattern
+from subword.text.splitting import Splitting
+
+from .patterns import from_oniguruma, to_oniguruma
+from .record import (
     SEPARATE_MARKER,
     Json,
     Unsupported,
@@ -19,9 +23,6 @@ from subword.formats.huggingface.record import (
     options_of,
     replace_step,
 )
-from subword.text.normalizing import FORMS, LOWERCASE, SWITCHES, Step, steps_for
-from subword.text.split_patterns import SplitPattern
-from subword.text.splitting import Splitting
 
 #: Each may compile a pattern. Published models have a handful.
 MAX_STEPS = 32

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from subword.formats.huggingface.record import Json, Unsupported, flatten, in_sequence, options_of
-from subword.formats.huggingface.splitting import byte_level_step
 from subword.text.template import Part, Template
+
+from .record import Json, Unsupported, flatten, in_sequence, options_of
+from .splitting import byte_level_step
 
 #: A template may repeat a token, so without a limit a small file could make a huge one.
 MAX_IDS = 64

@@ -6,19 +6,12 @@ from typing import Any
 
 from subword._kernels.base.listings import tokens_in_order
 from subword._kernels.models.merge_lists import MergeList
-from subword.formats.huggingface.decoder import read_decoder, write_decoder
-from subword.formats.huggingface.record import (
-    Json,
-    MergeModel,
-    Record,
-    Unsupported,
-    WordPieceModel,
-    cannot_write,
-    options_of,
-)
-from subword.formats.huggingface.splitting import read_splitting, write_splitting
-from subword.formats.huggingface.template import read_template, write_template
 from subword.text.added_tokens import AddedToken
+
+from .decoder import read_decoder, write_decoder
+from .record import Json, MergeModel, Record, Unsupported, WordPieceModel, cannot_write, options_of
+from .splitting import read_splitting, write_splitting
+from .template import read_template, write_template
 
 #: How many ids may have no token. A small file must not make us allocate a large table.
 MAX_GAPS = 2**20

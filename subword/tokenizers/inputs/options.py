@@ -1,7 +1,6 @@
 """The options of calling a tokenizer, under the names that transformers has for them."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,34 +14,11 @@ _PADDINGS = (False, True, "do_not_pad", "longest", "max_length")
 _SIDES = (None, "left", "right")
 
 
-@dataclass(frozen=True, kw_only=True)
-class InputOptions:
-    """`Tokenizer.__call__` has their defaults and meanings."""
+class InputOptions(SimpleNamespace):
+    """`Tokenizer.__call__` has their names, defaults and meanings."""
 
-    add_special_tokens: bool
-    allow_special: bool | Collection[str] | None
-    is_split_into_words: bool
-    padding: bool | str
-    padding_side: str | None
-    pad_to_multiple_of: int | None
-    pad_token: str | None
-    truncation: bool | str | None
-    truncation_side: str | None
-    max_length: int | None
-    stride: int
-    return_tensors: str | None
-    return_attention_mask: bool | None
-    return_token_type_ids: bool | None
-    return_special_tokens_mask: bool
-    return_offsets_mapping: bool
-    return_word_ids: bool
-    return_overflowing_tokens: bool
-    return_length: bool
-    dropout: float
-    seed: int | None
-    threads: int | None
-
-    def __post_init__(self) -> None:
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
         check_choice("padding", self.padding, _PADDINGS)
         check_choice(
             "truncation", self.truncation, (None, False, True, "do_not_truncate", *TRUNCATIONS)

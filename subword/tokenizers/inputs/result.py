@@ -1,7 +1,5 @@
 """What calling a tokenizer returns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Training options. Each is declared, given its default and checked in one place."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

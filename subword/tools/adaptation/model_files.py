@@ -1,7 +1,5 @@
 """Which of a pretrained model's files go into a changed copy, and whether they are all there."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

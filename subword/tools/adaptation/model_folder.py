@@ -1,7 +1,5 @@
 """Writes a pretrained model again, with the words that were added to its tokenizer."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 import shutil

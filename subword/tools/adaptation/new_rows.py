@@ -1,7 +1,5 @@
 """Gives each new token a row in a model's weights: the mean of the rows of its old pieces."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence

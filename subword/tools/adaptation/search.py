@@ -5,8 +5,6 @@ knows its longest match and how many tokens its word needs from there on. So wha
 or costs, in every word that holds it, is a sum over the places where it occurs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
 

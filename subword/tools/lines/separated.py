@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -51,13 +52,9 @@ class SeparatedLines:
                 yield joined
                 report(chunk.position)
 
-    def decode(
-        self, corpus: Corpus, *, progress: Progress = False, promptly: bool = False
-    ) -> Iterator[bytes]:
-        with stage(progress, "Decoding", corpus.size) as report:
-            for chunk in corpus.chunks(line_cut, promptly=promptly):
-                yield self._segmenter.restore("\n".join([*_lines_of(chunk), ""])).encode()
-                report(chunk.position)
+    def decode(self, corpus: Corpus, **pacing: Any) -> Iterator[bytes]:
+        for _, lines in corpus.map(_lines_of, line_cut, "Decoding", **pacing):
+            yield self._segmenter.restore("\n".join([*lines, ""])).encode()
 
     def _encode_chunk(self, chunk: Chunk, dropout: float, seed: int) -> bytes:
         segmenter, tokenizer, texts = self._segmenter, self._tokenizer, _lines_of(chunk)

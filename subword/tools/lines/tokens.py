@@ -89,36 +89,26 @@ class TokenLines:
                 report(chunk.position)
 
     def decode(
-        self,
-        corpus: Corpus,
-        *,
-        skip_special_tokens: bool = False,
-        threads: int | None = None,
-        progress: Progress = False,
-        promptly: bool = False,
+        self, corpus: Corpus, *, skip_special_tokens: bool = False, **pacing: Any
     ) -> Iterator[bytes]:
         """The decoded lines, in blocks."""
         if self._hashed and not self._ids:
             raise SettingError("hashed n-grams can be decoded from their ids only; give --ids")
-        threads = thread_count(threads)
 
-        def items() -> Iterator[tuple[Chunk, str, int]]:
-            files = [corpus.of_sources([source]) for source in corpus.sources]
-            for file in files or [corpus]:
-                for chunk, row in _numbered(file.chunks(line_cut, promptly=promptly)):
-                    yield chunk, file.name, row
-
-        def decode(item: tuple[Chunk, str, int]) -> tuple[int, bytes]:
-            rows = self._read(*item)
+        def decode(chunk: Chunk) -> tuple[int, bytes | str]:
+            rows = self._read(chunk)
+            if isinstance(rows, tuple):
+                return rows
             texts = self._tokenizer.decode_batch(rows, skip_special_tokens=skip_special_tokens)
-            return len(item[0].data), "\n".join([*texts, ""]).encode()
+            return len(rows), "\n".join([*texts, ""]).encode()
 
-        done = 0
-        with stage(progress, "Decoding", corpus.size) as report:
-            for length, block in ordered_map(decode, items(), 1 if promptly else threads):
+        for file in corpus.files():
+            done = 0
+            for _, (rows, block) in file.map(decode, line_cut, "Decoding", **pacing):
+                if isinstance(block, str):
+                    raise self._unknown(block[:60], f"{file.name}, line {done + rows + 1}")
                 yield block
-                done += length
-                report(done)
+                done += rows
 
     def write(self, rows: Ragged) -> bytes:
         """A line for each row of ids, all of which must be in the vocabulary."""
@@ -133,7 +123,8 @@ class TokenLines:
         rows = tokenizer.encode_chunk(chunk, first_row=first_row, **options)
         return _joined(map(str, row) for row in rows.tolist()) if self._hashed else self.write(rows)
 
-    def _read(self, chunk: Chunk, name: str, first_row: int) -> Ragged:
+    def _read(self, chunk: Chunk) -> Ragged | tuple[int, str]:
+        """The ids, or else the row and the text of the first word that is none."""
         data = chunk.data
         if not chunk.is_plain:
             data = _joined([text.replace("\n", " ")] for text in chunk.texts())
@@ -148,8 +139,7 @@ class TokenLines:
         if rows.values.min(initial=0) < 0:
             at = int(rows.values.argmin())
             row = int(np.searchsorted(rows.offsets, at, side="right")) - 1
-            word = re.findall(b"[^ \r\n]+", data)[at].decode()
-            raise self._unknown(word[:60], f"{name}, line {first_row + row + 1}")
+            return row, re.findall(b"[^ \r\n]+", data)[at].decode()
         return rows
 
     def _number(self, word: bytes) -> int:
@@ -219,13 +209,7 @@ class PassingLines(TokenLines):
     """Such a piece has no id of its own, so it can't go by way of ids."""
 
     def decode(
-        self,
-        corpus: Corpus,
-        *,
-        skip_special_tokens: bool = False,
-        threads: int | None = None,
-        progress: Progress = False,
-        promptly: bool = False,
+        self, corpus: Corpus, *, skip_special_tokens: bool = False, **pacing: Any
     ) -> Iterator[bytes]:
         vocab, spelling = self._tokenizer.vocab, self._tokenizer.marked_pieces().spelling
         texts = {written: spelling.read(token) for token, written in self._written.items()}
@@ -236,10 +220,8 @@ class PassingLines(TokenLines):
             pieces = (texts.get(token) or spelling.read(token) for token in line.split(" "))
             return "".join(text + " " * ends_word for text, ends_word in pieces).removesuffix(" ")
 
-        with stage(progress, "Decoding", corpus.size) as report:
-            for chunk in corpus.chunks(line_cut, promptly=promptly):
-                yield "".join(decode_line(line) + "\n" for line in chunk.texts()).encode()
-                report(chunk.position)
+        for _, texts_read in corpus.map(Chunk.texts, line_cut, "Decoding", **pacing):
+            yield "".join(decode_line(line) + "\n" for line in texts_read).encode()
 
     def _encode_chunk(self, chunk: Chunk, first_row: int, **options: Any) -> bytes:
         rows = self._tokenizer.encode_chunk(chunk, first_row=first_row, **options)

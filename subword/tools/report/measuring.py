@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from subword._util.checks import check_int, check_texts
-from subword._util.progress import Progress, stage
+from subword._util.progress import Progress
 from subword._util.threads import ordered_map, thread_count
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
@@ -134,7 +134,7 @@ def stats(
     threads = thread_count(threads)
     whole, reports = as_corpus(corpus, encoding=encoding, field=field), []
     usable = [_usable_ids(model) for model in models]
-    for part in [whole.of_sources([source]) for source in whole.sources] or [whole]:
+    for part in whole.files():
         with part.rereadable() as text:
             file = _File(text, top, threads, progress)
             first, *others = map(file.measure, models, labels, usable)
@@ -155,7 +155,8 @@ class _File:
         if corpus.size is not None and corpus.size < _SMALL_FILE:
             # Starting threads, or drawing a bar, would take longer than the work.
             threads, progress = 1, callable(progress) and progress
-        self._corpus, self._top, self._threads, self._progress = corpus, top, threads, progress
+        self._corpus, self._top, self._threads = corpus, top, threads
+        self._pacing: dict[str, Any] = {"threads": threads, "progress": progress}
         self._words = count_words(corpus, Splitting(), threads=threads, progress=progress)
         self._frequent = _frequent(self._words)
 
@@ -220,26 +221,26 @@ class _File:
         self, tokenizer: Tokenizer
     ) -> tuple[np.ndarray, np.ndarray, Counter[int], int, list[str]]:
         """The ids used, the count of each and of each line length, the bytes, the first lines."""
-
-        def encode(chunk: Chunk) -> tuple[Chunk, Ragged]:
-            return chunk, tokenizer.encode_chunk(chunk)
-
         uses = _Tally(tokenizer.num_ids)
         lengths: Counter[int] = Counter()
         around = sum(map(len, tokenizer.template.around_text()))
         size, begun, sample = 0, 0, list[str]()
-        chunks = self._corpus.chunks(tokenizer.line_cut(), CHUNK_SIZE)
-        with stage(self._progress, "Encoding", self._corpus.size) as report:
-            for chunk, rows in ordered_map(encode, chunks, self._threads):
-                uses.add(rows.values)
-                line_ends = len(rows) - (not chunk.data.endswith(b"\n")) if chunk.is_plain else 0
-                size += len(chunk.data) - line_ends
-                found = rows.lengths
-                found[:1] += begun
-                found, begun = (found[:-1], found[-1]) if chunk.is_open else (found, 0)
-                lengths.update((found[found > 0] + around).tolist())
-                sample = sample or list(_first_lines(chunk))
-                report(chunk.position)
+        encoded = self._corpus.map(
+            tokenizer.encode_chunk,
+            tokenizer.line_cut(),
+            "Encoding",
+            size=CHUNK_SIZE,
+            **self._pacing,
+        )
+        for chunk, rows in encoded:
+            uses.add(rows.values)
+            line_ends = len(rows) - (not chunk.data.endswith(b"\n")) if chunk.is_plain else 0
+            size += len(chunk.data) - line_ends
+            found = rows.lengths
+            found[:1] += begun
+            found, begun = (found[:-1], found[-1]) if chunk.is_open else (found, 0)
+            lengths.update((found[found > 0] + around).tolist())
+            sample = sample or list(_first_lines(chunk))
         return *uses.result(), lengths, size, sample
 
     def _cut_words(self, tokenizer: Tokenizer) -> tuple[Counter[int], int, Counter[str]]:

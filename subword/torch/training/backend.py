@@ -3,8 +3,6 @@
 The matrices stay on the device. The corpus is sent a part at a time, so it may be of any size.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager

@@ -7,8 +7,6 @@ inverse proportion to the updates that it can expect in a step. A rare row never
 ceiling, and a frequent one moves by the mean of its updates, some times over.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

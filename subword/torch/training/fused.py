@@ -7,8 +7,6 @@ other, so a tile may already see the updates of others in its step.
 # Triton reads a kernel's annotations as its own types, so those have none of Python's.
 # mypy: disable-error-code="no-untyped-def, no-untyped-call, untyped-decorator"
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,7 +1,5 @@
 """One training step over a batch of tiles, in plain tensor operations."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import torch

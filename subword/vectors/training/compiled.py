@@ -1,7 +1,5 @@
 """The CPU backend: threads that run the compiled kernels on the same matrices, without locks."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Generator

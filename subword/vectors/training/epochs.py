@@ -1,7 +1,5 @@
 """The loop over epochs: progress, callbacks, checkpoints, and the watch for divergence."""
 
-from __future__ import annotations
-
 import copy
 import math
 import time

@@ -1,7 +1,5 @@
 """A training job that starts from trained vectors, and adds the new text's words."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any

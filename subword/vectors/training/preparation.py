@@ -1,7 +1,5 @@
 """From a corpus to a training job: the words, their subwords, the ids and the first values."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """The settings that decide what vector training computes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from subword._util.checks import check_bool, check_choice, check_float, check_int, check_seed

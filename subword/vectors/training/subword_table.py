@@ -1,7 +1,5 @@
 """Which rows of the input matrix make up each word."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -192,7 +192,7 @@ def test_offline_a_part_of_a_tokenizer_is_refused(hub, tmp_path):
 def test_errors_name_the_model_as_typed(hub):
     shard = min(name for name in hub.files if name.endswith(".safetensors"))
     hub.files[shard] = b"junk"
-    with pytest.raises(SubwordError, match=f"^{NAME}.{shard} is damaged"):
+    with pytest.raises(SubwordError, match=f"^{NAME}.{shard} .*is damaged"):
         add_and_save("new")
     hub.revisions["bad"] = {"vocab.txt": b"a\n"}
     with pytest.raises(SubwordError, match=f"^{NAME}.vocab.txt has no line"):
