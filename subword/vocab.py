@@ -259,6 +259,7 @@ class Vocab(Sealed):
         tokens: Iterable[str | None],
         counts: ArrayLike | None = None,
         slots: Mapping[int, int] | None = None,
+        special_tokens: Iterable[str] | None = None,
     ) -> Vocab:
         """This vocabulary with tokens renamed, appended or cut from the end; or with new `slots`,
         moved."""
@@ -271,7 +272,7 @@ class Vocab(Sealed):
         return Vocab(
             tokens,
             counts=counts,
-            special_tokens=self._special_tokens,
+            special_tokens=self._special_tokens if special_tokens is None else special_tokens,
             unk_token=self._unk_token,
             pad_token=self._pad_token,
             slots=slots,

@@ -31,6 +31,7 @@ _SHOWN = 8
 @options.value("-i --input --file path", "FILE", "A list with a word or phrase to a line.")
 @options.output_option("Where to write.  [default: MODEL, if it is our own file]", metavar="OUT")
 @grow_option
+@options.flag("--special", "Make them special tokens, such as <tool_call>.")
 @options.flag("--list listing", "Only list the filled slots.")
 @options.flag("--release", "Take the words out of their slots.")
 @options.encoding_option
@@ -42,6 +43,7 @@ def add_words(
     path: str | None,
     output: str | None,
     grow: bool,
+    special: bool,
     listing: bool,
     release: bool,
     encoding: str,
@@ -86,7 +88,11 @@ def add_words(
     with locked(model) if in_place else nullcontext():
         tok = options.load_tokenizer(model, **loading)
         before = {*tok.added_words.values()}
-        ids = tok.release_words(listed) if release else tok.add_words(listed, grow=grow)
+        ids = (
+            tok.release_words(listed)
+            if release
+            else tok.add_words(listed, special=special, grow=grow)
+        )
         changed = before ^ {*tok.added_words.values()}
         written = write_model(tok, model, output, loading["revision"])
     _show(ids, as_json, unchanged={word for word in ids if ids[word] not in changed})

@@ -39,7 +39,6 @@ from subword.tokenizers.training.trainable import Trainable
 from subword.vocab import Vocab
 
 if TYPE_CHECKING:
-    from subword.corpus.counting import WordCounts
     from subword.tokenizers.hooks import Entry, LongestMatching, MarkedPieces, NGramRule, Step
     from subword.tokenizers.inputs.result import ModelInputs
     from subword.tokenizers.lineage import Lineage
@@ -278,11 +277,11 @@ class Tokenizer(Trainable, Sealed):
         request, by_line = self.request(**options), chunk.is_plain and not as_one_text
         return encode_chunk(self._encoder_for(request), chunk, request, by_line=by_line)
 
-    def cut_words(self, words: WordCounts) -> Ragged:
+    def cut_words(self, utf8: Ragged) -> Ragged:
         """The ids of words that its own splitting has made, and so must not see again."""
         encoder = Encoder(Splitting("none").compile(), self.encoder.model)
-        ends = words.utf8.offsets[1:].tolist()
-        return Ragged(*encoder.encode_utf8(words.utf8.values.tobytes(), ends, False, None))
+        ends = utf8.offsets[1:].tolist()
+        return Ragged(*encoder.encode_utf8(utf8.values.tobytes(), ends, False, None))
 
     def request(
         self,
@@ -355,16 +354,19 @@ class Tokenizer(Trainable, Sealed):
 
     # Unused slots
 
-    def add_words(self, words: Iterable[str], *, grow: bool = False) -> dict[str, int]:
+    def add_words(
+        self, words: Iterable[str], *, special: bool = False, grow: bool = False
+    ) -> dict[str, int]:
         """Make each word one token, in place, and return their ids. No other id moves.
 
         The words take the free `[unusedN]` slots, lowest first, all or none; with `grow`, the rest
         are appended. A word that is one token already keeps its id. In WordPiece, a leading `##`
-        makes a continuation.
+        makes a continuation. In a byte-level model, a plain word takes a second id for its form
+        after a space. With `special`, the words are special tokens, spelled just as they are.
         """
         words = check_texts("words", words)
         with CHANGING:
-            changed, ids = slots.with_words(self, words, grow=grow)
+            changed, ids = slots.with_words(self, words, special=special, grow=grow)
             self._state = changed.state
         return ids
 

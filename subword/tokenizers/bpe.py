@@ -30,6 +30,8 @@ from subword.tokenizers.hooks import (
     Entry,
     MarkedPieces,
     Step,
+    as_found,
+    needs_border,
     normal_word,
 )
 from subword.tokenizers.merges import MergingTokenizer, as_pairs
@@ -258,8 +260,13 @@ class BPE(MergingTokenizer):
 
     def entry_for(self, word: str) -> Entry:
         text = normal_word(self.splitting, word)
-        matching = _BETWEEN_SPACES if self.splitting.is_at_whitespace else WHOLE_WORD
-        return Entry(text, self._spelling.write(text, True), matching)
+        if needs_border(text):
+            matching = _BETWEEN_SPACES if self.splitting.is_at_whitespace else WHOLE_WORD
+            return Entry(text, self._spelling.write(text, True), matching)
+        # Where words are marked, Hugging Face finds a normalised token only as a whole word.
+        if self._spelling.marker is None or self._glued_marker:
+            return Entry(text, self._spelling.write(text, True), as_found(text))
+        return Entry(word.strip(), self._spelling.write(word.strip(), True), {"normalized": False})
 
     def word_typed_as(self, token: str) -> str:
         return self._spelling.read(token)[0]
@@ -289,7 +296,7 @@ class BPE(MergingTokenizer):
                 yield self._spelling.write(letter, True), 0
 
     def before_merges(self, words: WordCounts) -> Ragged:
-        return self.replace(segmentation="merge-order").cut_words(words)
+        return self.replace(segmentation="merge-order").cut_words(words.utf8)
 
     def marked_pieces(self) -> MarkedPieces:
         return MarkedPieces(self._spelling, self._pieces, self.merges, self._glued_marker)

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -22,14 +22,17 @@ from subword.text.split_patterns import check_covers
 from subword.text.splitting import Splitting
 from subword.tokenizers.decoder import Decoder, StreamDecoder, as_rows
 from subword.tokenizers.hooks import (
-    WHOLE_WORD,
     Entry,
+    as_found,
+    needs_border,
     normal_word,
 )
 from subword.tokenizers.merges import MergingTokenizer, as_pairs
 from subword.tokenizers.spelling import BYTE_CHARACTERS, spell_bytes, unspell_bytes
+from subword.tokenizers.state import derived
 from subword.tokenizers.training.draft import Draft
 from subword.tokenizers.training.options import MergeOptions
+from subword.vocab import is_slot_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +112,11 @@ class ByteBPE(MergingTokenizer):
             }
             spelled = enumerate(self._token_bytes())
             whole = {piece: id for id, piece in spelled if piece and id not in apart}
+        if self._entries:
+            # As in Hugging Face, the other words in slots are then looked up too.
+            found = [t.id for t in self.added if t.is_piece and not t.special and t.text.isascii()]
+            for id in (*self._entries, *(id for id in found if id in self.vocab.slots)):
+                whole[unspell_bytes(self.vocab.to_tokens(id)) or b""] = id
         words = WordTable.of(list(whole), whole.values())
         joinable = b"" if -1 in ids else self._joinable_bytes()
         ranks = MergeRanks(*self.merge_ids)
@@ -155,10 +163,40 @@ class ByteBPE(MergingTokenizer):
                 "add it without"
             )
         text = self.splitting.normalize(word)
-        return Entry(text, spell_bytes(text.encode()), WHOLE_WORD)
+        forms = [spell_bytes(text.encode()), spell_bytes(f" {text}".encode())]
+        split = replace(self.splitting, prefix_space=False).words
+        is_plain = needs_border(text) and all(split(form) == [form] for form in (text, f" {text}"))
+        if not (is_plain and self._takes_entries):
+            return Entry(text, forms[0], as_found(text))
+        token, twin = reversed(forms) if self.splitting.prefix_space else forms
+        return Entry(text, token, twin=twin)
+
+    @derived
+    def _entries(self) -> list[int]:
+        """The slots whose words are looked up whole, before any merge, and not searched for."""
+        found, tokens = {token.id for token in self.added}, self.vocab.tokens
+        slots = (id for id in self.vocab.slots if id not in found)
+        return [id for id in slots if (token := tokens[id]) and not is_slot_name(token)]
+
+    @derived
+    def _takes_entries(self) -> bool:
+        """Hugging Face looks up every word whole or none, so that must change no other word."""
+        if self.state.carried.get("decoding"):
+            # It needs its own class in transformers, which never looks words up.
+            return False
+        if self.ignores_merges or self._entries:
+            return True
+        reserved = self.reserved_ids
+        spelled = (token for id, token in enumerate(self.vocab.tokens) if id not in reserved)
+        texts = list(filter(None, map(_text_of, filter(None, spelled))))
+        rows = self.replace(splitting=Splitting("none")).encode_batch(texts)
+        unreached = (texts[row] for row in np.flatnonzero(rows.lengths != 1))
+        return not any(self.splitting.words(text) == [text] for text in unreached)
 
     def word_typed_as(self, token: str) -> str:
-        return token.removeprefix(spell_bytes(b" "))
+        word = (_text_of(token) or "").removeprefix(" ")
+        # Someone who types `čaj` does not mean GPT-2's spelling of a control character.
+        return word if word and word.isprintable() else token.removeprefix("Ġ")
 
     def symbol_ids(self) -> set[int]:
         return {id for id, token in enumerate(self.vocab.tokens) if token and len(token) == 1}
@@ -169,3 +207,11 @@ class ByteBPE(MergingTokenizer):
     def symbols_of(self, words: WordCounts) -> Iterator[tuple[str, int]]:
         seen = kernel.count_bytes(words.utf8.values, words.utf8.offsets, words.counts).tolist()
         return ((name, seen[byte]) for byte, name in BYTE_CHARACTERS.items() if seen[byte])
+
+
+def _text_of(token: str) -> str | None:
+    """What a token spells, unless it is no whole text."""
+    try:
+        return (unspell_bytes(token) or b"").decode() or None
+    except UnicodeDecodeError:
+        return None

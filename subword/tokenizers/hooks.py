@@ -12,6 +12,8 @@ from subword.tokenizers.spelling import Spelling
 
 WHOLE_WORD = {"normalized": True, "single_word": True}
 
+_UNSPACED = "Han Hiragana Katakana Bopomofo Yi Thai Lao Khmer Myanmar Tibetan Tai_Le Tai_Tham"
+
 
 class Entry(NamedTuple):
     """What a model must hold for a word to be one token."""
@@ -24,6 +26,8 @@ class Entry(NamedTuple):
     matching: Mapping[str, bool] | None = None
     #: It is not the whole of its word's encoding: a WordPiece continuation, or one of many n-grams.
     partial: bool = False
+    #: Its string where it has another form, as a byte-level word has after a space.
+    twin: str | None = None
 
     def added_token(self, id: int) -> AddedToken:
         return AddedToken(id, self.text, **(self.matching or WHOLE_WORD))
@@ -37,6 +41,23 @@ class NGramRule(NamedTuple):
     buckets: int
     #: A normalised word's n-grams, known or not.
     ngrams: Callable[[str], list[str]]
+
+
+def needs_border(word: str) -> bool:
+    """Whether it starts or ends with a letter or digit of a script that is written with spaces.
+
+    >>> list(map(needs_border, ["C++", "[E1]", "北京", "서울"]))
+    [True, False, False, True]
+    """
+    import regex
+
+    unspaced = "".join(rf"\p{{{script}}}" for script in _UNSPACED.split())
+    return bool(regex.search(rf"(?![{unspaced}ーｰ])[\p{{L}}\p{{Mc}}\p{{N}}]", word[0] + word[-1]))
+
+
+def as_found(word: str) -> Mapping[str, bool]:
+    """The flags of an AddedToken that finds a word wherever people would see it."""
+    return {**WHOLE_WORD, "single_word": needs_border(word)}
 
 
 def normal_word(splitting: Splitting, word: str, shown_as: str | None = None) -> str:

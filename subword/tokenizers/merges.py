@@ -42,7 +42,7 @@ class TrainedByMerging(Tokenizer):
 
     def before_merges(self, words: WordCounts) -> Ragged:
         """The words as further merges will find them."""
-        return self.cut_words(words)
+        return self.cut_words(words.utf8)
 
     def learn_more(
         self, corpus: Corpus, options: MergeOptions, threads: int | None, progress: Progress
@@ -137,7 +137,7 @@ class MergingTokenizer(TrainedByMerging):
 
     def steps(self, word: str, ids: list[int]) -> Iterator[Step]:
         spell = self.vocab.to_tokens
-        if self._ignore_merges and len(ids) == 1:
+        if len(ids) == 1 and (self._ignore_merges or ids[0] in self.vocab.slots):
             yield Step("lookup", spell(ids[0]), tuple(spell(ids)))
             return
         symbols = [symbol for id in ids for symbol in self._lineage.split(id)]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from subword._util.checks import check_bool, check_texts
 from subword.errors import InputError, warn
 from subword.text.added_tokens import AddedToken
-from subword.tokenizers.hooks import Entry
+from subword.tokenizers.hooks import WHOLE_WORD, Entry
 from subword.vocab import is_slot_name, slot_name
 
 if TYPE_CHECKING:
@@ -18,10 +19,14 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound="Tokenizer")
 
 
-def with_words(tok: T, words: Iterable[str], *, grow: bool = False) -> tuple[T, dict[str, int]]:
+def with_words(
+    tok: T, words: Iterable[str], *, special: bool = False, grow: bool = False
+) -> tuple[T, dict[str, int]]:
     """A tokenizer in which each word is one token, and the words' ids. `tok` stays as it is."""
     check_bool("grow", grow)
     words, vocab = check_texts("words", words), tok.vocab
+    if check_bool("special", special):
+        return _with_special_tokens(tok, words, grow)
     ids = {word: vocab[word] for word in words if word in vocab.special_tokens}
     entries = {word: tok.entry_for(word) for word in words if word not in ids}
     present = {word: _present_id(tok, entry) for word, entry in entries.items()}
@@ -32,14 +37,25 @@ def with_words(tok: T, words: Iterable[str], *, grow: bool = False) -> tuple[T, 
     # A token that is there already, but out of the model's reach, needs only to be looked for.
     places = {token: vocab[token] for token in wanted if token in vocab}
     unreached = set(places)
+    found = {token.id for token in tok.added}
+    twins = {
+        entry.twin: entry
+        for word, entry in entries.items()
+        if entry.twin and entry.twin not in vocab and present[word] not in found
+    }
     new = [token for token in wanted if token not in unreached]
-    places |= zip(new, _room_for(tok, len(new), grow), strict=True)
+    if not grow and len(new) + len(twins) > len(free_slots(tok)):
+        # With one slot for a word, it is searched for, and a space before it is a token.
+        unreached |= {entry.token for entry in twins.values()}
+        twins = {}
+    places |= zip([*new, *twins], _room_for(tok, len(new) + len(twins), grow), strict=True)
     added = [
         entry.added_token(places[token])
         for token, entry in wanted.items()
         if entry.matching or token in unreached
     ]
-    changed = _edited(tok, {places[token]: token for token in new}, added) if wanted else tok
+    names = {places[token]: token for token in (*new, *twins)}
+    changed = _edited(tok, names, added) if places else tok
 
     ids |= {word: places[entry.token] for word, entry in entries.items() if word not in ids}
     for word, entry in entries.items():
@@ -51,26 +67,54 @@ def with_words(tok: T, words: Iterable[str], *, grow: bool = False) -> tuple[T, 
     return changed, {word: ids[word] for word in words}
 
 
+def _with_special_tokens(tok: T, words: list[str], grow: bool) -> tuple[T, dict[str, int]]:
+    vocab, found = tok.vocab, {token.text: token.id for token in tok.added}
+    ids = {word: found.get(word, vocab.get(word)) for word in words}
+    for word, id in ids.items():
+        if id is not None and id not in tok.reserved_ids and tok.encode(word) != [id]:
+            raise InputError(f"{word!r} is a piece of words, so it can't be special; respell it")
+    # A slot that becomes special under its own name is not free for another.
+    new = [word for word, id in ids.items() if id is None]
+    room = _room_for(tok, len(new), grow, taken=ids.values())
+    places: dict[str, Any] = ids | dict(zip(new, room, strict=True))
+    added = [
+        AddedToken(id, word, special=True, is_piece=id not in room and id not in vocab.slots)
+        for word, id in places.items()
+        if word not in vocab.special_tokens
+    ]
+    return _edited(tok, {token.id: token.text for token in added}, added), places
+
+
 def without_words(tok: T, words: Iterable[str]) -> tuple[T, dict[str, int]]:
     """A tokenizer in which the words' slots are free again, and the ids that they had."""
     filled = filled_slots(tok)
-    by_text = {tok.entry_for(word).token: id for word, id in filled.items()}
-    ids = {}
+    by_token = {tok.entry_for(word).token: word for word in filled}
+    ids, released = {}, set()
     for word in check_texts("words", words):
-        id = filled.get(word, by_text.get(tok.entry_for(word).token))
-        if id is None:
+        known = word if word in filled else by_token.get(tok.entry_for(word).token)
+        if known is None:
             raise InputError(f"{word!r} is not in a slot, so it can't be released; leave it out")
-        ids[word] = id
-    return _edited(tok, {id: slot_name(tok.vocab.slots[id]) for id in ids.values()}), ids
+        ids[word] = filled[known]
+        released.add(known)
+    slots = (id for id, word in _words_by_slot(tok).items() if word in released)
+    return _edited(tok, {id: slot_name(tok.vocab.slots[id]) for id in slots}), ids
 
 
 def filled_slots(tok: Tokenizer) -> dict[str, int]:
-    """The word in each filled slot, normalised, with its id."""
+    """The word in each filled slot, normalised, with its id; of two, the first."""
+    filled: dict[str, int] = {}
+    for id, word in _words_by_slot(tok).items():
+        filled.setdefault(word, id)
+    return filled
+
+
+def _words_by_slot(tok: Tokenizer) -> dict[int, str]:
     found = {token.id: token.text for token in tok.added}
+    roles = {tok.vocab.unk_id, tok.vocab.pad_id, *tok.template.ids}
     return {
-        found.get(id, token): id
+        id: found.get(id) or tok.word_typed_as(token)
         for id, token in _slot_tokens(tok).items()
-        if token.strip() and not is_slot_name(token)
+        if token.strip() and not is_slot_name(token) and id not in roles
     }
 
 
@@ -84,9 +128,14 @@ def adopt_typed_words(tok: T, source: str) -> T:
     """Make whatever someone typed over a slot of a saved file one token, as `add_words` would."""
     found = {token.id: token for token in tok.added}
     names: dict[int, str] = {}
+    vocab = tok.vocab
+    has_repeats = len(vocab.ids) < len(vocab)
+    repeated = {token for token, n in Counter(vocab if has_repeats else ()).items() if n > 1}
     added = []
     for id, typed in _slot_tokens(tok).items():
-        if id in found and typed in (found[id].text, tok.entry_for(found[id].text).token):
+        if id in found and (
+            found[id].special or typed in (found[id].text, tok.entry_for(found[id].text).token)
+        ):
             continue
         if is_slot_name(typed) or not typed.strip():
             names |= {id: typed} if id in found else {}
@@ -94,8 +143,15 @@ def adopt_typed_words(tok: T, source: str) -> T:
         entry = tok.entry_for(tok.word_typed_as(typed))
         if id in found and found[id].text == entry.text:
             continue
+        if entry.twin:
+            forms = (entry.token, entry.twin)
+            is_entry = id not in found and typed in forms and typed not in repeated
+            if is_entry and all(form in tok.vocab for form in forms):
+                continue
+            # One slot can't hold both of its forms, so it is searched for.
+            entry = entry._replace(matching=WHOLE_WORD)
         # The string stays as it was typed, unless that would hide it or another token.
-        shared = tok.vocab[typed] != id or tok.vocab.tokens.index(typed) != id
+        shared = typed in repeated
         name = entry.token if entry.partial or shared else typed
         if (shared and name == typed) or (entry.token != typed and entry.token in tok.vocab):
             warn(f"{source} has {typed!r} in a slot, but it is a token already and keeps that id")
@@ -109,13 +165,8 @@ def adopt_typed_words(tok: T, source: str) -> T:
 
 
 def _slot_tokens(tok: Tokenizer) -> dict[int, str]:
-    """What each slot holds now, but for those that hold a special token."""
-    if tok.overlapping:
-        return {}
-    vocab = tok.vocab
-    tokens = {id: vocab.tokens[id] for id in vocab.slots}
-    specials = {*vocab.special_tokens}
-    return {id: name for id, name in tokens.items() if name is not None and name not in specials}
+    tokens = {id: tok.vocab.tokens[id] for id in (() if tok.overlapping else tok.vocab.slots)}
+    return {id: token for id, token in tokens.items() if token is not None}
 
 
 def _present_id(tok: Tokenizer, entry: Entry) -> int | None:
@@ -142,8 +193,10 @@ def _refuse_reserved(tok: Tokenizer, entries: Iterable[Entry]) -> None:
             )
 
 
-def _room_for(tok: Tokenizer, needed: int, grow: bool) -> list[int]:
-    free = free_slots(tok)
+def _room_for(
+    tok: Tokenizer, needed: int, grow: bool, taken: Collection[int | None] = ()
+) -> list[int]:
+    free = [id for id in free_slots(tok) if id not in taken]
     if needed <= len(free):
         return free[:needed]
     if tok.num_ids > len(tok.vocab.tokens):
@@ -161,7 +214,7 @@ def _room_for(tok: Tokenizer, needed: int, grow: bool) -> list[int]:
     return [*free, *range(tok.num_ids, tok.num_ids + needed - len(free))]
 
 
-def _edited(tok: T, names: Mapping[int, str], added: Iterable[AddedToken] = ()) -> T:
+def _edited(tok: T, names: Mapping[int, str], added: Collection[AddedToken] = ()) -> T:
     """The tokenizer with these ids renamed or appended, and looked for as `added` says."""
     vocab = tok.vocab
     tokens, slots, size = list(vocab.tokens), dict(vocab.slots), len(vocab.tokens)
@@ -173,4 +226,7 @@ def _edited(tok: T, names: Mapping[int, str], added: Iterable[AddedToken] = ()) 
         # As a slot, an appended word can be listed and released like any other.
         slots |= zip(appended, count(max(slots.values(), default=-1) + 1))
     kept = [token for token in tok.added if token.id not in names]
-    return tok.replace(vocab=vocab.with_tokens(tokens, slots=slots), added=[*kept, *added])
+    specials = [token for token in vocab.special_tokens if vocab[token] not in names]
+    specials += [token.text for token in added if token.special]
+    edited = vocab.with_tokens(tokens, slots=slots, special_tokens=specials)
+    return tok.replace(vocab=edited, added=[*kept, *added])

@@ -17,10 +17,10 @@ from subword.text.splitting import Splitting
 from subword.text.template import BERT_SPECIAL_TOKENS
 from subword.tokenizers.decoder import Decoder
 from subword.tokenizers.hooks import (
-    WHOLE_WORD,
     Entry,
     LongestMatching,
     Step,
+    as_found,
     normal_word,
 )
 from subword.tokenizers.lineage import Lineage
@@ -180,9 +180,7 @@ class WordPiece(TrainedByMerging):
         text = normal_word(splitting, word)
         if splitting.words(text) == [text] and len(text) <= self._max_word_length:
             return Entry(text, text)
-        # Ideographs get spaces of their own, so a letter beside those is no part of the word.
-        spaced = splitting.normalize(text)
-        return Entry(text, text, {**WHOLE_WORD, "single_word": spaced[0] + spaced[-1] != "  "})
+        return Entry(text, text, as_found(text))
 
     def _can_continue(self, text: str) -> bool:
         return len(self.splitting.words("a" + text)) == 1

@@ -162,7 +162,7 @@ def _tokens_by_size(
     tokenizer: Tokenizer, words: WordCounts, sizes: list[int]
 ) -> Iterator[tuple[int, int]]:
     """Largest size first. Only a word that loses one of its tokens has to be cut again."""
-    rows = tokenizer.cut_words(words)
+    rows = tokenizer.cut_words(words.utf8)
     if tokenizer.encoder.model.drops_out:
         yield from _by_undoing_merges(tokenizer, rows, words.counts, sizes)
         return
@@ -172,7 +172,7 @@ def _tokens_by_size(
             ids, vocab = np.arange(tokenizer.num_ids), tokenizer.vocab
             vocab = vocab.with_tokens(vocab.tokens[:size])
             smaller = tokenizer.renumbered(np.where(ids < size, ids, -1), vocab=vocab)
-            rows = smaller.cut_words(words.select(again))
+            rows = smaller.cut_words(words.utf8.take(again))
             lengths[again], newest[again] = rows.lengths, _highest_ids(rows)
         yield size, int(lengths @ words.counts)
 

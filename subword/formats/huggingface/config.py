@@ -216,9 +216,11 @@ def _with_class(record: Record, settings: Json, typed_model: bool) -> Json:
     """The model's own class stays, and knows its inputs, unless it would change a result."""
     template, model = record.template, record.model
     named, usual = settings.get("tokenizer_class"), record.carried.get("usual_class")
-    if isinstance(model, MergeModel) and model.respelled:
-        # In transformers 5, only the generic class uses the decoder of tokenizer.json.
-        if usual == _CLASSES["whisper"]:
+    if isinstance(model, MergeModel) and (
+        model.respelled or (model.ignore_merges and record.slots)
+    ):
+        # In transformers 5, only the generic class uses tokenizer.json's decoder and look-up.
+        if usual == _CLASSES["whisper"] and model.respelled:
             word = next(iter(model.respelled))
             raise cannot_write(f"Whisper's class would garble the added {word!r} in decoding")
         chosen = GENERIC_CLASS

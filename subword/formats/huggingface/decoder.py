@@ -36,7 +36,11 @@ def write_decoder(record: Record) -> Json | None:
         steps.append(replace_step(re.escape(model.suffix) + r"\z", " "))
     if model.suffix or model.marker:
         # A special or unused token stands as a word.
-        specials = [t.text for t in record.added if t.special and t.text != record.unk_token]
+        specials = [
+            t.text
+            for t in record.added
+            if (t.special or not t.normalized) and t.text != record.unk_token
+        ]
         words = "|".join([*map(re.escape, specials), r"\[unused[0-9]+\]"])
         steps.append(replace_step(rf"\A(?:{words})\K\z", " "))
     if model.marker and any(token.normalized for token in record.added):

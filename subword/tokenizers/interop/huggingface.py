@@ -27,6 +27,7 @@ from subword.formats.huggingface.vocab_txt import format_vocab_txt
 from subword.text.added_tokens import AddedToken
 from subword.text.normalizing import CLEAN, FORMS, IDEOGRAPHS, STRIP_ACCENTS
 from subword.text.template import BERT_SPECIAL_TOKENS, Template
+from subword.tokenizers.slots import filled_slots
 from subword.tokenizers.spelling import BYTE_CHARACTERS, Spelling, spell_bytes, unspell_bytes
 from subword.vocab import Vocab, slot_name
 
@@ -229,6 +230,9 @@ def _describe(tok: Tokenizer) -> Record:
             if unspell_bytes(token.text) not in (None, token.text.encode())
         }
         model = replace(_merge_model(tok, tokens), byte_level=True, respelled=respelled)
+        if set(filled_slots(tok).values()) - {token.id for token in added}:
+            # Those words are entries that no merge makes.
+            model = replace(model, ignore_merges=True)
     elif tok.kind == "bpe":
         model, added = _describe_bpe(tok, tokens)
     else:
