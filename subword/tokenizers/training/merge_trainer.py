@@ -68,6 +68,7 @@ def learn_merges(
     min_frequency: int = 2,
     tie_break: str = "first-seen",
     score: str = "frequency",
+    accepts: Callable[[int, int, int], bool] | None = None,
     on_merge: Callable[[MergeStep], object] | None = None,
     progress: Progress = False,
 ) -> list[Merge]:
@@ -75,7 +76,7 @@ def learn_merges(
 
     `words` are rows of ids in first-seen order; -1 pairs with nothing. `tokens` spells the ids and
     grows in place. A merge whose spelling is already there takes that id, and one whose spelling
-    is reserved is skipped.
+    is reserved is skipped. So is one whose left id, right id and count `accepts` refuses.
 
     >>> tokens = ["a", "b"]
     >>> learn_merges(Ragged.from_lists([[0, 1, 1]]), np.array([5]), tokens, join=str.__add__,
@@ -118,7 +119,7 @@ def learn_merges(
                 break
             left, right, count = leaders[0]
             token = join(tokens[left], tokens[right])
-            if is_reserved(token):
+            if is_reserved(token) or (accepts is not None and not accepts(left, right, count)):
                 trainer.skip(left, right)
                 continue
             result = ids.setdefault(token, len(tokens))
