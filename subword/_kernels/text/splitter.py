@@ -6,7 +6,10 @@ from cython.cimports.libc.stdint import int32_t
 from cython.cimports.subword._kernels.text import characters as kind
 
 #: In the order of the Rule enum.
-RULES = ("whitespace", "fasttext", "spaces", "bert", "gpt2", "cl100k", "o200k", "none")
+RULES = (
+    *("whitespace", "fasttext", "spaces", "bert"),
+    *("gpt2", "cl100k", "o200k", "llama3", "qwen2", "none"),
+)
 
 
 def next_word(text: cython.pointer[Cursor], rule: Rule) -> cython.bint:
@@ -25,7 +28,7 @@ def next_word(text: cython.pointer[Cursor], rule: Rule) -> cython.bint:
     elif rule == UNSPLIT:
         text.end = text.stop
     else:
-        text.end = _cl100k_or_o200k(text, start, rule)
+        text.end = _cl100k_or_kin(text, start, rule)
     return True
 
 
@@ -74,7 +77,7 @@ def _gpt2(text: cython.pointer[Cursor], start: Py_ssize_t) -> Py_ssize_t:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _cl100k_or_o200k(text: cython.pointer[Cursor], start: Py_ssize_t, rule: Rule) -> Py_ssize_t:
+def _cl100k_or_kin(text: cython.pointer[Cursor], start: Py_ssize_t, rule: Rule) -> Py_ssize_t:
     code = text.codes[start]
     leads: cython.bint = not (text.flags[code] & (kind.LETTER | kind.NUMBER) or _breaks_line(code))
     end = (
@@ -82,7 +85,8 @@ def _cl100k_or_o200k(text: cython.pointer[Cursor], start: Py_ssize_t, rule: Rule
     )
     if end > start:
         return end
-    while end < min(start + 3, text.stop) and text.flags[text.codes[end]] & kind.NUMBER:
+    digits = 1 if rule == QWEN2 else 3
+    while end < min(start + digits, text.stop) and text.flags[text.codes[end]] & kind.NUMBER:
         end += 1
     if end > start:
         return end
@@ -93,7 +97,8 @@ def _cl100k_or_o200k(text: cython.pointer[Cursor], start: Py_ssize_t, rule: Rule
             end += 1
         return end
     end = _run_with(text, start, kind.WHITESPACE)
-    if rule == O200K or end < text.stop:
+    # Only cl100k keeps the whitespace at a text's end in one piece.
+    if rule != CL100K or end < text.stop:
         for last in range(end, start, -1):
             if _breaks_line(text.codes[last - 1]):
                 return last
