@@ -23,6 +23,13 @@ MAX_UNROLLED = 1_000_000
 #: A pattern gets this long for a text, which is a hundred times what a sound one needs.
 BASE_SECONDS, SECONDS_PER_CHARACTER = 2.0, 2e-5
 
+_LLAMA3 = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+#: The rules that other tools know only as a regular expression, as their models spell it.
+SPELLED_OUT = {"llama3": _LLAMA3, "qwen2": _LLAMA3.replace("{1,3}", "")}
+
 
 @dataclass(frozen=True)
 class SplitPattern:
