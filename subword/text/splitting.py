@@ -18,7 +18,7 @@ from subword.text.added_tokens import AddedToken
 from subword.text.normalizing import LOWERCASE, STEPS, SWITCHES, Step, steps_for
 from subword.text.split_patterns import SplitPattern, split_by_patterns, user_pattern
 
-NAMED_PATTERNS = ("gpt2", "cl100k", "o200k")
+NAMED_PATTERNS = ("gpt2", "cl100k", "o200k", "llama3", "qwen2")
 #: The rules that drop whitespace. The others keep every character.
 _WORD_RULES = ("whitespace", "fasttext", "spaces", "bert")
 
@@ -32,8 +32,8 @@ class Splitting:
     """
 
     #: Where words end. "whitespace": at Unicode White_Space. "fasttext": at ASCII whitespace and
-    #: NUL. "spaces": at space, CR and LF. "bert": at whitespace and around punctuation. "gpt2",
-    #: "cl100k" and "o200k": those patterns, which keep every character. "none": nowhere.
+    #: NUL. "spaces": at space, CR and LF. "bert": at whitespace and around punctuation. One of
+    #: NAMED_PATTERNS: those patterns, which keep every character. "none": nowhere.
     rule: str = "whitespace"
     normalizer: tuple[Step, ...] = ()
     #: Each cuts up the pieces left by the one before; `rule` then splits what remains.
