@@ -9,7 +9,7 @@ import numpy as np
 
 from subword._util import unicode
 from subword.text.normalizing import FORMS, LOWERCASE, SWITCHES, Step, steps_for
-from subword.text.split_patterns import SplitPattern
+from subword.text.split_patterns import SPELLED_OUT, SplitPattern
 from subword.text.splitting import Splitting
 
 from .patterns import from_oniguruma, to_oniguruma
@@ -45,6 +45,7 @@ _SCANNED = {
         rf"{_LEAD}{_HEAD}*{_TAIL}+{_CONTRACTION}?|{_LEAD}{_HEAD}+{_TAIL}*{_CONTRACTION}?"
         r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
     ),
+    **SPELLED_OUT,
 }
 # What separates words under each rule that drops it, as the inside of a set.
 _SEPARATORS = {"whitespace": r"\s", "spaces": r" \r\n"}
