@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from subword._util.checks import check_int, check_texts
 from subword._util.files import StrPath, read_text, write_text
 from subword.errors import FormatError, SettingError, warn
+from subword.text.split_patterns import SPELLED_OUT
 from subword.text.splitting import NAMED_PATTERNS, Splitting
 from subword.text.tiktoken_patterns import to_tiktoken
 from subword.tokenizers.spelling import BYTE_CHARACTERS, spell_bytes, unspell_bytes
@@ -104,10 +105,11 @@ def load_tiktoken(
     if pattern is None:
         raise SettingError(
             f"{os.fspath(path)} does not hold its split pattern, and its {len(ranks):,} tokens are "
-            "none of OpenAI's encodings; give pattern= (--pattern): gpt2, cl100k, o200k or the "
-            "model's own regular expression"
+            "none of OpenAI's encodings; give pattern= (--pattern): gpt2, cl100k, o200k, llama3, "
+            "qwen2 or the model's own regular expression"
         )
-    splitting = Splitting.by_pattern(pattern)
+    names = (name for name, spelled in SPELLED_OUT.items() if spelled == pattern)
+    splitting = Splitting.by_pattern(next(names, pattern))
     specials = _place(special_tokens, ranks, published_ids)
     by_id = {id: token for token, id in (ranks | specials).items()}
     merges = _merges_by_rank(ranks)
@@ -170,7 +172,7 @@ def _one_pattern(splitting: Splitting) -> str:
     if splitting.prefix_space:
         raise _refusal("it can't put a space before the text")
     if splitting.rule in NAMED_PATTERNS and not splitting.patterns:
-        return splitting.rule
+        return SPELLED_OUT.get(splitting.rule, splitting.rule)
     if splitting.rule == "none" and [p.keep != "gaps" for p in splitting.patterns] == [True]:
         if pattern := to_tiktoken(splitting.patterns[0].pattern):
             return pattern
