@@ -99,6 +99,13 @@ class Encoder:
         rows.add_utf8(data, ends, by_line)
         return self.finish(rows)
 
+    def with_worker(self, work, *arguments):
+        """`work(worker, *arguments)`, for a kernel that encodes many small texts."""
+        worker = self.borrow()
+        result = work(worker, *arguments)
+        self.give_back(worker)
+        return result
+
     @cython.cfunc
     def finish(self, rows: Rows) -> tuple:
         with cython.nogil:
