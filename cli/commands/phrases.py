@@ -15,15 +15,17 @@ from ..shared.targets import check_targets, open_corpus
 @click.command()
 @options.corpus_argument
 @options.output_option("The file to save the phrases in.  [default: only list them]")
-@options.number("--merges", "How many phrases.  [default: 2,000]")
+@options.number("--merges", "The most phrases to learn.  [default: 2,000]")
 @options.choice(
     "--score",
-    ["frequency", "likelihood"],
-    "Rank a pair by its count, or by that over its halves' counts.  [default: frequency]",
+    ["association", "frequency", "likelihood"],
+    "Take the commonest pair that belongs together, the commonest of all, or the one with the "
+    "highest count over its halves' counts.  [default: association]",
 )
 @options.number(
     "--min-frequency",
-    "Never merge a rarer pair.  [default: 2; with likelihood, 5 per million words]",
+    "Never merge a rarer pair.  [default: 5, or down to 2 in a small text; with frequency, 2; "
+    "with likelihood, 5 per million words]",
 )
 @options.flag("--lowercase", "Lower the case, also of the joined text.")
 @options.text("--delimiter", "CHAR", "What joins the words.  [default: _]")
@@ -50,7 +52,7 @@ def train_phrases(
 
     \b
     Example:
-      subword train-phrases corpus.txt --score likelihood -o phrases.json
+      subword train-phrases corpus.txt -o phrases.json
       subword join-phrases phrases.json corpus.txt -o joined.txt
       subword train-vectors joined.txt -o vectors
     """
@@ -67,7 +69,10 @@ def train_phrases(
     elif listed:
         print_table(["count", "phrase"], [row[::-1] for row in listed], align="rl")
     if not len(phrases):
-        notice("No two words occur together often enough; add text, or lower --min-frequency.")
+        notice(
+            "No two words occur together often enough; add text, lower --min-frequency, or use "
+            "--score frequency."
+        )
     if output is None:
         notice("Nothing was saved; to keep these phrases, add -o phrases.json.")
     else:

@@ -10,6 +10,7 @@ import numpy as np
 
 from subword._util import unicode
 from subword._util.checks import check_choice, check_int, check_text
+from subword._util.display import glimpse
 from subword._util.documents import check_header, format_json, inconsistencies, read_json
 from subword._util.files import StrPath, atomic_file, write_text
 from subword._util.outputs import check_outputs
@@ -24,6 +25,7 @@ from subword.text.normalizing import steps_for
 from subword.text.splitting import Splitting
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.training.merge_trainer import MAX_COUNT, SCORES, learn_merges
+from subword.tools.association import Association
 from subword.vocab import Vocab
 
 FORMAT, VERSION = "subword-phrases", 1
@@ -76,7 +78,7 @@ class Phrases:
         return len(self._merges)
 
     def __repr__(self) -> str:
-        return f"Phrases({len(self):,} merges)"
+        return f"Phrases({len(self):,} merges: {glimpse(list(self.counts))})"
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_joiner"}
@@ -194,7 +196,7 @@ def train_phrases(
     corpus: CorpusLike,
     *,
     merges: int | None = None,
-    score: str = "frequency",
+    score: str = "association",
     min_frequency: int | None = None,
     lowercase: bool = False,
     delimiter: str = "_",
@@ -203,17 +205,20 @@ def train_phrases(
     threads: int | None = None,
     progress: Progress = False,
 ) -> Phrases:
-    """Merge neighbouring words, never across a line end: 2,000 times by default.
+    """Merge neighbouring words, never across a line end: up to 2,000 times by default.
 
-    `score` is "frequency", or "likelihood", which divides a pair's count by its halves' counts.
-    A pair rarer than `min_frequency` is never merged. That is 2; for "likelihood" it is 5 for each
-    million words, and at least 5.
+    With `score="association"`, the commonest pair is merged whose words occur together far more
+    often than by chance. "frequency" takes the commonest of all, such as `of the`. "likelihood"
+    divides a pair's count by its halves' counts.
+
+    A pair rarer than `min_frequency` is never merged. That is 5, or down to 2 in a small text. For
+    "frequency" it is 2; for "likelihood" it is 5 for each million words, and at least 5.
 
     >>> train_phrases(Corpus.from_texts(["in new york", "new york is big"])).counts
     {'new york': 2}
     """
     limit = DEFAULT_MERGES if merges is None else check_int("merges", merges, maximum=MAX_MERGES)
-    check_choice("score", score, SCORES)
+    check_choice("score", score, ("association", *SCORES))
     if min_frequency is not None:
         _check_count("min_frequency", min_frequency)
     _check_delimiter(delimiter)
@@ -222,9 +227,10 @@ def train_phrases(
         counts = count_words(text, splitting, threads=threads, progress=progress)
         if not len(counts):
             raise no_words()
-        usual = _usual_floor(score, int(counts.counts.sum()))
-        floor = usual if min_frequency is None else min_frequency
-        tokens = list(filter(_is_wordlike, counts.select(counts.counts >= floor).words))
+        total = int(counts.counts.sum())
+        floor = _usual_floor(score, total) if min_frequency is None else min_frequency
+        common = counts.select(counts.counts >= floor).to_dict()
+        tokens = list(filter(_is_wordlike, common))
         lines = _number_words(
             text, WordIndex(tokens, splitting), threads=threads, progress=progress
         )
@@ -237,13 +243,14 @@ def train_phrases(
         max_merges=limit,
         max_tokens=None,
         min_frequency=floor,
-        score=score,
+        score="frequency" if score == "association" else score,
+        accepts=Association(tokens, common, total).accepts if score == "association" else None,
         progress=progress,
     )
     if len(learned) < (merges or 0):
         warn(
             f"the pairs ran out after {len(learned)} phrases; more need more text or a lower "
-            "min_frequency"
+            "min_frequency" + ", or score='frequency' (--score)" * (score == "association")
         )
     found = [(tokens[merge.left], tokens[merge.right], merge.count) for merge in learned]
     return Phrases(found, delimiter=delimiter, lowercase=lowercase)
@@ -252,6 +259,8 @@ def train_phrases(
 def _usual_floor(score: str, words: int) -> int:
     """Likelihood is highest for rare words that occur only together, of which a large text has
     enough to crowd out every common phrase."""
+    if score == "association":
+        return min(5, max(2, words // 20_000))
     return 2 if score == "frequency" else max(5, words // 200_000)
 
 

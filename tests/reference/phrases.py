@@ -1,13 +1,19 @@
 """Phrases, the plain way: count every pair of neighbours afresh for each merge."""
 
+import math
+import string
 from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
 
+from subword.textbook import merge_pair
+
 
 def learn(lines, merges, score="frequency", min_frequency=2):
     """Each merge as (left, right, count). Among equals, the pair that comes first wins."""
-    sentences, learned = [line.split() for line in lines], []
+    sentences, learned, refused = [line.split() for line in lines], [], set()
+    seen = Counter(word for words in sentences for word in words)
+    total = seen.total()
     while len(learned) < merges:
         alone = Counter(word for words in sentences for word in words)
         pairs = Counter(
@@ -17,30 +23,34 @@ def learn(lines, merges, score="frequency", min_frequency=2):
             if all(any(map(str.isalnum, word)) for word in pair)
         )
         scores = {
-            (a, b): count if score == "frequency" else Fraction(count, alone[a] * alone[b])
+            (a, b): Fraction(count, alone[a] * alone[b]) if score == "likelihood" else count
             for (a, b), count in pairs.items()
-            if count >= min_frequency
+            if count >= min_frequency and (a, b) not in refused
         }
-        if not scores:
+        for best in sorted(scores, key=scores.get, reverse=True):
+            if score != "association" or is_phrase(*best, pairs[best], seen, total):
+                break
+            refused.add(best)
+        else:
             break
-        best = max(scores, key=scores.get)
+        seen.setdefault(" ".join(best), pairs[best])
         learned.append((*best, pairs[best]))
-        sentences = [merge(words, best) for words in sentences]
+        sentences = [merge_pair(words, best, " ".join(best)) for words in sentences]
     return learned
 
 
-def merge(words, pair):
-    merged = []
-    for word in words:
-        if merged and (merged[-1], word) == pair:
-            merged[-1] = " ".join(pair)
-        else:
-            merged.append(word)
-    return merged
+def is_phrase(a, b, count, seen, total):
+    is_short_form = a.endswith(".") and seen[a[:-1]] < seen[a]
+    if b[0] in string.punctuation or (a[-1] in string.punctuation and not is_short_form):
+        return False
+    if (bare := f"{a} {b}".strip(string.punctuation)) != f"{a} {b}":
+        return bare in seen
+    information = math.log(count * total / (seen[a] * seen[b])) / math.log(total / count)
+    return information >= (0.7 if max(seen[a], seen[b]) / total > 1 / 2000 else 0.55)
 
 
 def join(line, merges):
     words = line.split()
     for pair in merges:
-        words = merge(words, pair)
+        words = merge_pair(words, pair, " ".join(pair))
     return [word.replace(" ", "_") for word in words]

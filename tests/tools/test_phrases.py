@@ -1,5 +1,6 @@
 import json
 import pickle
+import random
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from subword.corpus.reader import Corpus
 from subword.tools import Phrases, train_phrases
 from tests.reference import phrases as plain
 from tests.support.made_up_text import made_up_lines, write_lines
+from tests.support.shared_data import data_path
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "phrases-v1.json"
 
@@ -29,9 +31,36 @@ def test_learning_and_joining_match_the_plain_way(score, seed):
     assert [line.split() for line in joined] == [plain.join(x, phrases.merges) for x in lines]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_association_matches_the_plain_way(seed):
+    rng = random.Random(seed)
+    words = [f"w{number}" + "." * (number % 9 == 8) for number in range(300)]
+    terms = [" ".join(rng.sample(words, rng.randint(2, 4))) for _ in range(25)]
+    parts = rng.choices(["the", "of", *terms, *words], [900, 600] + [6] * 25 + [1] * 300, k=8000)
+    parts = [rng.choices(["{}", "{},", "{}.", "({}"], [9, 2, 1, 1])[0].format(x) for x in parts]
+    lines = [" ".join(parts[start : start + 20]) for start in range(0, len(parts), 20)]
+    expected = plain.learn(lines, 40, "association")
+    assert len(expected) == 40
+    assert train_phrases(texts(*lines), merges=40).merges == [(a, b) for a, b, _ in expected]
+
+
+def test_by_default_the_penn_treebank_gives_names_and_terms():
+    first = list(train_phrases(data_path("ptb/ptb.train.txt"), merges=50).counts)
+    assert first[0] == "new york"
+    assert {"wall street", "real estate", "chief executive officer", "hong kong"} < set(first)
+    grammar = {"the", "of", "in", "a", "to", "and", "is", "has", "will", "n't", "N", "<unk>"}
+    assert not grammar & set(" ".join(first).split())
+
+
+def test_punctuation_joins_a_phrase_only_at_its_edges():
+    lines = ["St. Louis"] * 4 + ["(St. Louis),"] * 2 + ["for example,", "yes, sir"] * 3
+    lines += ["done. Then"] * 2 + ["done"] * 3
+    assert train_phrases(texts(*lines)).counts == {"St. Louis": 4, "(St. Louis),": 2}
+
+
 def test_likelihood_prefers_words_that_keep_each_other_company():
     corpus = texts(*["of the"] * 9, *["of", "the"] * 9, *["chief executive officer"] * 5)
-    assert list(train_phrases(corpus, merges=1).counts) == ["of the"]
+    assert list(train_phrases(corpus, merges=1, score="frequency").counts) == ["of the"]
     by_likelihood = train_phrases(corpus, merges=2, score="likelihood")
     assert by_likelihood.counts == {"chief executive": 5, "chief executive officer": 5}
 
