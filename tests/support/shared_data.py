@@ -27,6 +27,19 @@ def sample_lines(language, count=300):
     return lines[:: max(1, len(lines) // count)][:count]
 
 
+def keep_ptb_offline(folder, monkeypatch):
+    """Downloads fail. Returns the empty folder in which PTB is looked for first."""
+    import pooch
+
+    def retrieve(*args, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr(pooch, "retrieve", retrieve)
+    monkeypatch.setattr(pooch, "os_cache", lambda name: folder / "cache")
+    (folder / "cache/ptb").mkdir(parents=True)
+    return folder / "cache/ptb"
+
+
 def tricky_texts():
     path = SHARED / "tricky_texts.json"
     if not path.exists():
