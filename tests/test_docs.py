@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import subword
+from tests.support.shared_data import keep_ptb_offline
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,8 +30,9 @@ def modules_with_examples():
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
-def test_examples_on_a_page_run(page, tmp_path, monkeypatch):
+def test_examples_on_a_page_run(page, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    keep_ptb_offline(tmp_path_factory.mktemp("home"), monkeypatch)
     namespace = {"__name__": "example"}
     with warnings.catch_warnings():
         warnings.simplefilter("default", subword.SubwordWarning)
