@@ -52,8 +52,12 @@ COMMANDS = {
         "subsample": ("subsample", "Show what skip-gram subsampling does to a corpus."),
         "neighbors": ("search", "List the nearest words, also of an unseen one."),
         "analogy": ("search", "Answer 'A is to B as C is to what?'"),
-        "evaluate": ("evaluate", "Score vectors on similarity and analogy sets."),
-        "shrink": ("evaluate", "Write a smaller copy of vectors, and measure the loss."),
+        "evaluate": ("evaluate", "Score vectors or a classifier on test sets."),
+        "shrink": ("evaluate", "Write a smaller copy of either, and measure the loss."),
+    },
+    "Text classifiers": {
+        "train-classifier": ("classify", "Train a classifier on labelled text."),
+        "classify": ("classify", "Label texts, with our model or fastText's."),
     },
 }
 _MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}

@@ -1,3 +1,5 @@
+from .classify.classifier import Classifier as Classifier
+from .classify.training import train_classifier as train_classifier
 from .errors import SubwordError as SubwordError
 from .errors import SubwordWarning as SubwordWarning
 from .ragged import Ragged as Ragged

@@ -5,16 +5,55 @@ from dataclasses import asdict
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import subword
-from subword.errors import without_secrets
+from subword.errors import InputError, without_secrets
 
 from ..shared import options
+from ..shared.classifier_scores import evaluate_classifier, shrink_classifier
+from ..shared.labelled import label_options, ranking_options
 from ..shared.output import notice, print_json, print_table, say
 from ..shared.targets import check_targets
 from ..shared.vector_output import check_holds, format_of, write_vectors
 
 Report = dict[str, Any]
+
+_FOR_VECTORS = {"lowercase", "unseen", "columns", "among", "words", "half"}
+_FOR_CLASSIFIERS = {
+    "k",
+    "threshold",
+    "plot",
+    "field",
+    "label_field",
+    "label_separator",
+    "megabytes",
+}
+
+
+def _kinds(model: str, settings: dict[str, Any]) -> tuple[bool, bool, dict[str, Any]]:
+    """Whether MODEL may be taken as a classifier, and as vectors; and the options that were typed.
+
+    A supervised fastText model is both, unless an option says which is meant.
+    """
+    from subword.classify.storage import is_classifier
+    from subword.formats.vectors.detect import detect
+
+    source = click.get_current_context().get_parameter_source
+    typed = {
+        name: value for name, value in settings.items() if source(name) != ParameterSource.DEFAULT
+    }
+    classifies = os.path.isfile(model) and is_classifier(model)
+    has_vectors = not classifies or detect(model) == "fasttext"
+    for_vectors, for_classifiers = typed.keys() & _FOR_VECTORS, typed.keys() & _FOR_CLASSIFIERS
+    if for_vectors and (for_classifiers or not has_vectors):
+        raise click.UsageError(f"--{min(for_vectors)} is for word vectors, not a classifier.")
+    if for_classifiers and not classifies:
+        # Its own message, if it is missing or damaged.
+        subword.Vectors.load(model)
+        flag = min(for_classifiers).replace("_", "-")
+        raise click.UsageError(f"--{flag} is for a classifier, not word vectors.")
+    return classifies and not for_vectors, has_vectors and not for_classifiers, typed
 
 
 def _columns(ctx: click.Context, param: click.Parameter, value: str | None) -> list[int] | None:
@@ -45,23 +84,48 @@ def _columns(ctx: click.Context, param: click.Parameter, value: str | None) -> l
     callback=_columns,
 )
 @options.number("--among", "Answer analogies among the N commonest words [30000].")
-@options.encoding_option
+@ranking_options
+@options.value("--plot", "FILE", "Draw a classifier's confusion matrix, as PNG, SVG or PDF.")
+@options.force_option
+@options.reading_options
+@label_options
 @options.json_option
 def evaluate(model: str, sets: tuple[str, ...], as_json: bool, **settings: Any) -> None:
-    """Score vectors on similarity and analogy sets, out of 100.
+    """Score vectors on similarity and analogy sets, or a classifier on labelled text, out of 100.
 
     A similarity SET has two words and a score on each line, as CSV, TSV or the like. Its score is
     Spearman's correlation over every pair, unseen words too. An analogy SET has four words on each
     line. Its score is the share of right answers, among the questions whose words are all common.
 
+    A classifier's SET is as train-classifier takes it. Its scores are precision and recall, by
+    label too. A label that the classifier does not have counts as missed.
+
     \b
-    Example:
+    Examples:
       subword evaluate model.vectors wordsim353.tsv questions-words.txt
+      subword evaluate model.classifier test.txt --plot confusion.png
     """
+    classifies, has_vectors, typed = _kinds(model, settings)
+    if not classifies:
+        return _evaluate_vectors(model, sets, as_json, typed)
+    try:
+        evaluate_classifier(model, sets, as_json, **typed)
+    except InputError as not_labelled:
+        if not has_vectors:
+            raise
+        try:
+            _evaluate_vectors(model, sets, as_json, typed)
+        except InputError:
+            raise not_labelled from None
+
+
+def _evaluate_vectors(
+    model: str, sets: tuple[str, ...], as_json: bool, settings: dict[str, Any]
+) -> None:
     from subword.corpus.reader import Corpus
 
     check_targets(inputs=[model, Corpus(sets, as_plain_text=True)])
-    reports = score_sets(subword.Vectors.load(model), sets, **options.given(**settings))
+    reports = score_sets(subword.Vectors.load(model), sets, **settings)
     if as_json:
         print_json(reports)
         return
@@ -122,32 +186,42 @@ def _analogy_row(report: Report) -> list[object]:
 @options.value(
     "--evaluate sets",
     "SET",
-    "Measure the loss of score on a similarity or analogy set. Repeat it for more.",
+    "Measure the loss of score on a set that `evaluate` takes. Repeat it for more.",
     multiple=True,
 )
+@options.value(
+    "--megabytes", "X", "The most that a classifier may take.  [default: 4.9]", type=float
+)
+@options.reading_options
+@label_options
 @options.json_option
-def shrink(
-    model: str, output: str, words: int | None, half: bool, sets: tuple[str, ...], as_json: bool
-) -> None:
-    """Write a smaller copy of word vectors, and show what that costs.
+def shrink(model: str, output: str, sets: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Write a smaller copy of word vectors or a classifier, and show what that costs.
 
-    The copy keeps the subwords of the words that it keeps, so a dropped word still gets a vector.
-    It can't be trained further. An output named .bin or .vec is in that format of fastText's.
+    A classifier keeps the weights that matter most, in a byte each.
+
+    A copy of vectors keeps the subwords of the words that it keeps, so a dropped word still gets a
+    vector. It can't be trained further. Named .bin or .vec, it is in that format of fastText's.
 
     \b
-    Example:
+    Examples:
       subword shrink model.bin -o small.vectors --words 50000 --half --evaluate wordsim353.tsv
+      subword shrink model.classifier -o small.classifier --evaluate test.txt
     """
     from subword.corpus.reader import Corpus
 
+    classifies, has_vectors, typed = _kinds(model, settings)
+    if classifies and not (has_vectors and output.lower().endswith((".vec", ".vectors"))):
+        return shrink_classifier(model, output, sets, as_json, **typed)
+    words, half, encoding = settings["words"], settings["half"], settings["encoding"]
     if half and format_of(output) != "subword":
         raise click.UsageError(f"{output} can't hold --half; give -o a name such as small.vectors.")
     check_targets([output], [model, Corpus(sets, as_plain_text=True) if sets else None])
     vectors = subword.Vectors.load(model)
     check_holds(output, vectors)
-    before = score_sets(vectors, sets)
+    before = score_sets(vectors, sets, encoding=encoding)
     small = vectors.shrink(words=words, half=half)
-    after = score_sets(small, sets)
+    after = score_sets(small, sets, encoding=encoding)
     write_vectors(small, output)
     sizes = os.path.getsize(model), os.path.getsize(output)
     if as_json:

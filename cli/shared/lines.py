@@ -16,8 +16,8 @@ from .targets import open_corpus
 if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
 
-#: `inputs`, `output`, `encoding` and `ids`
-line_options = options.stacked(
+#: `inputs` and `output`
+file_options = options.stacked(
     options.value(
         "-i --input inputs",
         "FILE",
@@ -25,8 +25,10 @@ line_options = options.stacked(
         multiple=True,
     ),
     options.output_option("The file to write.  [default: standard output]"),
-    options.flag("--ids", "Ids in place of tokens."),
-    options.encoding_option,
+)
+#: Those, and `encoding` and `ids`
+line_options = options.stacked(
+    file_options, options.flag("--ids", "Ids in place of tokens."), options.encoding_option
 )
 
 

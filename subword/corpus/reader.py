@@ -29,6 +29,8 @@ from subword.text.cuts import FindCut, line_cut, safe_cut
 R = TypeVar("R")
 
 CHUNK_SIZE = 1 << 20
+#: In place of a label, for a line of a plain file.
+NO_FIELDS = object()
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +139,22 @@ class Corpus:
         for chunk in self.chunks(line_cut):
             yield from chunk.texts()
 
+    def labelled(self, label_field: str) -> Iterator[tuple[str, int, Any]]:
+        """Each of `texts()`, with the corpus's position and the value in its `label_field`."""
+        if self.field is None:
+            for chunk in self.chunks(line_cut):
+                yield from ((line, chunk.position, NO_FIELDS) for line in chunk.texts())
+            return
+        before = 0
+        for source in self.sources:
+            if source.layout == "parquet":
+                records = parquet_texts(source, self.field, label_field)
+            else:
+                chunks = self._plain_chunks(source, CHUNK_SIZE, line_cut, False)
+                records = self._records(chunks, source, label_field)
+            yield from ((text.decode(), before + at, label) for text, at, label in records)
+            before += source.size or 0
+
     @contextmanager
     def rereadable(self) -> Iterator[Corpus]:
         """This corpus, or if it can be read only once, a copy of it in a temporary file."""
@@ -206,7 +224,9 @@ class Corpus:
                 continues = not data.endswith(b"\n")
             yield Chunk(data, _ends([len(data)]), continues, blocks.position)
 
-    def _records(self, chunks: Iterator[Chunk], source: Source) -> Iterator[tuple[bytes, int]]:
+    def _records(
+        self, chunks: Iterator[Chunk], source: Source, label_field: str | None = None
+    ) -> Iterator[tuple[bytes, int, Any]]:
         assert self.field is not None
         position = 0
 
@@ -226,12 +246,12 @@ class Corpus:
         )
         pieces = chain([first], pieces)
         if is_table:
-            texts = table_texts(pieces, self.field, source)
+            texts = table_texts(pieces, self.field, source, label_field)
         else:
             lines = chain.from_iterable(piece.removesuffix("\n").split("\n") for piece in pieces)
-            texts = jsonl_texts(lines, self.field, source)
-        for text in texts:
-            yield text, position
+            texts = jsonl_texts(lines, self.field, source, label_field)
+        for text, label in texts:
+            yield text, position, label
 
 
 def keep_freed_chunks() -> None:
@@ -283,7 +303,7 @@ class _TextsInMemory(Corpus):
         self._was_read = True
         return _gathered(self._encoded(), size, find_cut, self.name)
 
-    def _encoded(self) -> Iterator[tuple[bytes, int]]:
+    def _encoded(self) -> Iterator[tuple[bytes, int, None]]:
         position = 0
         for index, text in enumerate(self._texts):
             try:
@@ -292,11 +312,11 @@ class _TextsInMemory(Corpus):
                 pass
             else:
                 position += len(data)
-                yield data, position
+                yield data, position, None
                 continue
             for data in _encoded_batch(text, f"texts[{index}]"):
                 position += len(data)
-                yield data, position
+                yield data, position, None
 
 
 def _encoded_batch(batch: Any, name: str) -> list[bytes]:
@@ -347,12 +367,12 @@ def _in_whole_lines(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 
 def _gathered(
-    texts: Iterable[tuple[bytes, int]], size: int, find_cut: FindCut, name: str
+    texts: Iterable[tuple[bytes, int, Any]], size: int, find_cut: FindCut, name: str
 ) -> Iterator[Chunk]:
     """Short texts several to a chunk, and a long one over several chunks of its own."""
     batch: list[bytes] = []
     held = position = 0
-    for text, position in texts:
+    for text, position, _ in texts:
         # The one makes a run of empty texts fill a chunk too.
         if batch and held + len(text) + 1 > size:
             yield _chunk_of(batch, position)

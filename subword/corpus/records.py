@@ -1,4 +1,4 @@
-"""The texts in one field of JSON Lines or Parquet records, as UTF-8."""
+"""The texts in one field of JSON Lines or Parquet records, as UTF-8, and their labels."""
 
 import json
 import re
@@ -13,8 +13,10 @@ from subword.errors import InputError, without_secrets
 _RECORD_START = re.compile(rb'\s*\{\s*"[^"\n]*"\s*:')
 
 
-def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[bytes]:
-    """A text for each line that is not blank. A null is an empty text."""
+def jsonl_texts(
+    lines: Iterable[str], field: str, source: Source, label_field: str | None = None
+) -> Iterator[tuple[bytes, Any]]:
+    """A text and a label for each line that is not blank. A null is an empty text."""
     for number, line in enumerate(lines, 1):
         if not line or line.isspace():
             continue
@@ -31,9 +33,10 @@ def jsonl_texts(lines: Iterable[str], field: str, source: Source) -> Iterator[by
             )
         try:
             text = _text_in(record, field)
+            label = label_field and _value_in(record, label_field, "label_field")
         except InputError as fault:
             raise InputError(f"{source.place(number)} {fault}") from None
-        yield text
+        yield text, label
 
 
 def starts_with_records(start: bytes, continues: bool) -> bool:
@@ -57,8 +60,10 @@ def starts_with_records(start: bytes, continues: bool) -> bool:
     return any(re.search(rb'"\s*:[\s\[]*"', line) for line in lines[:20])
 
 
-def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
-    """A text for each row, with about how many of the file's bytes have been read."""
+def parquet_texts(
+    source: Source, field: str, label_field: str | None = None
+) -> Iterator[tuple[bytes, int, Any]]:
+    """For each row a text, about how many of the file's bytes have been read, and a label."""
     purpose = f"reading {source.name}"
     arrow = require("pyarrow", extra="formats", purpose=purpose)
     parquet = require("pyarrow.parquet", extra="formats", purpose=purpose)
@@ -69,18 +74,21 @@ def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
                 file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
             )
             names = table.schema_arrow.names
-            column = field if field in names else field.partition(".")[0]
-            if column not in names:
-                raise InputError(f"{source.name} {no_such_field(field, names)}")
+            column = _column(source, names, field, "field")
+            other = _column(source, names, label_field, "label_field") if label_field else column
+            columns = list({column, other})
             row, rows = 0, table.metadata.num_rows
-            for batch in table.iter_batches(256, columns=[column], use_threads=False):
-                for value in batch.column(0).to_pylist():
+            for batch in table.iter_batches(256, columns=columns, use_threads=False):
+                values = batch.to_pydict()
+                for value, label in zip(values[column], values[other], strict=True):
                     row += 1
                     try:
                         text = _text_in({column: value}, field)
+                        if label_field:
+                            label = _value_in({other: label}, label_field, "label_field")
                     except InputError as fault:
                         raise InputError(f"{source.name}, row {row}, {fault}") from None
-                    yield text, (source.size or 0) * row // rows
+                    yield text, (source.size or 0) * row // rows, label
         except (arrow.ArrowException, UnicodeDecodeError, OSError) as error:
             # Arrow reports a damaged page as an OSError that has no number.
             is_damage = not isinstance(error, OSError) or (type(error), error.errno) == (
@@ -95,15 +103,27 @@ def parquet_texts(source: Source, field: str) -> Iterator[tuple[bytes, int]]:
             ) from None
 
 
-def _text_in(record: dict[str, Any], field: str) -> bytes:
+def _column(source: Source, names: list[str], field: str, option: str) -> str:
+    column = field if field in names else field.partition(".")[0]
+    if column not in names:
+        raise InputError(f"{source.name} {no_such_field(field, names, option)}")
+    return column
+
+
+def _value_in(record: dict[str, Any], field: str, option: str) -> Any:
     """Its errors lack a subject: the caller says which record."""
     value: Any = record
     for key in [field] if field in record else field.split("."):
         if value is None:
             break
         if not isinstance(value, dict) or key not in value:
-            raise InputError(no_such_field(field, record))
+            raise InputError(no_such_field(field, record, option))
         value = value[key]
+    return value
+
+
+def _text_in(record: dict[str, Any], field: str) -> bytes:
+    value = record[field] if field in record else _value_in(record, field, "field")
     if not isinstance(value, str | None):
         raise InputError(
             f"has a value of type {type(value).__name__} in {field!r}; "
@@ -115,6 +135,7 @@ def _text_in(record: dict[str, Any], field: str) -> bytes:
         return check_text(f"field {field!r},", value).encode()
 
 
-def no_such_field(field: str, fields: Iterable[str]) -> str:
+def no_such_field(field: str, fields: Iterable[str], option: str = "field") -> str:
     listed = ", ".join(map(repr, list(fields)[:20])) or "none"
-    return f"has no field {field!r}; give field= (--field) one that it has: {listed}"
+    flag = option.replace("_", "-")
+    return f"has no field {field!r}; give {option}= (--{flag}) one that it has: {listed}"

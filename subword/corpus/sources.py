@@ -164,6 +164,11 @@ def find_sources(
     return [source for pair in zip(groups, data, strict=True) for source in _of_one_kind(*pair)]
 
 
+def named_layout(source: Source) -> Layout:
+    """What its name says, however it is to be read."""
+    return _described(source.path, source.size).layout
+
+
 def _is_paperwork(source: Source) -> bool:
     pattern = _PLAIN_PAPERWORK if source.layout == "text" else _JSON_PAPERWORK
     return re.fullmatch(pattern, os.path.basename(source.name)) is not None

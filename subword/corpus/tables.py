@@ -1,4 +1,4 @@
-"""The texts in one column of a CSV or TSV file, as UTF-8."""
+"""The texts in one column of a CSV or TSV file, as UTF-8, and their labels."""
 
 import re
 from collections.abc import Iterator
@@ -34,8 +34,10 @@ def has_column(start: str, field: str) -> bool:
     return field in _headings(re.split("[\r\n]", start, maxsplit=_FIRST_ROWS), field).names
 
 
-def table_texts(pieces: Iterator[str], field: str, source: Source) -> Iterator[bytes]:
-    """A text for each row that is not blank, from pieces of whole lines."""
+def table_texts(
+    pieces: Iterator[str], field: str, source: Source, label_field: str | None = None
+) -> Iterator[tuple[bytes, str]]:
+    """A text and a label for each row that is not blank, from pieces of whole lines."""
     first = next(pieces, "")
     # With rows that end in CR, a spreadsheet still writes LF inside a cell.
     cr = "\n" if "\r" in first.partition("\n")[0] else _STRAY_CR
@@ -44,10 +46,8 @@ def table_texts(pieces: Iterator[str], field: str, source: Source) -> Iterator[b
         return
     headings = _headings(start, field)
     names, start = headings.names, start[headings.lines :]
-    if field not in names:
-        raise InputError(f"{source.name} {no_such_field(field, names)}")
-    if names.count(field) > 1:
-        raise InputError(f"{source.name} has several columns named {field!r}; rename all but one")
+    column = _column(source, names, field, "field")
+    label_column = _column(source, names, label_field, "label_field") if label_field else column
     rows = _csv().reader(
         chain(start, chain.from_iterable(_lines(piece, cr) for piece in pieces)),
         delimiter=headings.separator,
@@ -55,7 +55,7 @@ def table_texts(pieces: Iterator[str], field: str, source: Source) -> Iterator[b
         quoting=_csv().QUOTE_NONE if _quotes_are_text(start, headings) else _csv().QUOTE_MINIMAL,
         strict=True,
     )
-    column, width, done = names.index(field), len(names), 0
+    width, done = len(names), 0
     try:
         for row in rows:
             if row == [""] * width == [""] or any(map(str.strip, row)):
@@ -65,13 +65,24 @@ def table_texts(pieces: Iterator[str], field: str, source: Source) -> Iterator[b
                         f"{source.place(headings.lines + done + 1)} has {cells}; give it one for "
                         "each, with quotes around any that holds a separator or a line end"
                     )
-                yield row[column].replace(_STRAY_CR, "\r").encode()
+                label = row[label_column].replace(_STRAY_CR, " ") if label_field else ""
+                yield row[column].replace(_STRAY_CR, "\r").encode(), label
             done = rows.line_num
     except _csv().Error:
         raise InputError(
             f"{source.place(headings.lines + done + 1)} has a quote that is not closed at the end "
             "of its cell; double each quote inside a cell, or get a whole copy"
         ) from None
+
+
+def _column(source: Source, names: list[str], field: str, option: str) -> int:
+    if field not in names:
+        names = [field if name.casefold() == field.casefold() else name for name in names]
+    if field not in names:
+        raise InputError(f"{source.name} {no_such_field(field, names, option)}")
+    if names.count(field) > 1:
+        raise InputError(f"{source.name} has several columns named {field!r}; rename all but one")
+    return names.index(field)
 
 
 def _lines(text: str, cr: str) -> list[str]:

@@ -52,6 +52,11 @@ def from_fasttext(path: StrPath) -> Parts:
     min_n, max_n = max(1, arguments.min_n), arguments.max_n
     has_ngrams = arguments.buckets > 0 and min_n <= max_n
     can_go_on = arguments.model in _MODELS.values() and arguments.loss == fasttext.NEGATIVE_SAMPLING
+    rows, kept, row_ids = model.input[:], model.kept_buckets, None
+    if kept is not None:
+        rows[len(words) :] = rows[len(words) + np.argsort(kept)]
+        kept = np.sort(kept).astype(np.int64)
+        row_ids = np.concatenate([np.arange(len(words)), len(words) + kept])
     with inconsistencies(path):
         vocab = Vocab(words, counts=model.dictionary.counts)
         ngrams: dict[str, Any] = {"min_n": min_n, "max_n": max_n, "buckets": arguments.buckets}
@@ -59,14 +64,17 @@ def from_fasttext(path: StrPath) -> Parts:
         if arguments.model == fasttext.SUPERVISED:
             labels = [label.decode(errors="backslashreplace") for label in model.labels]
             order = max(1, arguments.word_ngrams) if arguments.buckets else 1
-            rules = LineRules(order, arguments.buckets, labels)
+            rules = LineRules(
+                order, arguments.buckets, labels, None if kept is None else kept.tolist()
+            )
         return Parts(
             Subwords(vocab, CharNGram(vocab, **ngrams) if has_ngrams else None, raw_words),
-            model.input if has_ngrams else model.input[: len(words)],
-            output=model.output if can_go_on else None,
+            rows if has_ngrams else rows[: len(words)],
+            row_ids=row_ids if has_ngrams else None,
+            output=model.output[:] if can_go_on else None,
             settings=_settings(arguments, model.dictionary, has_ngrams),
             line_rules=rules,
-            bucket_rows=model.input[len(words) :],
+            bucket_rows=rows[len(words) :],
         )
 
 

@@ -14,7 +14,7 @@ from subword.ragged import Ragged
 from subword.text.splitting import Splitting
 from subword.tokenizers.charngram import END_OF_LINE
 from subword.vectors.subwords import Subwords
-from subword.vectors.table import RowTable, blocks, checked_matrix, sum_bags
+from subword.vectors.table import NO_ROW, RowTable, blocks, checked_matrix
 
 COMBINES = ("mean", "sum")
 # Words encoded and composed at once, so that a pass over millions needs little scratch memory.
@@ -24,11 +24,15 @@ _LABEL_PREFIX = "__label__"
 
 @dataclass(frozen=True)
 class LineRules:
-    """Runs of up to `word_ngrams` words are hashed into `buckets`. Labels are not words."""
+    """Runs of up to `word_ngrams` words are hashed into `buckets`. Labels are not words.
+
+    In a pruned model only `kept_buckets` have rows, and the others don't count in a mean.
+    """
 
     word_ngrams: int
     buckets: int
     labels: Sequence[str]
+    kept_buckets: list[int] | None = None
 
     def __post_init__(self) -> None:
         check_int("word_ngrams", self.word_ngrams, minimum=1)
@@ -67,8 +71,10 @@ class Parts:
             if subwords.hashing is None or subwords.hashing.buckets != line_rules.buckets:
                 raise InputError("word n-grams must share the tokenizer's buckets")
         elif line_rules is not None and line_rules.word_ngrams > 1:
-            rows = np.asarray(bucket_rows)
-            self.bucket_rows = checked_matrix("bucket_rows", rows, line_rules.buckets, self.dim)
+            self.bucket_rows = checked_matrix(
+                "bucket_rows", np.asarray(bucket_rows), None, self.dim
+            )
+            self._buckets = RowTable(self.bucket_rows, line_rules.buckets, line_rules.kept_buckets)
 
     def word_blocks(self) -> Iterator[Sequence[str]]:
         return map(self.subwords.words_in, blocks(len(self.vocab), WORD_BLOCK))
@@ -77,7 +83,7 @@ class Parts:
         ids = self.subwords.ids(words)
         vectors = self.table.sums(ids)
         if mean or self.combine == "mean":
-            vectors /= np.maximum(ids.lengths, 1).astype(np.float32)[:, None]
+            vectors /= np.maximum(self._counted(self.table, ids), 1).astype(np.float32)[:, None]
         # Checked here, since a look at every value would read the whole of a mapped file.
         if not np.isfinite(vectors).all():
             word = words[int(np.isfinite(vectors).all(axis=1).argmin())]
@@ -100,13 +106,22 @@ class Parts:
         hashed = word_ngram_buckets(
             self.subwords.spellings(words), rules.word_ngrams, rules.buckets
         )
-        ids, buckets = self.subwords.ids(words).values, np.array(hashed, np.int64)
-        total = self.table.sums(_one_bag(ids))
+        buckets = np.array(hashed, np.int64)
+        bags = [(self.table, _one_bag(self.subwords.ids(words).values))]
         if self.tokenizer is not None:
-            total += self.table.sums(_one_bag(len(self.tokenizer.vocab) + buckets))
+            bags.append((self.table, _one_bag(len(self.tokenizer.vocab) + buckets)))
         elif self.bucket_rows is not None:
-            total += sum_bags(self.bucket_rows, _one_bag(buckets))
-        return total[0] / np.float32(max(1, len(ids) + len(buckets)))
+            bags.append((self._buckets, _one_bag(buckets)))
+        count = sum(self._counted(table, bag)[0] for table, bag in bags)
+        return sum(table.sums(bag)[0] for table, bag in bags) / np.float32(max(1, count))
+
+    def _counted(self, table: RowTable, bags: Ragged) -> np.ndarray:
+        """How many of each bag's ids count in its mean."""
+        if self.line_rules is None or self.line_rules.kept_buckets is None:
+            return bags.lengths
+        return np.diff(
+            np.searchsorted(np.flatnonzero(table.rows_of(bags.values) != NO_ROW), bags.offsets)
+        )
 
 
 def _one_bag(ids: np.ndarray) -> Ragged:

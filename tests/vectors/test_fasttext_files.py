@@ -182,14 +182,6 @@ def test_what_the_format_cannot_hold_is_refused_by_name(kind, name, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_quantised_model_is_refused_by_name(tmp_path):
-    model = fasttext.load_model(model_path("pang_lee_polarity_fasttext"))
-    model.quantize(cutoff=300, dsub=100)
-    model.save_model(str(tmp_path / "model"))
-    with pytest.raises(FormatError, match=r"quantised.*\.ftz"):
-        Vectors.load(tmp_path / "model")
-
-
 @pytest.mark.parametrize(
     ("offset", "value", "message"),
     [

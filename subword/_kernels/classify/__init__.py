@@ -1,0 +1,1 @@
+"""Features, training and prediction for text classifiers."""
