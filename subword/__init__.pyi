@@ -1,3 +1,4 @@
+from . import textbook as textbook
 from .classify.classifier import Classifier as Classifier
 from .classify.training import train_classifier as train_classifier
 from .errors import SubwordError as SubwordError
