@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subword._util.checks import check_int
+from subword._util.display import glimpse
 from subword.errors import InputError
 
 
@@ -93,7 +94,11 @@ class Ragged:
         )
 
     def __repr__(self) -> str:
-        return f"Ragged({len(self):,} rows, {len(self.values):,} values)"
+        def show(row: int) -> str:
+            return glimpse(self[row], show=lambda value: str(np.asarray(value).tolist()))
+
+        rows = glimpse(range(len(self)), 2, show)
+        return f"Ragged({len(self):,} rows, {len(self.values):,} values: {rows})"
 
     def take(self, rows: ArrayLike) -> Ragged:
         """The given rows, in the given order; they may repeat."""

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, overload
 
 import numpy as np
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from subword._util.cached import cached_property
 from subword._util.checks import Sealed, check_int, check_texts
+from subword._util.display import coloured, ends, glimpse
 from subword._util.documents import check_header, format_json, inconsistencies, read_json
 from subword._util.files import StrPath, write_text
 from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
@@ -30,6 +33,12 @@ class Vocab(Sealed):
     >>> vocab[["yam", "kiwi"]], vocab.to_tokens(1)
     ([2, 0], 'fig')
 
+    Given sentences, `min_freq` or `reserved_tokens`, it counts words as the textbook does: `<unk>`,
+    the reserved tokens, and then by falling count the words seen `min_freq` times or more.
+
+    >>> Vocab([["a", "b", "b"], ["c", "b", "c"]], min_freq=2).idx_to_token
+    ['<unk>', 'b', 'c']
+
     Published vocabularies are not always tidy. None marks an id that has no token, and a token
     that is listed twice is looked up as its later id.
 
@@ -37,10 +46,14 @@ class Vocab(Sealed):
     be released. Tokens that still have such a name are found without it.
     """
 
+    _counted: Counter[str] | None = None
+
     def __init__(
         self,
-        tokens: Iterable[str | None],
+        tokens: Iterable[str | None] | Iterable[Sequence[str]],
         *,
+        min_freq: int | None = None,
+        reserved_tokens: Iterable[str] | None = None,
         counts: ArrayLike | None = None,
         special_tokens: Iterable[str] = (),
         unk_token: str | None = None,
@@ -49,7 +62,21 @@ class Vocab(Sealed):
     ) -> None:
         if isinstance(tokens, str):
             raise TypeError("tokens must be a list of str, not str")
-        self._tokens = tuple(tokens)
+        given: tuple[Any, ...] = tuple(tokens)
+        are_sentences = bool(given) and isinstance(given[0], list | tuple)
+        if are_sentences or min_freq is not None or reserved_tokens is not None:
+            if counts is not None:
+                raise SettingError("these words are counted for you; for counts, use from_counts")
+            unk_token = "<unk>" if unk_token is None else unk_token
+            special_tokens = [
+                unk_token,
+                *check_texts("reserved_tokens", () if reserved_tokens is None else reserved_tokens),
+                *check_texts("special_tokens", special_tokens),
+                *([] if pad_token is None else [pad_token]),
+            ]
+            self._counted = _count_words(given if are_sentences else [given])
+            given, counts = _by_falling_count(self._counted, min_freq or 0, special_tokens)
+        self._tokens: tuple[str | None, ...] = given
         check_int("the size of a vocabulary", len(self._tokens), maximum=MAX_SIZE)
         self._ids: dict[Any, int] = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
         self._gaps = 0 if self._ids.pop(None, None) is None else self._tokens.count(None)
@@ -129,7 +156,13 @@ class Vocab(Sealed):
         return self.to_record() == other.to_record()
 
     def __repr__(self) -> str:
-        return f"Vocab({len(self):,} tokens)"
+        return f"Vocab({len(self):,} tokens: {glimpse(self._tokens)})"
+
+    def _repr_html_(self) -> str:
+        return self.to_html(f"Vocab({len(self):,} tokens)")
+
+    def to_html(self, caption: str) -> str:
+        return coloured((token for token in ends(self._tokens, 20) if token is not None), caption)
 
     def get(self, token: str) -> int | None:
         """The id of a token, or None."""
@@ -168,6 +201,32 @@ class Vocab(Sealed):
     @property
     def ids(self) -> Mapping[str, int]:
         return self._ids
+
+    @cached_property
+    def idx_to_token(self) -> list[str | None]:
+        """The tokens by id. It is a copy: to edit it changes no id."""
+        return list(self._tokens)
+
+    @cached_property
+    def token_to_idx(self) -> dict[str, int]:
+        """Each token's id. It is a copy too."""
+        return dict(self._ids)
+
+    @cached_property
+    def token_freqs(self) -> list[tuple[str, int]]:
+        """Each word with its count, commonest first.
+
+        A Vocab that counted them itself lists those below `min_freq` too. Any other lists the
+        tokens whose counts it holds, but for the unknown token.
+        """
+        counted = self._counted or Counter(
+            {
+                token: count
+                for token, count in zip(self._tokens, self._counts.tolist(), strict=True)
+                if count and token is not None and token != self._unk_token
+            }
+        )
+        return counted.most_common()
 
     @property
     def gaps(self) -> int:
@@ -285,6 +344,26 @@ def slot_name(number: int) -> str:
 
 def is_slot_name(token: str) -> bool:
     return _UNUSED.fullmatch(token) is not None
+
+
+def _count_words(sentences: Sequence[Sequence[str]]) -> Counter[str]:
+    for sentence in sentences:
+        if not isinstance(sentence, list | tuple):
+            raise TypeError(f"a sentence must be a list of str, not {type(sentence).__name__}")
+    counted = Counter(chain.from_iterable(sentences))
+    check_texts("words", counted)
+    return counted
+
+
+def _by_falling_count(
+    counted: Counter[str], min_freq: int, specials: list[str]
+) -> tuple[tuple[str, ...], list[int]]:
+    """Tokens and their counts. The first special token is the unknown one, and counts the rest."""
+    check_int("min_freq", min_freq, maximum=2**63 - 1)
+    kept = (word for word, count in counted.most_common() if count >= min_freq)
+    tokens = tuple(dict.fromkeys([*specials, *kept]))
+    known = [counted[token] for token in tokens[1:]]
+    return tokens, [counted.total() - sum(known), *known]
 
 
 def _checked_counts(counts: ArrayLike | None, size: int) -> np.ndarray:

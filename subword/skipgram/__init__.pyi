@@ -6,6 +6,7 @@ from .ptb import load_data_ptb as load_data_ptb
 from .ptb import read_ptb as read_ptb
 from .report import SubsamplingReport as SubsamplingReport
 from .report import subsampling_report as subsampling_report
+from .steps import RandomGenerator as RandomGenerator
 from .steps import get_centers_and_contexts as get_centers_and_contexts
 from .steps import get_negatives as get_negatives
 from .steps import subsample as subsample

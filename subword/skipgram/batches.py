@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from subword.torch.devices import Device
 #: The attribute of a batch's tensor that holds the checksum of what gave its ids.
 MARK = "_subword_origin"
+VALUES_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,17 @@ class Batch:
 
     def __getitem__(self, index: int | slice) -> Any:
         return tuple(self)[index]
+
+    def __repr__(self) -> str:
+        lines = [f"Batch({len(self.centers):,} centres"]
+        for field in fields(self):
+            part = getattr(self, field.name)
+            values = part.reshape(-1)[:VALUES_SHOWN].tolist()
+            start = ", ".join(map(str, values)) + ", ..." * (math.prod(part.shape) > VALUES_SHOWN)
+            lines.append(f"  {field.name:<18} {tuple(part.shape)!s:<10} {start}")
+        is_array = isinstance(self.centers, np.ndarray)
+        lines[0] += ", NumPy arrays:" if is_array else f", tensors on {self.centers.device}:"
+        return "\n".join(lines) + ")"
 
     def to(self, device: Device, *, non_blocking: bool = False) -> Batch:
         """All six as tensors on `device`."""

@@ -171,7 +171,9 @@ class SkipGramData:
 
     def __repr__(self) -> str:
         words, distinct = len(self._source.corpus.ids), len(self._vocab) - 1
-        return f"SkipGramData({words:,} words, {distinct:,} distinct)"
+        names = ("window", "negatives", "subsample")
+        settings = ", ".join(f"{name}={self.settings[name]}" for name in names)
+        return f"SkipGramData({words:,} words, {distinct:,} distinct, {settings})"
 
     def __getstate__(self) -> dict[str, Any]:
         # What is on a device is uploaded again where it is next needed.
@@ -206,6 +208,10 @@ class Epoch(Iterator[Batch]):
         batch = next(self._batches)
         self._given += 1
         return batch
+
+    def __repr__(self) -> str:
+        batch = self._share.start + self._given
+        return f"Epoch({self._epoch:,}, batches of {self._share.batch_size:,}, at batch {batch:,})"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_batches"}

@@ -68,6 +68,14 @@ class SkipGramLoader:
         self._next = (epoch + 1, 0)
         return self._tracked(batches, epoch, start)
 
+    def __repr__(self) -> str:
+        epoch, batches = self._reached
+        form = "NumPy arrays" if self._device is None else f"tensors on {self._device}"
+        return (
+            f"SkipGramLoader(batches of {self._batch_size:,} as {form}, at epoch {epoch:,}, "
+            f"batch {batches:,}, of {self._data!r})"
+        )
+
     def set_epoch(self, epoch: int) -> None:
         """Make the next pass this epoch. One that was loaded half done is still resumed."""
         if check_int("epoch", epoch) != self._next[0]:

@@ -42,12 +42,14 @@ def load_data_ptb(
     *,
     root: StrPath | None = None,
     tokenizer: Tokenizer | None = None,
+    subsample: float | None = 1e-4,
     device: Device | None = "cpu",
     seed: int = 0,
 ) -> tuple[SkipGramLoader, Vocab]:
     """A loader of PTB's batches, and the word vocabulary. Each pass is a new epoch.
 
     Batches are tensors on `device`, or with None NumPy arrays. `loader.data` is the `SkipGramData`.
+    `subsample` is the book's t; None keeps every occurrence.
     """
     check_int("batch_size", batch_size, minimum=1)
     check_int("max_window_size", max_window_size, minimum=1, maximum=MAX_WINDOW)
@@ -61,6 +63,7 @@ def load_data_ptb(
         tokenizer=tokenizer,
         window=max_window_size,
         negatives=num_noise_words,
+        subsample=subsample,
         seed=seed,
     )
     return SkipGramLoader(data, batch_size, device=device), data.vocab

@@ -3,6 +3,7 @@
 Without a `seed`, each call takes one from the `random` module, so `random.seed` repeats a run.
 """
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,8 +13,9 @@ from typing import TypeVar
 import numpy as np
 
 from subword._kernels.skipgram import batches as kernel
-from subword._util.checks import check_int, check_seed
-from subword.errors import UnknownIdError
+from subword._util.checks import check_float, check_int, check_seed
+from subword._util.display import glimpse
+from subword.errors import SettingError, UnknownIdError
 from subword.ragged import Ragged
 from subword.skipgram.batches import word_ids
 from subword.skipgram.randomness import derive_key, random_bits
@@ -26,6 +28,7 @@ from subword.skipgram.sampling import (
 from subword.vocab import Vocab
 
 T = TypeVar("T")
+MAX_CACHE = 100_000_000
 
 
 def subsample(
@@ -73,6 +76,38 @@ def get_centers_and_contexts(
                 radius = 1 + int(toss() * window)
                 contexts.append(line[max(0, i - radius) : i] + line[i + 1 : i + 1 + radius])
     return centers, contexts
+
+
+class RandomGenerator:
+    """Draws from 1 to n, in proportion to n weights. It makes `k` draws at a time, and keeps them.
+
+    >>> generator = RandomGenerator([2, 3, 4], seed=0)
+    >>> [generator.draw() for _ in range(10)]
+    [3, 3, 2, 2, 2, 2, 3, 2, 2, 3]
+    """
+
+    def __init__(
+        self, sampling_weights: Iterable[float], *, k: int = 10_000, seed: int | None = None
+    ) -> None:
+        self.sampling_weights = [check_float("a weight", weight) for weight in sampling_weights]
+        if not 0 < sum(self.sampling_weights) < math.inf:
+            raise SettingError("the weights must have a finite sum above 0; give one for each word")
+        self.k = check_int("k", k, minimum=1, maximum=MAX_CACHE)
+        self.candidates: list[int] = []
+        self._used = 0
+        self._random = None if seed is None else random.Random(check_seed(seed))
+
+    def draw(self) -> int:
+        if self._used == len(self.candidates):
+            choices = random.choices if self._random is None else self._random.choices
+            numbers = range(1, len(self.sampling_weights) + 1)
+            self.candidates, self._used = choices(numbers, self.sampling_weights, k=self.k), 0
+        self._used += 1
+        return self.candidates[self._used - 1]
+
+    def __repr__(self) -> str:
+        weights = glimpse(self.sampling_weights, show="{:g}".format)
+        return f"RandomGenerator({weights}, k={self.k})"
 
 
 def get_negatives(

@@ -6,9 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subword import SubwordWarning, Vocab
+from subword import SubwordError, SubwordWarning, Vocab, textbook
 from subword.errors import InputError, UnknownIdError
-from subword.skipgram import batchify, get_centers_and_contexts, get_negatives, subsample
+from subword.skipgram import (
+    RandomGenerator,
+    batchify,
+    get_centers_and_contexts,
+    get_negatives,
+    subsample,
+)
 from tests.reference import skipgram as plain
 from tests.support.skipgram_samples import assert_alike, assert_drawn_from, zipf_lines
 
@@ -44,7 +50,7 @@ def test_subsampling_is_distributed_like_its_twin():
     words, counts = plain.vocabulary(sentences, 60)
     kept, counter = subsample(sentences, Vocab(words, unk_token="<unk>"), threshold=0.01, seed=0)
     assert counter == dict(zip(words[1:], counts[1:], strict=True))
-    theirs = plain.subsample(plain.to_ids(sentences, words), counts, 0.01, random.Random(0))
+    theirs = textbook.subsample(plain.to_ids(sentences, words), counts, 0.01, random.Random(0))
     assert_alike((w for line in kept for w in line), (words[id] for line in theirs for id in line))
     assert_alike(map(len, kept), map(len, theirs))
 
@@ -59,7 +65,7 @@ def test_subsampling_most_of_a_small_corpus_away_is_announced():
 def test_windows_are_distributed_like_their_twin():
     corpus = [[1, 2, 3, 4, 5, 6, 7], [8], [], [9, 10]] * 300
     centers, contexts = get_centers_and_contexts(corpus, 3, seed=0)
-    theirs = plain.windows(corpus, 3, random.Random(0))
+    theirs = textbook.windows(corpus, 3, random.Random(0))
     assert centers == [center for center, _ in theirs]
     assert {tuple(ids) for ids in contexts} == {tuple(ids) for _, ids in theirs}
     assert_alike(map(tuple, contexts), (tuple(ids) for _, ids in theirs))
@@ -70,10 +76,32 @@ def test_weights_2_3_4_are_drawn_as_ninths():
     assert_drawn_from(noise, {1: 2, 2: 3, 3: 4})
 
 
+@pytest.mark.parametrize("k", [1, 7, 10_000])
+def test_the_generator_draws_the_same_ninths_with_any_cache(k):
+    generator = RandomGenerator([2, 3, 4], k=k, seed=0)
+    draws = [generator.draw() for _ in range(9000)]
+    assert_drawn_from(draws, {1: 2, 2: 3, 3: 4})
+    assert draws == random.Random(0).choices([1, 2, 3], [2, 3, 4], k=9000)
+    assert len(generator.candidates) == k
+
+
+def test_without_a_seed_the_generator_follows_the_random_module():
+    random.seed(5)
+    expected = random.choices([1, 2, 3], [2, 3, 4], k=20)
+    generator = RandomGenerator(np.array([2, 3, 4]))
+    random.seed(5)
+    assert [generator.draw() for _ in range(20)] == expected
+
+
+@pytest.mark.parametrize("weights", [[], [0, 0], [2, -1], [1, float("nan")], [1e308, 1e308]])
+def test_weights_that_cannot_be_drawn_from_are_refused(weights):
+    with pytest.raises(SubwordError, match="weight"):
+        RandomGenerator(weights)
+
+
 def test_noise_is_distributed_like_its_twin():
     ours = get_negatives([[4, 2, 4]] * 2000, VOCAB, {"<unk>": 10**6, **COUNTS}, 3, seed=0)
-    stream = plain.noise_words([0, *COUNTS.values()], 0.75, random.Random(0))
-    theirs = [plain.noise_for([4, 2, 4], 3, stream) for _ in ours]
+    theirs = textbook.noise_words([[4, 2, 4]] * 2000, [0, *COUNTS.values()], 3, random.Random(0))
     assert {len(noise) for noise in ours} == {9}
     assert {id for noise in ours for id in noise} == {1, 3}
     # Pairs, so that draws must be independent too.
