@@ -1,10 +1,10 @@
 """Skip-gram data the plain way: lists, loops and the `random` module, as in the textbook."""
 
-import math
 from collections import Counter
-from itertools import accumulate
 
 import numpy as np
+
+from subword import textbook
 
 
 def read_sentences(path):
@@ -24,53 +24,14 @@ def to_ids(sentences, words):
     return [[ids[word] for word in sentence if word in ids] for sentence in sentences]
 
 
-def subsample(corpus, counts, threshold, rng):
-    if threshold is None:
-        return corpus
-    total = sum(counts)
-    return [
-        [id for id in sentence if rng.random() < math.sqrt(threshold / (counts[id] / total))]
-        for sentence in corpus
-    ]
-
-
-def windows(corpus, window, rng):
-    """(centre, contexts) for each word that has a neighbour."""
-    pairs = []
-    for sentence in corpus:
-        if len(sentence) < 2:
-            continue
-        for i, center in enumerate(sentence):
-            radius = rng.randint(1, window)
-            near = range(max(0, i - radius), min(len(sentence), i + radius + 1))
-            pairs.append((center, [sentence[j] for j in near if j != i]))
-    return pairs
-
-
-def noise_words(counts, exponent, rng):
-    """An endless stream of independent draws, made many at a time."""
-    totals = list(accumulate(count**exponent if count else 0 for count in counts))
-    while True:
-        yield from rng.choices(range(len(counts)), cum_weights=totals, k=10_000)
-
-
-def noise_for(contexts, negatives, stream):
-    """Never ends if the contexts cover the vocabulary."""
-    noise = []
-    while len(noise) < negatives * len(contexts):
-        word = next(stream)
-        if word not in contexts:
-            noise.append(word)
-    return noise
-
-
 def examples(corpus, counts, rng, *, window=5, negatives=5, threshold=1e-4, exponent=0.75):
     """One epoch's (centre, contexts, noise) triples, in the corpus's order."""
-    stream = noise_words(counts, exponent, rng)
-    return [
-        (center, contexts, noise_for(contexts, negatives, stream))
-        for center, contexts in windows(subsample(corpus, counts, threshold, rng), window, rng)
-    ]
+    if threshold is not None:
+        corpus = textbook.subsample(corpus, counts, threshold, rng)
+    pairs = textbook.windows(corpus, window, rng)
+    all_contexts = (contexts for _, contexts in pairs)
+    all_noise = textbook.noise_words(all_contexts, counts, negatives, rng, exponent=exponent)
+    return [(*pair, noise) for pair, noise in zip(pairs, all_noise, strict=True)]
 
 
 def batchify(triples):
@@ -88,12 +49,8 @@ def batchify(triples):
 
 def subword_lists(words):
     """For each word, the ids of its 3- to 6-grams and of itself, numbered as they are first met."""
-    ids, lists = {}, []
-    for word in words:
-        wrapped = f"<{word}>"
-        grams = [wrapped[i : i + n] for n in range(3, 7) for i in range(len(wrapped) - n + 1)]
-        lists.append([ids.setdefault(gram, len(ids)) for gram in dict.fromkeys([*grams, wrapped])])
-    return lists
+    ids = {}
+    return [[ids.setdefault(gram, len(ids)) for gram in textbook.char_ngrams(w)] for w in words]
 
 
 def epoch(path, batch_size, rng, *, min_count=10, **settings):

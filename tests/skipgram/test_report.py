@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from subword import textbook
 from subword.corpus.reader import Corpus
 from subword.errors import InputError, SettingError
 from subword.skipgram import subsampling_report
@@ -30,7 +31,7 @@ def test_lengths_are_distributed_like_the_plain_twin():
     lines = zipf_lines(3000)
     sentences = [line.split() for line in lines]
     words, counts = plain.vocabulary(sentences, 100)
-    theirs = plain.subsample(plain.to_ids(sentences, words), counts, 0.01, random.Random(0))
+    theirs = textbook.subsample(plain.to_ids(sentences, words), counts, 0.01, random.Random(0))
     report = subsampling_report(Corpus.from_texts(lines), min_count=100, subsample=0.01)
     assert_alike(report.lengths_after, map(len, theirs))
     kept = {id: report.counts(word)[1] for id, word in enumerate(words)}

@@ -6,7 +6,7 @@ import string
 import pytest
 
 from subword import BPE, CharNGram, SubwordWarning, WordPiece
-from tests.reference.tokenizers import fasttext_hash
+from subword.textbook import hash_ngram
 from tests.support.shared_data import data_path
 
 TALL = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
@@ -120,7 +120,7 @@ def test_fasttexts_ngrams_of_where():
 )
 def test_fasttexts_hash_extends_the_sign(word, ngram, hashed):
     tok = CharNGram.train_from_iterator(["x"], buckets=2_000_000)
-    assert fasttext_hash(ngram) == hashed
+    assert hash_ngram(ngram) == hashed
     assert dict(zip(tok.tokenize(word), tok.encode(word), strict=True))[ngram] == (
         1 + hashed % 2_000_000
     )

@@ -6,6 +6,7 @@ import pytest
 
 from subword.errors import InputError, SettingError
 from subword.ragged import Ragged
+from subword.textbook import merge_pair
 from subword.tokenizers.training import merge_trainer
 from subword.tokenizers.training.merge_trainer import MergeStep, learn_merges
 from tests.reference import merge_trainer as reference
@@ -148,7 +149,7 @@ def test_rivals_are_the_next_best_pairs(score):
         for merge, step in zip(merges, steps, strict=True):
             ranked = reference.ranked_pairs(words, counts, **options)[1:4]
             assert step.rivals == tuple(((tokens[a], tokens[b]), n) for (a, b), n in ranked)
-            words = [reference.merge_word(word, merge[:2], merge.result) for word in words]
+            words = [merge_pair(word, merge[:2], merge.result) for word in words]
 
 
 def test_a_large_corpus_is_not_shown():

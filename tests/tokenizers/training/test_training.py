@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, strategies
 
 from subword import BPE, ByteBPE, CharNGram, SubwordError, SubwordWarning, WordPiece
+from subword.textbook import char_ngrams
 from subword.tokenizers.spelling import Spelling
-from tests.reference.tokenizers import exact_subwords
 
 MERGING = [BPE, ByteBPE, WordPiece]
 ALL = [*MERGING, CharNGram]
@@ -146,7 +146,7 @@ def test_an_exact_dictionary_counts_each_subword_once_a_word():
     counts = {"banana": 2, "an": 3, "[unused1]": 1}
     expected = {}
     for word, count in counts.items():
-        for subword in exact_subwords(word, 3, 9):
+        for subword in char_ngrams(word, max_n=9):
             expected[subword] = expected.get(subword, 0) + count
     del expected["[unused1]"]
     vocab = CharNGram.train_from_counts(counts, max_n=9).vocab
