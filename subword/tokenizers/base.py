@@ -16,6 +16,7 @@ import numpy as np
 from subword._kernels.encode.encoder import Encoder, with_shortcut
 from subword._kernels.models.model import Model
 from subword._util.checks import Sealed, check_bool, check_float, check_int, check_seed, check_texts
+from subword._util.display import ShownTokens, glimpse
 from subword._util.documents import format_json
 from subword._util.files import StrPath, check_spares_models, write_text
 from subword._util.progress import Progress
@@ -180,6 +181,11 @@ class Tokenizer(Trainable, Sealed):
         """The tokens of a text. The options are those of `encode`."""
         tok = copy.copy(self)
         return tok.vocab.to_tokens(tok.encode(text, **options))
+
+    @taking_options_of(encode)
+    def show(self, text: str, **options: Any) -> ShownTokens:
+        """As `tokenize`, but a notebook shows the list with each token in a colour."""
+        return ShownTokens(self.tokenize(text, **options))
 
     @taking_options_of(encode)
     def encode_batch(
@@ -482,7 +488,10 @@ class Tokenizer(Trainable, Sealed):
         return still
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.num_ids:,} ids)"
+        return f"{type(self).__name__}({self.num_ids:,} ids: {glimpse(self.vocab.tokens)})"
+
+    def _repr_html_(self) -> str:
+        return self.vocab.to_html(f"{type(self).__name__}({self.num_ids:,} ids)")
 
     # The hooks, with `training_options` and `learn`. The first are abstract, and the rest optional
 
