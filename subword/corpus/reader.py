@@ -104,6 +104,10 @@ class Corpus:
         others = len(self.sources) - 1
         return self.sources[0].name + (f" and {others:,} more" if others else "")
 
+    def __repr__(self) -> str:
+        size = self.size if self.sources else None
+        return f"Corpus({self.name}{'' if size is None else f', {size:,} bytes'})"
+
     @property
     def is_rereadable(self) -> bool:
         return not any(source.is_pipe for source in self.sources)
