@@ -113,7 +113,7 @@ class Parts:
         elif self.bucket_rows is not None:
             bags.append((self._buckets, _one_bag(buckets)))
         count = sum(self._counted(table, bag)[0] for table, bag in bags)
-        return sum(table.sums(bag)[0] for table, bag in bags) / np.float32(max(1, count))
+        return np.sum([table.sums(bag)[0] for table, bag in bags], 0) / np.float32(max(1, count))
 
     def _counted(self, table: RowTable, bags: Ragged) -> np.ndarray:
         """How many of each bag's ids count in its mean."""
