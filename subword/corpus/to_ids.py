@@ -42,8 +42,16 @@ class Request:
     #: Ids to put around each row.
     before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
-    #: Dropout draws from the seed and the row's number, so threads and chunks change nothing.
+    #: Draws depend on the seed and the row's number, so threads and chunks change nothing.
     first_row: int = 0
+    alpha: float | None = None
+
+    @property
+    def randomness(self) -> float:
+        """A BPE's dropout, or a Unigram's temperature. At 0, a word is always cut in one way."""
+        if self.alpha is None:
+            return self.dropout
+        return 1 / self.alpha if self.alpha else float("inf")
 
 
 PLAIN = Request()

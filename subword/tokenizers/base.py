@@ -161,17 +161,19 @@ class Tokenizer(Trainable, Sealed):
         add_special_tokens: bool = False,
         allow_special: AllowSpecial = False,
         dropout: float = 0.0,
+        alpha: float | None = None,
         seed: int | None = None,
     ) -> list[int]:
         """The ids of a text.
 
         `add_special_tokens` adds the model's own, such as [CLS] and [SEP]. A special token typed
         in the text is plain text, unless `allow_special` is True or lists it. In the BPEs,
-        `dropout` is the chance that a merge is passed over at each step; without `seed`, every
-        call draws afresh.
+        `dropout` is the chance that a merge is passed over at each step. In a Unigram, `alpha`
+        draws a cut in proportion to its probability to that power, so a smaller one is more random.
+        Without `seed`, every call draws afresh.
         """
         tok = copy.copy(self)
-        request = tok.request(add_special_tokens, allow_special, dropout, seed)
+        request = tok.request(add_special_tokens, allow_special, dropout, seed, alpha=alpha)
         return tok._encoder_for(request).encode_as(text, request)
 
     encode = with_shortcut(encode)
@@ -232,6 +234,7 @@ class Tokenizer(Trainable, Sealed):
         return_overflowing_tokens: bool = False,
         return_length: bool = False,
         dropout: float = 0.0,
+        alpha: float | None = None,
         seed: int | None = None,
         threads: int | None = None,
     ) -> ModelInputs:
@@ -273,7 +276,7 @@ class Tokenizer(Trainable, Sealed):
     def line_cut(self, **options: Any) -> FindCut:
         """Where a corpus may be cut for `encode_chunk`, under the options of `encode`."""
         request = self.request(**options)
-        if request.before or request.after or request.dropout:
+        if request.before or request.after or request.randomness:
             return line_cut
         found = (token for token in self.added if request.allow_special or not token.special)
         return self.splitting.line_cut(found)
@@ -296,20 +299,29 @@ class Tokenizer(Trainable, Sealed):
         dropout: float | None = 0.0,
         seed: int | None = None,
         first_row: int = 0,
+        alpha: float | None = None,
     ) -> Request:
         """The options of `encode`, checked, and with a seed drawn if one is needed."""
         dropout = check_float("dropout", dropout or 0.0, maximum=1.0)
         if dropout and not self.encoder.model.drops_out:
             raise SettingError("dropout skips merges, so it needs a BPE that cuts in merge order")
+        if alpha is not None:
+            alpha = check_float("alpha", alpha, maximum=1e6)
+            if not self.samples:
+                raise SettingError(
+                    f"alpha draws among a Unigram's cuts, and this is a {type(self).__name__}; "
+                    "leave it out, or in a BPE use dropout"
+                )
         if seed is None:
-            seed = secrets.randbits(64) if dropout else 0
+            seed = secrets.randbits(64) if dropout or alpha is not None else 0
         before, after = self.template.around_text() if add_special_tokens else ([], [])
         allowed = (
             frozenset(check_texts("allow_special", allow_special))
             if isinstance(allow_special, Iterable)
             else bool(allow_special)
         )
-        return Request(allowed, dropout, check_seed(seed), tuple(before), tuple(after), first_row)
+        around = tuple(before), tuple(after)
+        return Request(allowed, dropout, check_seed(seed), *around, first_row, alpha)
 
     @derived
     def encoder(self) -> Encoder:
@@ -501,6 +513,8 @@ class Tokenizer(Trainable, Sealed):
     keeps_whitespace: ClassVar[bool]
     #: Whether a word's pieces overlap. No one of them then stands for the word, and none is a slot.
     overlapping: ClassVar[bool]
+    #: Whether its kernel draws among a word's cuts, as `alpha` asks.
+    samples: ClassVar[bool] = False
 
     @abstractmethod
     def model_settings(self) -> dict[str, Any]:

@@ -73,7 +73,8 @@ def normal_word(splitting: Splitting, word: str, shown_as: str | None = None) ->
 class Step:
     #: "start": the symbols before any merge. "merge": two symbols are joined. "match": the longest
     #: known piece is taken. "lookup": the word is a token as it stands. "unknown": nothing fits.
-    #: "n-gram" and "dropped": an n-gram that is in the vocabulary, or is not.
+    #: "n-gram" and "dropped": an n-gram that is in the vocabulary, or is not. "cut": one
+    #: of a Unigram's best cuts, with its rank as `number`; the best comes last.
     action: str
     #: What the step makes or takes; empty at the start.
     token: str
@@ -82,6 +83,8 @@ class Step:
     #: For a merge, the two symbols, and its number in the model's list, from 1.
     pair: tuple[str, str] | None = None
     number: int | None = None
+    #: For a cut, the log of its probability.
+    score: float | None = None
 
 
 class LongestMatching(NamedTuple):

@@ -154,11 +154,20 @@ def with_shortcut(method):
     """For `Tokenizer.encode`: a call that needs no request never enters the interpreter, which
     would take as long as encoding a word does."""
 
-    def encode(self, text, *, add_special_tokens=False, allow_special=False, dropout=0, seed=None):
+    def encode(
+        self,
+        text,
+        *,
+        add_special_tokens=False,
+        allow_special=False,
+        dropout=0,
+        alpha=None,
+        seed=None,
+    ):
         is_switch = allow_special is False or allow_special is True
-        if dropout or add_special_tokens or not is_switch:
+        if dropout or alpha is not None or add_special_tokens or not is_switch:
             specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}
-            return method(self, text, **specials, dropout=dropout, seed=seed)
+            return method(self, text, **specials, dropout=dropout, alpha=alpha, seed=seed)
         state: HoldsEncoder = self._state
         if state.at_hand is None:
             state.at_hand = vars(state).get("encoder")

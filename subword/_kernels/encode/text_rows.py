@@ -36,7 +36,7 @@ class Rows:
             self.before, self.after = ints_of(request.before), ints_of(request.after)
             self.kinds |= SPECIAL if request.allow_special else 0
             self.seed, self.next_row = request.seed, request.first_row + first_row
-            worker.pipeline.word.tracing, worker.pipeline.word.dropout = tracing, request.dropout
+            worker.pipeline.word.tracing, worker.pipeline.word.dropout = tracing, request.randomness
         self.gathers = not (
             tracing
             or worker.pipeline.word.dropout

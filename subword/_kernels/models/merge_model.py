@@ -5,7 +5,6 @@ from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t
 from cython.cimports.subword._kernels.base.buffers import Buffer, push, push_long, reserve
 from cython.cimports.subword._kernels.base.gaps import GAP
-from cython.cimports.subword._kernels.base.machine import fold
 from cython.cimports.subword._kernels.models.merge_lanes import (
     LANE_WIDTH,
     LANES,
@@ -19,7 +18,13 @@ from cython.cimports.subword._kernels.models.merge_ranks import (
     rank_of,
     result_of,
 )
-from cython.cimports.subword._kernels.models.model import Cut, Model, emit, remember
+from cython.cimports.subword._kernels.models.model import (
+    Cut,
+    Model,
+    emit,
+    random_fraction,
+    remember,
+)
 from cython.cimports.subword._kernels.models.symbols import (
     Alphabet,
     Symbol,
@@ -178,7 +183,7 @@ class MergeOrder(Model):
             place = cython.cast(int32_t, key)
             if ranks[place] != key >> 32:
                 continue
-            if word.dropout and _random(word) < word.dropout:
+            if word.dropout and random_fraction(word) < word.dropout:
                 push_long(word.other_longs, key)
                 continue
             for passed in range(word.other_longs.size):
@@ -276,15 +281,3 @@ def _pop(heap: Buffer) -> int64_t:
         keys[place], place = keys[child], child
     keys[place] = moved
     return least
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _random(word: Cut) -> cython.double:
-    """Uniform from 0 up to 1."""
-    word.random_state += cython.cast(cython.ulonglong, 0x9E3779B97F4A7C15)
-    mixed = fold(
-        word.random_state, word.random_state ^ cython.cast(cython.ulonglong, 0xD6E8FEB86659FD93)
-    )
-    return (mixed >> 11) / 9007199254740992.0

@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from subword._kernels.base.buffers cimport Buffer, push
+from subword._kernels.base.machine cimport fold
 from subword._kernels.tables.cache cimport Cache
 from subword._kernels.tables.cache_table cimport LONGEST_KEY
 from subword._kernels.models.notes cimport Notes
@@ -13,7 +14,7 @@ cdef class Cut:
     # The ids so far. While tracing, `sources` has a start, an end and a word number for each.
     cdef Buffer ids, sources
     cdef bint tracing
-    cdef double dropout
+    cdef double dropout  # or, to a Unigram, the temperature
     cdef uint64_t random_state
     # The words that the model has put off, and where the last of them ends in `ids`, or 0. Until
     # that is set to 0 again, `ids` may hold gaps.
@@ -46,3 +47,9 @@ cdef inline int emit(Cut word, int32_t id, Py_ssize_t start, Py_ssize_t end) exc
         push(word.sources, end)
         push(word.sources, -1)
     return 0
+
+cdef inline double random_fraction(Cut word) noexcept nogil:
+    """Uniform from 0 up to 1."""
+    word.random_state += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t mixed = fold(word.random_state, word.random_state ^ 0xD6E8FEB86659FD93ULL)
+    return (mixed >> 11) / 9007199254740992.0

@@ -56,6 +56,7 @@ class InputOptions(SimpleNamespace):
         return {
             "allow_special": True if self.allow_special is None else self.allow_special,
             "dropout": self.dropout,
+            "alpha": self.alpha,
             "threads": self.threads,
         }
 

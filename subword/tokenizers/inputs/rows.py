@@ -87,7 +87,7 @@ class _Texts:
     def __init__(self, tok: Tokenizer, sides: list[list[Any]], options: InputOptions) -> None:
         self._tok, self._strings = tok, list(chain.from_iterable(sides))
         # The seed is drawn once, so that word ids that are asked for later fit the same tokens.
-        seed = tok.request(dropout=options.dropout, seed=options.seed).seed
+        seed = tok.request(dropout=options.dropout, alpha=options.alpha, seed=options.seed).seed
         self._options = {**options.encoding, "seed": seed}
         self._word_bounds = None
         self._spaced: np.ndarray | None = None

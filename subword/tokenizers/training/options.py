@@ -15,7 +15,12 @@ class Options:
     special_tokens: Sequence[str]
 
     def splitting(self) -> Splitting:
+        """How words are counted."""
         raise NotImplementedError
+
+    def final_splitting(self) -> Splitting:
+        """How the trained model splits."""
+        return self.splitting()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -66,7 +66,8 @@ class TokenLines:
     ) -> Iterator[bytes]:
         """The encoded lines, in blocks. `options` are those of `Tokenizer.encode`."""
         # Checked before any text is read, and with one seed for all the chunks.
-        options["seed"] = self._tokenizer.request(**options).seed
+        request = self._tokenizer.request(**options)
+        options["seed"] = request.seed
         threads = thread_count(threads)
         # A word has a dozen n-grams or more, so the same text makes far more output.
         size = CHUNK_SIZE // 8 if self._tokenizer.overlapping else CHUNK_SIZE
@@ -75,7 +76,7 @@ class TokenLines:
         def encode(item: tuple[Chunk, int]) -> tuple[Chunk, bytes]:
             return item[0], self._encode_chunk(item[0], first_row=item[1], **options)
 
-        numbered = _numbered(chunks) if options.get("dropout") else ((c, 0) for c in chunks)
+        numbered = _numbered(chunks) if request.randomness else ((c, 0) for c in chunks)
         line_is_begun = False
         with stage(progress, "Encoding", corpus.size) as report:
             for chunk, block in ordered_map(encode, numbered, 1 if promptly else threads):
