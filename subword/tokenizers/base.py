@@ -499,11 +499,15 @@ class Tokenizer(Trainable, Sealed):
         vars(still).update(vars(self))
         return still
 
+    @property
+    def short_name(self) -> str:
+        return f"{type(self).__name__}({self.num_ids:,} ids)"
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.num_ids:,} ids: {glimpse(self.vocab.tokens)})"
 
     def _repr_html_(self) -> str:
-        return self.vocab.to_html(f"{type(self).__name__}({self.num_ids:,} ids)")
+        return self.vocab.to_html(self.short_name)
 
     # The hooks, with `training_options` and `learn`. The first are abstract, and the rest optional
 
