@@ -127,7 +127,9 @@ def stats(
     models = [tokenizer, *([compare] if isinstance(compare, Tokenizer | str) else compare)]
     if not all(isinstance(model, Tokenizer) for model in models):
         raise TypeError("stats measures tokenizers; open a file or a name with subword.load first")
-    labels = list(map(repr, models)) if names is None else check_texts("names", names)
+    labels = (
+        [model.short_name for model in models] if names is None else check_texts("names", names)
+    )
     if len(labels) != len(models):
         raise SettingError(f"names must have one name for each of the {len(models)} models")
     check_int("top", top)
