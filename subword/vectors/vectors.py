@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from subword._util.cached import cached_property
 from subword._util.checks import check_int, check_text, check_texts
+from subword._util.display import glimpse
 from subword._util.files import StrPath
 from subword.errors import InputError, warn
 from subword.text.splitting import Splitting
@@ -96,7 +97,8 @@ class Vectors:
     def __repr__(self) -> str:
         tokenizer = self.parts.tokenizer
         kind = "whole words" if tokenizer is None else type(tokenizer).__name__
-        return f"Vectors({len(self):,} words, {self.dim} dimensions, {kind})"
+        words = glimpse(self.parts.vocab.tokens)
+        return f"Vectors({len(self):,} words, {self.dim} dimensions, {kind}: {words})"
 
     def __getstate__(self) -> dict[str, Any]:
         caches = ("words", "_unit_vectors", "_used_rows", "_lent_tokenizer")
