@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 from subword._util.cached import cached_property
+from subword._util.display import glimpse
 from subword.errors import InputError
 from subword.ragged import Ragged
 
@@ -37,6 +38,15 @@ class ModelInputs(dict[str, Any]):
         """Move the PyTorch tensors to a device, in place."""
         self.update({key: value.to(device) for key, value in self.items() if hasattr(value, "to")})
         return self
+
+    def __repr__(self) -> str:
+        def show(value: Any) -> str:
+            if not isinstance(value, list):
+                return repr(value)
+            is_table = bool(value) and isinstance(value[0], list)
+            return glimpse(value, 3 if is_table else 16, show)
+
+        return "{" + ", ".join(f"{key!r}: {show(value)}" for key, value in self.items()) + "}"
 
     def __getattr__(self, name: str) -> Any:
         try:
