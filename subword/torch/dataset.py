@@ -46,6 +46,9 @@ class SkipGramDataset(IterableDataset[Batch]):
         self._place = torch.zeros(3, dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
         self._centers: dict[int, int] = {}
 
+    def __repr__(self) -> str:
+        return f"SkipGramDataset(batches of {self._share.batch_size:,}, of {self._data!r})"
+
     def set_epoch(self, epoch: int, *, start: int = 0) -> None:
         """Choose what the next pass gives: this epoch, without its first `start` batches."""
         place = [check_int("epoch", epoch), check_int("start", start), self._passes.latest]
