@@ -61,6 +61,9 @@ class Segmenter:
         self._cache: dict[str, str] = {}
         self._cached_characters = 0
 
+    def __repr__(self) -> str:
+        return f"Segmenter({self.tokenizer.short_name}, separator={self._separator!r})"
+
     def segment(self, text: str, *, dropout: float = 0.0, seed: int | None = None) -> str:
         """A line for a line. The spaces at its ends are kept, and runs inside it become one."""
         dropout = self.tokenizer.request(dropout=dropout, seed=seed).dropout
