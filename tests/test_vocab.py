@@ -67,3 +67,33 @@ def test_inconsistent_parts_are_refused(options):
 def test_a_token_is_text(token, error):
     with pytest.raises(error, match=r"tokens\[1\]"):
         Vocab(["é", token, None])
+
+
+def test_sentences_are_counted_as_in_the_textbook():
+    sentences = [[], ["a", "b", "<unk>", "b"], ["c", "b", "c"]]
+    vocab = Vocab(iter(sentences), min_freq=2)
+    assert vocab.idx_to_token == ["<unk>", "b", "c"]
+    assert vocab.token_to_idx == {"<unk>": 0, "b": 1, "c": 2}
+    assert vocab.token_freqs == [("b", 3), ("c", 2), ("a", 1), ("<unk>", 1)]
+    assert (vocab[sentences[1]], vocab.unk) == ([0, 1, 0, 1], 0)
+    counted = Vocab.from_counts(dict(vocab.token_freqs), min_count=2, unk_token="<unk>")
+    assert (counted, counted.token_freqs) == (vocab, [("b", 3), ("c", 2)])
+    assert list(Vocab(sentences, reserved_tokens=["<pad>", "c"])) == [
+        "<unk>",
+        "<pad>",
+        "c",
+        "b",
+        "a",
+    ]
+
+
+def test_a_flat_list_is_counted_only_on_request():
+    assert Vocab(["a", "b", "b"]).idx_to_token == ["a", "b", "b"]
+    assert Vocab(["a", "b", "b"], min_freq=0).idx_to_token == ["<unk>", "b", "a"]
+    assert Vocab([], min_freq=5).idx_to_token == ["<unk>"]
+
+
+@pytest.mark.parametrize("sentences", [[["a"], "b c"], [[1, 2]], ["a", ["b"]]])
+def test_sentences_that_are_not_lists_of_words_are_refused(sentences):
+    with pytest.raises(TypeError):
+        Vocab(sentences, min_freq=1)

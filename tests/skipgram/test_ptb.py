@@ -34,8 +34,7 @@ def data():
 def test_the_steps_give_the_books_values():
     sentences = read_ptb(data_path("ptb"))
     assert len(sentences) == 42_068
-    counts = Counter(word for line in sentences for word in line)
-    vocab = Vocab.from_counts(counts, min_count=10, unk_token="<unk>")
+    vocab = Vocab(sentences, min_freq=10)
     assert len(vocab) == 6_719
 
     subsampled, counter = subsample(sentences, vocab, seed=0)
@@ -89,6 +88,12 @@ def test_the_loader_gives_arrays_without_a_device(data):
     loader, vocab = load_data_ptb(512, 2, 3, root=data_path("ptb"), device=None)
     assert vocab == data.vocab
     assert next(iter(loader)).masks.shape == (512, 4 * (1 + 3))
+
+
+def test_without_subsampling_every_word_is_a_centre(tmp_path):
+    (tmp_path / "ptb.train.txt").write_text("a b c d\n" * 10)
+    loader, _ = load_data_ptb(512, 1, 1, root=tmp_path, subsample=None, device=None)
+    assert np.bincount(next(iter(loader)).centers[:, 0]).tolist() == [0, 10, 10, 10, 10]
 
 
 @pytest.fixture
