@@ -67,7 +67,8 @@ class Evaluation:
                 counts[places.get(true, -1), places.get(given, -1)] += count
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         figure = new_figure()
-        figure.set_size_inches(*[3.5 + 0.35 * len(names)] * 2)
+        side = 3.5 + 0.35 * len(names)
+        figure.set_size_inches(side, side)
         axes = figure.subplots()
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         # Or a label between two dollar signs would be read as a formula.

@@ -128,7 +128,7 @@ class SupervisedModel(Model):
             return self
         basis, triangle = np.linalg.qr(self.output.T)
         dim, words = basis.shape[1], self._words
-        spread = np.linalg.qr(self.output, mode="r").T
+        spread = np.linalg.qr(self.output)[1].T
         starts = range(0, len(self.input), _ROWS_AT_ONCE)
         blocks = (self.input[start : start + _ROWS_AT_ONCE] for start in starts)
         importance = np.concatenate([np.linalg.norm(rows @ spread, axis=1) for rows in blocks])
@@ -189,7 +189,7 @@ class SupervisedModel(Model):
         if record["part_width"] is None:
             # Not copied, since it may take gigabytes.
             input = arrays["input"]
-            if (input.dtype, input.shape) != (np.float32, (rows, dim)):
+            if input.dtype != np.float32 or input.shape != (rows, dim):
                 raise InputError("its input has the wrong type or shape")
         else:
             width = check_int("part_width", record["part_width"], minimum=1)

@@ -90,7 +90,7 @@ def learn(batch, values, first, label_weights, offset, orders, rates):
             signs = np.where(np.isin(first + np.arange(len(label_weights)), labels), 1, -1)
             shortfalls = 1 - signs * (inputs @ weights[rows] + offset)
             if (worst := shortfalls.max()) <= 0.1:
-                rests[text] = 2 if worst < 0 else worst < 0.06
+                rests[text] = 2 if worst < 0.03 else worst < 0.07
                 continue
             costs = np.where(signs > 0, label_weights, batch.weights[text])
             gradient = np.outer(inputs, signs * costs * shortfalls.clip(0))

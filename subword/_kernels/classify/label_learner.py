@@ -25,6 +25,8 @@ Ints = cython.typedef(cython.pointer[int32_t])
 Longs = cython.typedef(cython.pointer[int64_t])
 
 LABELS_AT_ONCE = 16
+# How many rows are asked for before they are read.
+AHEAD = cython.declare(Py_ssize_t, 64)
 # A text that is this near to every margin changes nothing. One that is nearer still rests.
 TOLERANCE = cython.declare(cython.float, 0.1)
 
@@ -100,7 +102,7 @@ class LabelLearner:
                     steps[label] = scale * weight * max(shortfall, 0)
                     squares += steps[label] * steps[label]
                 if worst <= TOLERANCE:
-                    resting[text] = 2 if worst < 0 else worst < 0.6 * TOLERANCE
+                    resting[text] = 2 if worst < 0.03 else worst < 0.07
                     continue
                 rate = first_rate + (last_rate - first_rate) * visit / count
                 if self.width == 4:
@@ -161,8 +163,11 @@ def _add_up(
     total = cython.declare(Four[4])
     for part in range(width // 4):
         total[part] = splat(0)
+    for place in range(min(AHEAD, end - start)):
+        prefetch(table + start[place] * width)
     for place in range(end - start):
         row = table + start[place] * width
+        prefetch(table + start[min(place + AHEAD, end - start - 1)] * width)
         for part in range(width // 4):
             total[part] = add(total[part], load(row + 4 * part))
     for part in range(width // 4):
@@ -184,10 +189,13 @@ def _update(
     width: Py_ssize_t,
 ) -> cython.void:
     own = cython.declare(Four[4])
+    for place in range(min(AHEAD, end - start)):
+        prefetch(states + 2 * start[place])
     for part in range(width // 4):
         own[part] = load(steps + 4 * part)
     for place in range(end - start):
         row, state = table + start[place] * width, states + 2 * start[place]
+        prefetch(states + 2 * start[min(place + AHEAD, end - start - 1)])
         state[1] += state[0] * squares
         gain = splat(rate * state[0] / sqrtf(state[1]))
         for part in range(width // 4):
