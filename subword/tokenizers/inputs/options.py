@@ -17,6 +17,12 @@ _SIDES = (None, "left", "right")
 class InputOptions(SimpleNamespace):
     """`Tokenizer.__call__` has their names, defaults and meanings."""
 
+    # The adapter for transformers changes these two.
+    #: Whether a model that keeps whitespace gets a space before each word that is given apart.
+    spaces_words = True
+    #: Whether one text gives a batch of one, even as lists.
+    keeps_batch = False
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         check_choice("padding", self.padding, _PADDINGS)

@@ -16,15 +16,13 @@ from subword._util.cached import cached_property
 from subword._util.checks import check_texts
 from subword.corpus.to_ids import Traced
 from subword.errors import InputError, SettingError
-from subword.ragged import Ragged
+from subword.tokenizers.inputs.lookups import TEXTS, Layout, RowList
 from subword.tokenizers.inputs.options import InputOptions
-from subword.tokenizers.inputs.result import ModelInputs, with_none
+from subword.tokenizers.inputs.result import ModelInputs
 from subword.tokenizers.inputs.truncation import Windows, all_windows, first_windows, kept_lengths
 
 if TYPE_CHECKING:
     from subword.tokenizers.base import Tokenizer
-
-_TEXTS = {"A": 0, "B": 1}
 
 
 def model_inputs(
@@ -32,7 +30,14 @@ def model_inputs(
 ) -> ModelInputs:
     if pairs is not None and text_pair is not None:
         raise TypeError("text_pair is another name for pairs; give one of them")
-    pairs, options = text_pair if pairs is None else pairs, InputOptions(**given)
+    pairs = text_pair if pairs is None else pairs
+    columns, rows = lay_out(tok, texts, pairs, InputOptions(**given))
+    return ModelInputs(columns).knowing(rows)
+
+
+def lay_out(
+    tok: Tokenizer, texts: Any, pairs: Any, options: InputOptions
+) -> tuple[dict[str, Any], RowList]:
     sides, batched = _as_batches(texts, pairs, options.is_split_into_words)
     rows = _Rows(tok, _Texts(tok, sides, options), options)
     columns = rows.columns()
@@ -41,9 +46,14 @@ def model_inputs(
 
         from_numpy = require_torch().from_numpy
         columns = {key: from_numpy(value) for key, value in columns.items()}
-    elif not (options.return_tensors or batched or options.return_overflowing_tokens):
+    elif not (
+        options.return_tensors
+        or batched
+        or options.keeps_batch
+        or options.return_overflowing_tokens
+    ):
         columns = {key: value if key == "length" else value[0] for key, value in columns.items()}
-    return ModelInputs(columns).knowing(rows.origins)
+    return columns, rows.listed()
 
 
 def _as_batches(texts: Any, pairs: Any, split: bool) -> tuple[list[list[Any]], bool]:
@@ -95,7 +105,7 @@ class _Texts:
             words = [check_texts("a text that is split into words", t) for t in self._strings]
             self._word_bounds = np.cumsum([0, *map(len, words)])
             self._strings = list(chain.from_iterable(words))
-            if tok.keeps_whitespace and not tok.splitting.prefix_space:
+            if options.spaces_words and tok.keeps_whitespace and not tok.splitting.prefix_space:
                 self._put_spaces_first()
         if options.return_offsets_mapping or options.return_word_ids:
             self.ids = self.traced.ids
@@ -148,15 +158,15 @@ class _Rows:
         self._tok, self._texts, self._options = tok, texts, options
         template = tok.template
         parts = template.single if len(texts.lengths) == 1 else template.pair
-        self._parts = [part for part in parts if options.add_special_tokens or part[0] in _TEXTS]
+        self._parts = [part for part in parts if options.add_special_tokens or part[0] in TEXTS]
         self._windows = windows = self._choose_windows()
         self._runs = np.ones((len(windows.examples), len(self._parts)), np.int64)
-        starts = np.empty_like(self._runs)
+        self._starts = starts = np.empty_like(self._runs)
         in_pool = texts.starts[:, windows.examples] + windows.starts + len(self._parts)
         for place, (item, _) in enumerate(self._parts):
             if isinstance(item, str):
-                starts[:, place] = in_pool[_TEXTS[item]]
-                self._runs[:, place] = windows.lengths[_TEXTS[item]]
+                starts[:, place] = in_pool[TEXTS[item]]
+                self._runs[:, place] = windows.lengths[TEXTS[item]]
             else:
                 starts[:, place] = place
         runs = self._runs.ravel()
@@ -166,7 +176,12 @@ class _Rows:
         self._lengths = self._widths = self._runs.sum(axis=1)
         if options.pads:
             self._widths = np.maximum(self._lengths, options.padded_width(self._lengths, template))
-        self._filled = self._find_filled((options.padding_side or template.padding_side) == "left")
+        self._pads_left = (options.padding_side or template.padding_side) == "left"
+        self._filled = self._find_filled(self._pads_left)
+
+    def listed(self) -> RowList:
+        longest = int(self._widths.max(initial=0))
+        return RowList(len(self._runs), longest, len(self._texts.lengths), self._layout)
 
     def columns(self) -> dict[str, Any]:
         options, texts = self._options, self._texts
@@ -180,7 +195,7 @@ class _Rows:
         if options.return_attention_mask in (None, True):
             flat["attention_mask"] = self._filled.astype(np.int64)
         if options.return_special_tokens_mask:
-            special = [item not in _TEXTS for item, _ in self._parts]
+            special = [item not in TEXTS for item, _ in self._parts]
             flat["special_tokens_mask"] = self._padded(self._by_run(special), 1)
         if options.return_offsets_mapping:
             spans = self._gather([(0, 0)] * len(self._parts), texts.traced.spans)
@@ -194,12 +209,19 @@ class _Rows:
             return self._as_arrays(flat) | by_row
         return self._as_lists(flat) | {key: values.tolist() for key, values in by_row.items()}
 
-    def origins(self) -> tuple[Ragged, Ragged]:
-        """Each token's word, and its text; -1 if it has none."""
-        texts = self._by_run([_TEXTS.get(str(item), -1) for item, _ in self._parts])
-        return (
-            Ragged.from_lengths(self._word_ids().astype(np.int32), self._widths),
-            Ragged.from_lengths(self._padded(texts, -1).astype(np.int8), self._widths),
+    def _layout(self) -> Layout:
+        texts = self._texts
+        return Layout(
+            parts=self._parts,
+            starts=self._starts - len(self._parts),
+            lengths=self._runs,
+            ids=texts.ids.values,
+            spans=texts.traced.spans,
+            words=texts.word_ids(),
+            padding=self._widths - self._lengths,
+            pads_left=self._pads_left,
+            pad_id=self._pad_id(),
+            names=self._tok.vocab.tokens,
         )
 
     def _choose_windows(self) -> Windows:
@@ -276,6 +298,6 @@ class _Rows:
             if key == "offset_mapping":
                 values = list(zip(*values, strict=True))
             elif key == "word_ids":
-                values = with_none(values)
+                values = [None if word < 0 else word for word in values]
             lists[key] = [values[start:end] for start, end in bounds]
         return lists
