@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
@@ -19,7 +19,7 @@ from subword._util.cached import cached_property
 from subword._util.checks import check_int, check_texts
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
-from subword.errors import InputError, no_words, warn
+from subword.errors import InputError, SettingError, no_words, warn
 from subword.ragged import Ragged, aligned
 from subword.text.splitting import Splitting
 
@@ -56,6 +56,13 @@ class WordCounts:
         """The words at these positions, or where this mask is true."""
         rows = np.arange(len(self))[kept]
         return WordCounts(self.utf8.take(rows), self.counts[rows], self.splitting)
+
+    def times(self, weight: int) -> WordCounts:
+        """The counts of that many copies of the corpus."""
+        total = np.einsum("i,i", self.utf8.lengths + 1, self.counts, dtype=np.float64)
+        if total * weight > MAX_COUNTED_BYTES:
+            raise InputError("the weighted counts are too large for 64 bits; lower the weights")
+        return WordCounts(self.utf8, self.counts * weight, self.splitting)
 
     def unless_blank(self) -> WordCounts:
         if not any(bytes(self.utf8[row]).decode().strip() for row in range(len(self))):
@@ -118,11 +125,19 @@ class Borders:
         # A search by the pattern alone would add a twentieth to the time of counting.
         octets = np.frombuffer(data, np.uint8)
         for first, may_follow in self._second_bytes.items():
+            if first not in data:
+                continue
             places = np.flatnonzero(octets == first)
             places = places[may_follow[octets.take(places + 1, mode="clip")]]
             if any(self._pattern.match(data, place) for place in places.tolist()):
                 return True
         return False
+
+    def count(self, data: bytes, ends: Iterable[int]) -> int:
+        """How many there are in texts that lie end to end."""
+        if not self.are_in(data):
+            return 0
+        return sum(len(self._pattern.findall(data, a, b)) for a, b in pairwise([0, *ends]))
 
     def split(self, text: bytes) -> list[bytes]:
         return self._pattern.split(text)
@@ -163,6 +178,31 @@ def count_words(
         if max_words is None:
             return _count_all(chunks(), splitting, borders, threads)
         return _count_capped(chunks(), splitting, borders, threads, max_words)
+
+
+def count_weighted(
+    items: Any, weights: Iterable[int] | None, count: Callable[[Any], WordCounts]
+) -> WordCounts:
+    """`count(items)`; or with `weights`, as if each item were there that many times in a row."""
+    if weights is None:
+        return count(items)
+    items = [items] if isinstance(items, str) or not isinstance(items, Iterable) else list(items)
+    pairs = zip(items, check_weights(weights, len(items)), strict=True)
+    return WordCounts.merge(count(item).times(weight) for item, weight in pairs if weight)
+
+
+def check_weights(weights: Any, items: int) -> list[int]:
+    if isinstance(weights, str | Mapping) or not isinstance(weights, Iterable):
+        raise TypeError(f"weights must be a list of whole numbers, not {type(weights).__name__}")
+    weights = [check_int("a weight", weight) for weight in weights]
+    if len(weights) != items:
+        raise SettingError(
+            f"weights= (--weights) has {len(weights):,} numbers, but the corpus has {items:,} "
+            "items; give one for each, where a folder or a quoted glob is one item"
+        )
+    if not any(weights):
+        raise SettingError("weights= (--weights) leaves out the whole corpus; make one above 0")
+    return weights
 
 
 def count_mapping(

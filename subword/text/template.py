@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from subword._util.checks import check_bool, check_choice, check_int, check_texts
+from subword._util.checks import check_bool, check_choice, check_int, check_text, check_texts
 from subword.errors import SettingError
 from subword.vocab import Vocab
 
@@ -72,6 +72,22 @@ class Template:
         return cls(token_types=False)
 
     @classmethod
+    def from_text(cls, template: str, vocab: Vocab) -> Template:
+        """From a layout such as "<s> $A </s>", whose ends take the roles bos and eos."""
+        before, after = tokens_around(template, vocab.special_tokens)
+        roles = cls.for_vocab(vocab).roles_in(vocab)
+        roles |= {role: end[0] for role, end in (("bos", before), ("eos", after[::-1])) if end}
+        return replace(cls.around(vocab[before], vocab[after]), roles=tuple(sorted(roles.items())))
+
+    @classmethod
+    def around(cls, before: Sequence[int], after: Sequence[int]) -> Template:
+        """These ids around each text, also in a pair."""
+        first: list[int | str] = [*before, "A", *after]
+        single = tuple((item, 0) for item in first)
+        second = tuple(("B" if item == "A" else item, 1) for item in first)
+        return cls(single, single + second, token_types=False)
+
+    @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Template:
         pairs = {name: tuple(map(tuple, record[name])) for name in ("single", "pair", "roles")}
         return cls(**{**record, **pairs})
@@ -95,3 +111,24 @@ class Template:
         items: list[Any] = [item for item, _ in self.single]
         text = items.index("A")
         return items[:text], items[text + 1 :]
+
+
+def tokens_around(template: str, special_tokens: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The tokens before the text, and those after it.
+
+    >>> tokens_around("<s> $A", ["<s>", "</s>"])
+    (['<s>'], [])
+    """
+    items = check_text("template", template).split()
+    if items.count("$A") != 1:
+        raise SettingError(
+            "template= (--template) needs one $A for the text, with spaces around it, as in "
+            f"'<s> $A </s>' (in single quotes, for a shell); it is {template!r}"
+        )
+    for item in items:
+        if item != "$A" and item not in special_tokens:
+            raise SettingError(
+                f"the template has {item!r}, which is no special token; add it to "
+                "special_tokens= (--special-tokens)"
+            )
+    return items[: items.index("$A")], items[items.index("$A") + 1 :]

@@ -14,12 +14,15 @@ from subword._kernels.models.merge_ranks import MergeRanks
 from subword._kernels.models.model import Model
 from subword._kernels.models.symbols import Alphabet
 from subword._kernels.tables.word_table import WordTable
+from subword._util.checks import check_int
 from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts
-from subword.errors import InputError
+from subword.errors import InputError, SettingError
 from subword.ragged import Ragged
+from subword.text.normalizing import steps_for
 from subword.text.split_patterns import check_covers
 from subword.text.splitting import Splitting
+from subword.text.template import Template, tokens_around
 from subword.tokenizers.decoder import Decoder, StreamDecoder, as_rows
 from subword.tokenizers.hooks import (
     Entry,
@@ -32,15 +35,30 @@ from subword.tokenizers.spelling import BYTE_CHARACTERS, spell_bytes, unspell_by
 from subword.tokenizers.state import derived
 from subword.tokenizers.training.draft import Draft
 from subword.tokenizers.training.options import MergeOptions
-from subword.vocab import is_slot_name
+from subword.vocab import Vocab, is_slot_name
 
 
 @dataclass(frozen=True, kw_only=True)
 class ByteBPEOptions(MergeOptions):
     pattern: str = "gpt2"
+    normalization: str | None = None
+    max_token_length: int | None = None
+    template: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_token_length is not None:
+            check_int("max_token_length", self.max_token_length, minimum=1)
+        if self.template is not None:
+            tokens_around(self.template, self.special_tokens)
 
     def splitting(self) -> Splitting:
-        return Splitting.by_pattern(self.pattern)
+        return replace(Splitting.by_pattern(self.pattern), normalizer=steps_for(self.normalization))
+
+    def shared(self, vocab: Vocab) -> dict[str, Any]:
+        """The constructor's arguments that these options settle."""
+        template = None if self.template is None else Template.from_text(self.template, vocab)
+        return {"splitting": self.splitting(), "template": template}
 
 
 class ByteBPE(MergingTokenizer):
@@ -52,7 +70,11 @@ class ByteBPE(MergingTokenizer):
 
     Training options:
         vocab_size or merges: the number of tokens in all, or of merges (8,000 by default).
-        pattern="gpt2": how text is split first; or "cl100k", "o200k" or a regular expression.
+        pattern="gpt2": how text is split first; or "cl100k", "o200k", "llama3", "qwen2" or a regular
+            expression.
+        normalization=None: with "NFC" or "NFKC", text comes back in that form.
+        max_token_length=None: the most bytes that a learned token may have.
+        template=None: what `add_special_tokens` puts around a text, such as "<s> $A </s>".
         tie_break="first-seen": among equal counts the pair met first; or "lowest-id".
         min_frequency=2: a rarer pair is never merged.
         special_tokens=(), unused=0: the first ids, and the slots after them.
@@ -67,11 +89,13 @@ class ByteBPE(MergingTokenizer):
     def from_merges(cls, merges: Iterable[Sequence[str]], **options: Any) -> Self:
         """A model with these merges, which are written in GPT-2's characters."""
         settings, pairs = ByteBPEOptions(**options), as_pairs(merges)
+        if settings.max_token_length is not None:
+            raise SettingError("from_merges takes no max_token_length: the merges fix the tokens")
         draft = Draft.new(settings)
         for character in BYTE_CHARACTERS.values():
             draft.add(character)
         draft.replay(pairs, operator.add)
-        return cls(draft.to_vocab(), pairs, splitting=settings.splitting())
+        return cls(vocab := draft.to_vocab(), pairs, **settings.shared(vocab))
 
     def decode_bytes(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> bytes:
         """The exact bytes, even where the ids stop in the middle of a character."""
@@ -96,10 +120,9 @@ class ByteBPE(MergingTokenizer):
         draft, ids = Draft.new(options), np.empty(256, np.int32)
         for byte, character in BYTE_CHARACTERS.items():
             ids[byte] = draft.add(character, seen[byte])
-        merges = draft.learn(
-            Ragged(ids[words.values], words.offsets), counts.counts, operator.add, progress
-        )
-        return cls(draft.to_vocab(), merges, splitting=options.splitting())
+        symbols, longest = Ragged(ids[words.values], words.offsets), options.max_token_length
+        merges = draft.learn(symbols, counts.counts, operator.add, progress, longest=longest)
+        return cls(vocab := draft.to_vocab(), merges, **options.shared(vocab))
 
     def build_model(self) -> Model:
         ids = [self.vocab.ids.get(BYTE_CHARACTERS[byte], -1) for byte in range(256)]

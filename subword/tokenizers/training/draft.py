@@ -59,8 +59,9 @@ class Draft:
         join: Callable[[str, str], str],
         progress: Progress,
         score: str = "frequency",
+        longest: int | None = None,
     ) -> list[tuple[str, str]]:
-        """Merge up to the size asked for."""
+        """Merge up to the size asked for, into tokens of at most `longest` characters."""
         options, tokens = self._options, self.tokens
         if options.vocab_size is not None and options.vocab_size < len(tokens):
             raise SettingError(
@@ -68,12 +69,18 @@ class Draft:
                 f"unused tokens needs at least {len(tokens)}"
             )
         unsized = options.vocab_size is None and options.merges is None
+        limit = longest or 0
+
+        def is_short(left: int, right: int, count: int) -> bool:
+            return len(join(tokens[left], tokens[right])) <= limit
+
         merges = learn_merges(
             words,
             counts,
             tokens,
             join=join,
             is_reserved=self._is_reserved,
+            accepts=is_short if limit else None,
             max_merges=DEFAULT_MERGES if unsized else options.merges,
             max_tokens=options.vocab_size,
             min_frequency=options.min_frequency,
@@ -87,6 +94,7 @@ class Draft:
                 self._counts.append(merge.count)
         if len(tokens) < (options.vocab_size or 0) or len(merges) < (options.merges or 0):
             cure = "more text" + (" or a lower min_frequency" if options.min_frequency > 1 else "")
+            cure += " or a higher max_token_length" if limit else ""
             warn(
                 f"the pairs ran out after {len(merges)} merges, so the vocabulary has "
                 f"{len(tokens)} tokens; a larger one needs {cure}"

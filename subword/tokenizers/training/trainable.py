@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import update_wrapper
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from subword._util.progress import Progress
 from subword._util.signatures import taking_options_of
 from subword._util.threads import thread_count
-from subword.corpus.counting import WordCounts, count_mapping, count_words
+from subword.corpus.counting import (
+    WordCounts,
+    check_weights,
+    count_mapping,
+    count_weighted,
+    count_words,
+)
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
 from subword.errors import SettingError
 from subword.tokenizers.training.options import Options
@@ -44,28 +52,42 @@ class Trainable(ABC):
         threads: int | None = None,
         progress: Progress = False,
         max_words: int | None = None,
+        weights: Sequence[int] | None = None,
         **options: Any,
     ) -> Self:
         """Learn from files, folders, globs or URLs. The class's docstring explains its options.
 
         `field` names the text in JSON Lines, CSV or Parquet. `max_words` caps the distinct words
-        that are held while counting.
+        that are held while counting. `weights` has a whole number for each item of the corpus,
+        which then counts as that many copies of itself.
         """
         settings = cls.training_options(**options)
-        counts = count_words(
-            as_corpus(corpus, encoding=encoding, field=field),
-            settings.splitting(),
-            threads=threads,
-            progress=progress,
-            max_words=max_words,
-            special_tokens=settings.special_tokens,
-        )
+
+        def count(item: CorpusLike) -> WordCounts:
+            return count_words(
+                as_corpus(item, encoding=encoding, field=field),
+                settings.splitting(),
+                threads=threads,
+                progress=progress,
+                max_words=max_words,
+                special_tokens=settings.special_tokens,
+            )
+
+        counts = count_weighted(corpus, weights, count)
         return cls.train_from_counts(counts, progress=progress, **options)
 
     @training_method
     def train_from_iterator(cls, texts: Iterable[str], **options: Any) -> Self:
         """Learn from texts, or batches of them, which are read once."""
-        return cls.train(Corpus.from_texts(texts), **options)
+        corpus: Any = Corpus.from_texts(texts)
+        if options.get("weights") is not None:
+            items = list(texts)
+            # Counting has a cost for each corpus, so neighbours of one weight share one.
+            weighted = zip(check_weights(options["weights"], len(items)), items, strict=True)
+            runs = [(n, [item for _, item in run]) for n, run in groupby(weighted, itemgetter(0))]
+            corpus = [Corpus.from_texts(run) for _, run in runs]
+            options["weights"] = [weight for weight, _ in runs]
+        return cls.train(corpus, **options)
 
     @training_method
     def train_from_counts(
