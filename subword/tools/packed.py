@@ -22,7 +22,7 @@ from subword.ragged import Ragged
 if TYPE_CHECKING:
     from subword.tokenizers.base import Tokenizer
 
-FORMAT, VERSION = "subword-pack", 1
+FORMAT, VERSION = "subword-pack", 2
 MANIFEST, TOKENIZER, UNFINISHED = "manifest.json", "subword-tokenizer.json", "subword-unfinished"
 ID_TYPES = ("uint8", "uint16", "uint32")
 #: Each open shard holds two file descriptors, of which a process may have as few as 256.
@@ -54,6 +54,11 @@ class PackedCorpus:
         with inconsistencies(path):
             self.dtype = np.dtype(check_choice("dtype", manifest["dtype"], ID_TYPES))
             self.tokenizer_sha256 = str(manifest["tokenizer"]["sha256"])
+            #: How often the text held a special token that was not allowed. None in version 1.
+            self.special_tokens_as_text: int | None = None
+            if manifest["version"] > 1:
+                as_text = manifest["special_tokens_as_text"]
+                self.special_tokens_as_text = check_int("a count", as_text, maximum=2**62)
             self._document_starts = _starts(manifest["shards"], "documents")
             self._token_starts = _starts(manifest["shards"], "tokens")
         self._open = lru_cache(_OPEN_SHARDS)(self._read_shard)

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
@@ -26,16 +26,20 @@ from subword._util.locks import locked
 from subword._util.outputs import check_outputs
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
+from subword.corpus.counting import Borders
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
 from subword.errors import FileError, FormatError, InputError, SettingError, no_words
-from subword.text.cuts import line_cut
-from subword.tokenizers.base import Tokenizer
+from subword.text.cuts import FindCut, line_cut
+from subword.tokenizers.base import AllowSpecial, Tokenizer
 from subword.tools import packed
 from subword.tools.packed import PackedCorpus, shard_files, shard_stem
 
 SHARD_SIZE = 64 << 20
 _SHARD_NAME = re.compile(r"shard-[0-9]{5,}\.(ids|offsets)\.npy")
+
+#: What came of a part: its "shards", and its "special_tokens_as_text".
+Receipt: TypeAlias = dict[str, Any]
 
 
 def pack(
@@ -46,6 +50,8 @@ def pack(
     encoding: str = "utf-8",
     field: str | None = None,
     add_special_tokens: bool = False,
+    allow_special: AllowSpecial = False,
+    per_file: bool = False,
     end_token: str | None = None,
     shard_size: int = SHARD_SIZE,
     threads: int | None = None,
@@ -54,41 +60,54 @@ def pack(
 ) -> PackedCorpus:
     """Encode each line or record as a document, into shards of about `shard_size` bytes of text.
 
-    `end_token` is put after each document. After an interruption, the same call resumes. With
-    `client`, a Dask client or a scheduler's address, the cluster does the work. However it is
-    run, the files are the same, byte for byte.
+    With `per_file`, each file is one document, line ends and all. A special token in the text is
+    packed as text, unless `allow_special` is True or lists it. `end_token` is put after each
+    document. After an interruption, the same call resumes. With `client`, a Dask client or a
+    scheduler's address, the cluster does the work. However it is run, the files are the same,
+    byte for byte.
     """
     if not isinstance(tokenizer, Tokenizer):
         raise TypeError(f"tokenizer must be a Tokenizer, not {type(tokenizer).__name__}")
+    if check_bool("per_file", per_file) and not isinstance(corpus, Corpus):
+        corpus = Corpus(corpus, encoding=encoding, field=field, as_plain_text=True)
     corpus, target = as_corpus(corpus, encoding=encoding, field=field), Path(folder).absolute()
+    if per_file and corpus.field is not None:
+        raise SettingError(
+            "with field= (--field), each record is a document with its line ends already; leave "
+            "out per_file= (--per-file)"
+        )
+    allowed = tokenizer.request(allow_special=allow_special).allow_special
     saved = format_json(tokenizer.to_record()) + "\n"
     job = _Job(
         tokenizer,
         hashlib.sha256(saved.encode()).hexdigest(),
         target / packed.UNFINISHED,
         check_bool("add_special_tokens", add_special_tokens),
+        allowed if isinstance(allowed, bool) else sorted(allowed),
+        per_file and bool(corpus.sources),
         _id_of(end_token, tokenizer),
         check_int("shard_size", shard_size, minimum=1, maximum=2**62),
     )
     threads = thread_count(threads)
     _check_target(folder, corpus)
-    parts = split_into_parts(corpus, shard_size, line_cut)
+    parts = split_into_parts(corpus, shard_size, _nowhere if per_file else line_cut)
     with _working_folder(job.folder), stage(progress, "Packing", corpus.size) as report:
         stems: list[str] = []
-        done = 0
+        done = as_text = 0
         if client is None:
-            results: Iterable[list[str]] = (
+            results: Iterable[Receipt] = (
                 job.pack_part(part, threads, lambda at: report(done + at)) for part in parts
             )
         else:
             from subword.tools.cluster import map_on_cluster
 
             results = map_on_cluster(_Job.pack_part, job, parts, client=client)
-        for part, part_stems in zip(parts, results, strict=True):
-            stems += part_stems
+        for part, receipt in zip(parts, results, strict=True):
+            stems += receipt["shards"]
+            as_text += receipt["special_tokens_as_text"]
             done += part.size or 0
             report(done)
-        _move_into_place(job, stems, target, saved)
+        _move_into_place(job, stems, as_text, target, saved)
     return PackedCorpus(target)
 
 
@@ -98,6 +117,8 @@ class _Job:
     sha256: str
     folder: Path
     add_special_tokens: bool
+    allow_special: bool | list[str]
+    per_file: bool
     end_id: int | None
     shard_size: int
 
@@ -105,21 +126,23 @@ class _Job:
     def dtype(self) -> np.dtype:
         return np.min_scalar_type(self.tokenizer.num_ids - 1).newbyteorder("<")
 
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"add_special_tokens": self.add_special_tokens, "allow_special": self.allow_special}
+
     def pack_part(
         self, part: Corpus, threads: int = 1, report: Callable[[int], object] = bool
-    ) -> list[str]:
+    ) -> Receipt:
         """Write those of the part's shards that are missing, and name them all."""
         if not self.folder.is_dir():
             raise FileError(f"a worker can't see {self.folder}; write to a shared file system")
         key = self._key(part)
-        receipt = self.folder / f"{key}.json"
-        if receipt.exists() and all(map(self._exists, stems := read_json(receipt)["shards"])):
-            return list(stems)
-        size = min(CHUNK_SIZE, self.shard_size)
-        chunks = part.chunks(
-            self.tokenizer.line_cut(add_special_tokens=self.add_special_tokens), size
-        )
-        stems = []
+        path = self.folder / f"{key}.json"
+        if path.exists() and all(map(self._exists, (receipt := read_json(path))["shards"])):
+            return receipt
+        stems: list[str] = []
+        receipt = {"shards": stems, "special_tokens_as_text": 0}
+        chunks = self._chunks(part, receipt)
         for first in chunks:
             stems.append(f"{key}-{len(stems)}")
             shard = self._one_shard(chain([first], chunks), report)
@@ -129,21 +152,26 @@ class _Job:
                     pass
             else:
                 self._write_shard(stems[-1], shard, threads)
-        write_text(receipt, format_json({"shards": stems}))
-        return stems
+        write_text(path, format_json(receipt))
+        return receipt
+
+    def _chunks(self, part: Corpus, receipt: Receipt) -> Iterator[Chunk]:
+        """It notes the special tokens that they hold, and that are not allowed."""
+        cut, size = self.tokenizer.line_cut(**self.options), min(CHUNK_SIZE, self.shard_size)
+        specials = [token.text for token in self.tokenizer.added if token.special]
+        allowed = specials if self.allow_special is True else self.allow_special or []
+        plain = Borders([token for token in specials if token not in allowed])
+        for chunk in _file_chunks(part, cut, size) if self.per_file else part.chunks(cut, size):
+            receipt["special_tokens_as_text"] += plain.count(chunk.data, chunk.text_ends)
+            yield chunk
 
     def _key(self, part: Corpus) -> str:
         if not part.sources or not part.is_rereadable:
             # Nothing shows that a pipe brings the same text twice.
             return secrets.token_hex(16)
         files = [(source, source.stamp()) for source in part.sources]
-        settings = (
-            self.add_special_tokens,
-            self.end_id,
-            self.shard_size,
-            part.encoding,
-            part.field,
-        )
+        reading = (self.per_file, part.encoding, part.field)
+        settings = (self.options, self.end_id, self.shard_size, reading)
         description = ascii((subword.__version__, self.sha256, settings, files))
         return hashlib.sha256(description.encode()).hexdigest()[:32]
 
@@ -176,11 +204,39 @@ class _Job:
 
     def _encode(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         """The chunk's ids, and where among them each document ends."""
-        rows = self.tokenizer.encode_chunk(chunk, add_special_tokens=self.add_special_tokens)
+        rows = self.tokenizer.encode_chunk(chunk, **self.options)
         ids, ends = rows.values.astype(self.dtype), rows.offsets[1 : -1 if chunk.is_open else None]
         if self.end_id is None:
             return ids, ends
         return np.insert(ids, ends, self.end_id), ends + np.arange(1, len(ends) + 1)
+
+
+def _file_chunks(part: Corpus, find_cut: FindCut, size: int) -> Iterator[Chunk]:
+    """Each file as one record. Only a tokenizer that may be cut inside a line gets it in parts."""
+
+    def between_words(data: bytes, start: int) -> int:
+        # A line end is text here, and may share a token with what follows.
+        return find_cut(data.replace(b"\n", b"\t"), start)
+
+    before = 0
+    for file in part.files():
+        held: list[bytes] = []
+        position = before
+        for chunk in file.chunks(line_cut if find_cut is line_cut else between_words, size):
+            if held and find_cut is not line_cut:
+                yield _record(held.pop(), position, continues=True)
+            held.append(chunk.data)
+            position = before + chunk.position
+        yield _record(b"".join(held), position, continues=False)
+        before = position
+
+
+def _record(data: bytes, position: int, *, continues: bool) -> Chunk:
+    return Chunk(data, np.array([len(data)]), position=position, record_continues=continues)
+
+
+def _nowhere(data: bytes, start: int) -> int:
+    return 0
 
 
 @contextmanager
@@ -255,7 +311,9 @@ def _is_ours(manifest: Path) -> bool:
         return False
 
 
-def _move_into_place(job: _Job, stems: list[str], target: Path, saved_tokenizer: str) -> None:
+def _move_into_place(
+    job: _Job, stems: list[str], as_text: int, target: Path, saved_tokenizer: str
+) -> None:
     with file_errors("write", target):
         shards: list[dict[str, Any]] = []
         for index, stem in enumerate(stems):
@@ -287,11 +345,13 @@ def _move_into_place(job: _Job, stems: list[str], target: Path, saved_tokenizer:
         "format": packed.FORMAT,
         "version": packed.VERSION,
         "tokenizer": {"sha256": job.sha256, "num_ids": job.tokenizer.num_ids},
-        "add_special_tokens": job.add_special_tokens,
+        **job.options,
+        "per_file": job.per_file,
         "end_id": job.end_id,
         "dtype": job.dtype.name,
         "documents": documents,
         "tokens": tokens,
+        "special_tokens_as_text": as_text,
         "shards": shards,
     }
     write_text(target / packed.MANIFEST, format_json(manifest) + "\n")
