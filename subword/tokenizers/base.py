@@ -9,7 +9,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, overload
 
 import numpy as np
 
@@ -18,13 +18,14 @@ from subword._kernels.models.model import Model
 from subword._util.checks import Sealed, check_bool, check_float, check_int, check_seed, check_texts
 from subword._util.display import ShownTokens, glimpse
 from subword._util.documents import format_json
+from subword._util.extras import require
 from subword._util.files import StrPath, check_spares_models, write_text
 from subword._util.progress import Progress
 from subword._util.signatures import taking_options_of
 from subword._util.threads import thread_count
 from subword.corpus.reader import Chunk, Corpus, CorpusLike, as_corpus
 from subword.corpus.to_ids import Request, Traced, encode_chunk, encode_texts, trace_texts
-from subword.errors import InputError, SettingError
+from subword.errors import InputError, MissingExtraError, SettingError
 from subword.ragged import Ragged
 from subword.text.added_tokens import AddedToken
 from subword.text.cuts import FindCut, line_cut
@@ -263,6 +264,56 @@ class Tokenizer(Trainable, Sealed):
         if style := self._state.carried.get("decoding"):
             return decode_as(style, self.decoder, self.vocab, as_rows(rows), skip_special_tokens)
         return self.decoder.to_texts(as_rows(rows), skip_special_tokens)
+
+    @overload
+    def chunk(
+        self, text: str, max_tokens: int, *, return_offsets: Literal[True], **options: Any
+    ) -> list[tuple[int, int]]: ...
+    @overload
+    def chunk(self, text: str, max_tokens: int, **options: Any) -> list[str]: ...
+    def chunk(  # type: ignore[misc]
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        overlap: int = 0,
+        return_offsets: bool = False,
+        threads: int | None = None,
+    ) -> list[Any]:
+        """Slices of a text that each `encode` to at most `max_tokens`, without [CLS] and the like.
+
+        Each ends at a paragraph if it can, or else at a line, a sentence or a word. Together they
+        are the text, unless `overlap` lets each repeat up to that many tokens of the one before.
+        `return_offsets` gives each one's (start, end) instead.
+        """
+        from subword.tokenizers.chunking import chunk_spans
+
+        spans = zip(
+            *chunk_spans(self.encoder, text, max_tokens, overlap, threads).T.tolist(), strict=True
+        )
+        return list(spans) if return_offsets else [text[start:end] for start, end in spans]
+
+    def to_transformers(self) -> Any:
+        """A copy as a `PreTrainedTokenizerBase`, for `Trainer`, pipelines and all of transformers.
+
+        It runs on our engine and behaves as `AutoTokenizer` does, so a special token in a text is
+        taken as that token.
+        """
+        if self.overlapping:
+            raise SettingError(
+                f"a {type(self).__name__}'s pieces overlap, so they are no input for a "
+                "transformer; train a ByteBPE, a Unigram or a WordPiece"
+            )
+        version = require(
+            "transformers", extra="transformers", purpose="to_transformers"
+        ).__version__
+        if int(version.partition(".")[0]) < 5:
+            raise MissingExtraError(
+                f"to_transformers needs transformers 5, not {version}: run `pip install -U transformers`"
+            )
+        from subword.transformers.adapter import SubwordTokenizer
+
+        return SubwordTokenizer(self)
 
     def trace(self, texts: Iterable[str], *, threads: int | None = None, **options: Any) -> Traced:
         """As `encode_batch`, with each id's place and word in its text."""
