@@ -34,6 +34,7 @@ COMMANDS = {
     "Use a tokenizer": {
         "encode": ("encode", "Turn text into tokens or ids, a line for a line."),
         "decode": ("encode", "Turn tokens or ids back into text."),
+        "chunk": ("chunk", "Cut documents into chunks of a number of tokens."),
         "pack": ("pack", "Write a corpus as memory-mappable shards of ids."),
         "convert": ("convert", "Write a tokenizer or vectors in another format."),
     },
