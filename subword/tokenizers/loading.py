@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from subword._util.files import StrPath, file_errors
 from subword.errors import FormatError, SettingError
 from subword.formats.huggingface import hub
 from subword.text.added_tokens import AddedToken
-from subword.text.splitting import Splitting
+from subword.text.splitting import NAMED_PATTERNS, Splitting
 from subword.text.template import Template
 from subword.tokenizers import bpe, byte_bpe, charngram, wordpiece  # noqa: F401
 from subword.tokenizers.base import FORMAT, VERSION, Kinds, Tokenizer
@@ -33,12 +34,14 @@ def load(
     special_tokens: Iterable[str] | Mapping[str, int] | None = None,
     lowercase: bool | None = None,
     revision: str | None = None,
+    add_prefix_space: bool | None = None,
 ) -> Tokenizer:
     """Open our own file, a tokenizer.json, a vocab.txt, a model folder or a Hugging Face name.
 
     `format` names the format where the file can't show it: "subword-nmt" or "tiktoken". `pattern`,
     `special_tokens` and `lowercase` supply what a format can't hold. `revision` is a branch, a tag
-    or a commit of a model on the hub.
+    or a commit of a model on the hub. With `add_prefix_space`, a byte-level model takes a text's
+    first word as it does one after a space.
     """
     if format is not None:
         check_choice("format", format, FORMATS)
@@ -49,15 +52,33 @@ def load(
     is_name = format in (None, "huggingface") and hub.is_model_name(source)
     hub.check_revision(source, revision, is_name=is_name)
     if not is_name:
-        return _read(Path(source), source, format, options)
+        return _with_prefix_space(_read(Path(source), source, format, options), add_prefix_space)
     folder = hub.fetch_tokenizer(os.fspath(source), revision)
     with hub.shown_as(source, folder):
-        tok = _read(folder, source, format, options)
+        tok = _with_prefix_space(_read(folder, source, format, options), add_prefix_space)
     if revision is None:
         return tok
     # By this, `save_model` takes the weights that belong to the tokenizer.
     pinned = {"model": source, "commit": folder.name}
     return tok.replace(carried={**tok.state.carried, "revision": pinned})
+
+
+def _with_prefix_space(tok: Tokenizer, adds: bool | None) -> Tokenizer:
+    """A model that drops whitespace takes every word alike, so for it there is nothing to do."""
+    splitting, template = tok.splitting, tok.template
+    if adds is None or check_bool("add_prefix_space", adds) == splitting.prefix_space:
+        return tok
+    if not tok.keeps_whitespace:
+        return tok
+    if splitting.rule not in NAMED_PATTERNS or splitting.patterns:
+        raise SettingError(
+            "this model's way of splitting settles where a space is added; leave add_prefix_space "
+            "out"
+        )
+    return tok.replace(
+        splitting=replace(splitting, prefix_space=adds),
+        template=replace(template, keep_first_space=adds and template.trim_offsets),
+    )
 
 
 def _read(place: Path, source: StrPath, format: str | None, options: dict[str, Any]) -> Tokenizer:
