@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     from subword.corpus.reader import Corpus
     from subword.text.splitting import Splitting
 
+
+def _numbers(ctx: click.Context, param: click.Parameter, given: str | None) -> list[int] | None:
+    if given is None:
+        return None
+    return [click.INT.convert(number, param, ctx) for number in given.replace(",", " ").split()]
+
+
 #: With `corpus`, the fields of `Counting`.
 counting_options = options.stacked(
     options.flag(
@@ -25,6 +32,12 @@ counting_options = options.stacked(
         "CORPUS holds word counts: from `subword count`, or a word and a number on each line.",
     ),
     options.reading_options,
+    options.value(
+        "--weights",
+        "N,N...",
+        "For each CORPUS argument, how many times it counts, such as 1,5.",
+        callback=_numbers,
+    ),
     options.number(
         "--max-words", "Hold at most N distinct words. Rare ones are then lost or undercounted."
     ),
@@ -42,7 +55,7 @@ strip_accents_option = options.flag(
 pattern_option = options.text(
     "--pattern",
     "TEXT",
-    "Byte level: split by gpt2, cl100k, o200k or a regular expression.  [default: gpt2]",
+    "Byte level: split by gpt2, cl100k, o200k, llama3, qwen2 or a regex.  [default: gpt2]",
 )
 buckets_option = options.number(
     "--buckets", "Hash the n-grams into N ids, as fastText does.  [default: an exact dictionary]"
@@ -74,6 +87,7 @@ class Counting:
     counts: bool
     encoding: str
     field: str | None
+    weights: list[int] | None
     max_words: int | None
     scheduler: str | None
     threads: int | None
@@ -94,14 +108,25 @@ class Counting:
 
     def run(self, kind: Any, settings: dict[str, Any], output: str | None) -> "WordCounts":
         """The counts for a class of tokenizer, once `output` is known to be writable."""
-        from subword.corpus.counting import WordCounts, count_words
+        from subword.corpus.counting import count_weighted
 
         training = kind.training_options(**settings)
         splitting, borders = training.splitting(), training.special_tokens
-        corpus = open_corpus(
-            self.corpus, encoding=self.encoding, field=self.field, as_plain_text=self.counts
-        )
-        check_targets([named_file(output)], [corpus])
+        items = [self.corpus] if self.weights is None else [[name] for name in self.corpus]
+        corpora = [
+            open_corpus(names, encoding=self.encoding, field=self.field, as_plain_text=self.counts)
+            for names in items
+        ]
+        check_targets([named_file(output)], corpora)
+        if self.weights is None:
+            return self._count(corpora[0], splitting, borders)
+        return count_weighted(corpora, self.weights, lambda c: self._count(c, splitting, borders))
+
+    def _count(
+        self, corpus: "Corpus", splitting: "Splitting", borders: Sequence[str]
+    ) -> "WordCounts":
+        from subword.corpus.counting import WordCounts, count_words
+
         files = corpus.files()
         if self.counts:
             return WordCounts.merge(_read_counts(file, splitting, borders) for file in files)
