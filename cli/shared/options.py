@@ -129,7 +129,9 @@ loading_options = stacked(
         "NAME",
         "MODEL's format, where the file can't show it: subword-nmt or tiktoken.",
     ),
-    text("--pattern", "TEXT", "For a tiktoken file: gpt2, cl100k, o200k or a regex."),
+    text(
+        "--pattern", "TEXT", "For a tiktoken file: gpt2, cl100k, o200k, llama3, qwen2 or a regex."
+    ),
     text(
         "--special-tokens",
         "TOKEN",
