@@ -58,6 +58,8 @@ def _merge_options(unused: int) -> Callable[[options.F], options.F]:
 )
 @options.flag("--byte-level", "Merge bytes, as GPT-2 does: no text is lost.")
 @counting.pattern_option
+@options.number("--max-token-length", "Byte level: the most bytes in a token.")
+@options.text("--template", "TEXT", "Byte level: the special tokens around a text, as '<s> $A'.")
 @counting.counting_options
 def train_bpe(byte_level: bool, **arguments: Any) -> None:
     """Train byte pair encoding: merge the commonest pair of symbols, again and again.
