@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from subword._util.checks import check_int
 from subword._util.extras import require
 from subword._util.progress import Progress, stage
-from subword.corpus.counting import WordCounts, count_words
+from subword.corpus.counting import WordCounts, count_weighted, count_words
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
 from subword.errors import FileError, InputError, warn, without_secrets
@@ -33,6 +33,7 @@ def train_on_cluster(
     field: str | None = None,
     part_size: int = PART_SIZE,
     progress: Progress = False,
+    weights: Sequence[int] | None = None,
     **options: Any,
 ) -> T:
     """The tokenizer that `kind.train(corpus, **options)` gives, with words counted on a cluster.
@@ -41,14 +42,18 @@ def train_on_cluster(
     bytes. The merges are then learned in this process.
     """
     settings = kind.training_options(**options)
-    counts = count_on_cluster(
-        as_corpus(corpus, encoding=encoding, field=field),
-        settings.splitting(),
-        client=client,
-        part_size=part_size,
-        special_tokens=settings.special_tokens,
-        progress=progress,
-    )
+
+    def count(item: CorpusLike) -> WordCounts:
+        return count_on_cluster(
+            as_corpus(item, encoding=encoding, field=field),
+            settings.splitting(),
+            client=client,
+            part_size=part_size,
+            special_tokens=settings.special_tokens,
+            progress=progress,
+        )
+
+    counts = count_weighted(corpus, weights, count)
     return kind.train_from_counts(counts, progress=progress, **options)
 
 
