@@ -309,7 +309,8 @@ class Tokenizer(Trainable, Sealed):
         ).__version__
         if int(version.partition(".")[0]) < 5:
             raise MissingExtraError(
-                f"to_transformers needs transformers 5, not {version}: run `pip install -U transformers`"
+                f"to_transformers needs transformers 5, not {version}: "
+                "run `pip install -U transformers`"
             )
         from subword.transformers.adapter import SubwordTokenizer
 
