@@ -6,8 +6,9 @@ applies the differences that are listed here:
 
     BERT's control characters, punctuation and accents         8.0
     decompositions, compositions and combining classes         9.0
+    the marks that StripAccents deletes                        9.0
     letters, numbers and marks in split patterns and words    16.0
-    lower case                                                17.0
+    lower case and grapheme clusters                          17.0
 
 The data comes from the Unicode Character Database, (c) Unicode, Inc., under the Unicode License.
 Saved models depend on the result: changing it changes their ids.
@@ -55,6 +56,36 @@ NOT_NONSPACING_IN_8 = """
     11D3A 11D3C-11D3D 11D3F-11D45 11D47 11D90-11D91 11D95 11D97 11EF3-11EF4 16F4F 16FE4
     1CF00-1CF2D 1CF30-1CF46 1E000-1E006 1E008-1E018 1E01B-1E021 1E023-1E024 1E026-1E02A
     1E130-1E136 1E2AE 1E2EC-1E2EF 1E944-1E94A
+"""
+
+MARKS_ONLY_IN_9 = "1CF2-1CF3"
+NOT_MARKS_IN_9 = """
+    07FD 0898-089F 08CA-08D3 09FE 0AFA-0AFF 0B55 0C04 0C3C 0D00 0D3B-0D3C 0D81 0EBA 1715 180F
+    1ABF-1ACE 1CF7 1DF6-1DFA A82C A8FF 10D24-10D27 10EAB-10EAC 10F46-10F50 10F82-10F85 11070
+    11073-11074 110C2 11145-11146 111C9 111CE-111CF 1133B 1145E 1182C-1183A 11930-11935
+    11937-11938 1193B-1193E 11940 11942-11943 119D1-119D7 119DA-119E0 119E4 11A01-11A0A
+    11A33-11A39 11A3B-11A3E 11A47 11A51-11A5B 11A8A-11A99 11D31-11D36 11D3A 11D3C-11D3D
+    11D3F-11D45 11D47 11D8A-11D8E 11D90-11D91 11D93-11D97 11EF3-11EF6 16F4F 16F7F-16F87 16FE4
+    16FF0-16FF1 1CF00-1CF2D 1CF30-1CF46 1E130-1E136 1E2AE 1E2EC-1E2EF
+"""
+
+# Grapheme_Cluster_Break in 17.0: Extend, ZWJ and SpacingMark beside the marks of 16.0; Prepend;
+# and Control, CR and LF.
+EXTENDING_OTHERS = """
+    0E33 0EB3 1ACF-1ADD 1AE0-1AEB 200C-200D FF9E-FF9F 10EFA-10EFB 11B60-11B67 1E6E3 1E6E6
+    1E6EE-1E6EF 1E6F5 1F3FB-1F3FF E0020-E007F
+"""
+MARKS_THAT_DO_NOT_EXTEND = """
+    102B-102C 1038 1062-1064 1067-106D 1083 1087-108C 108F 109A-109C 1A61 1A63-1A64 AA7B AA7D
+    11720-11721
+"""
+PREPENDING = """
+    0600-0605 06DD 070F 0890-0891 08E2 0D4E 110BD 110CD 111C2-111C3 113D1 1193F 11941 11A84-11A89
+    11D46 11F02
+"""
+CLUSTERS_ALONE = """
+    0000-001F 007F-009F 00AD 061C 180E 200B 200E-200F 2028-202E 2060-206F FEFF FFF0-FFFB
+    13430-1343F 1BCA0-1BCA3 1D173-1D17A E0000-E001F E0080-E00FF E01F0-E0FFF
 """
 
 COMBINING_AFTER_9 = """
@@ -180,6 +211,16 @@ def character_classes() -> dict[int, set[int]]:
         unicode.UPPERISH: among(in_16, "Lu Lt Lm Lo M"),
         unicode.LOWERISH: among(in_16, "Ll Lm Lo M"),
         unicode.WORD: among(in_16, "L Nl Nd M Pc") | listed(OTHER_WORD_CHARACTERS),
+        unicode.MARK: (among(in_14, "M") - listed(NOT_MARKS_IN_9)) | listed(MARKS_ONLY_IN_9),
+    }
+
+
+def cluster_roles() -> dict[int, set[int]]:
+    marks = among(categories(CATEGORIES_IN_16), "M") - listed(MARKS_THAT_DO_NOT_EXTEND)
+    return {
+        unicode.EXTENDS: marks | listed(EXTENDING_OTHERS),
+        unicode.PREPENDS: listed(PREPENDING),
+        unicode.STANDS_ALONE: listed(CLUSTERS_ALONE),
     }
 
 
@@ -213,6 +254,7 @@ def make_tables() -> dict[str, dict[str, list[int]]]:
     }
     return {
         "flags": flag_runs(members),
+        "cluster_roles": flag_runs(cluster_roles()),
         "lowercase": mapping_columns(lower),
         "canonical": mapping_columns(canonical),
         "compatibility": mapping_columns(compatible),

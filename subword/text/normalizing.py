@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from subword._kernels.text import normalizer as kernel
 from subword._util.checks import check_bool, check_choice
@@ -21,6 +22,26 @@ class Step:
     keeps_punctuation: bool = True
     #: It never changes which characters stand next to ASCII whitespace.
     keeps_whitespace: bool = True
+    #: The arguments that it was made with, if it is one of those in `rewriting`.
+    settings: tuple[tuple[str, Any], ...] = field(default=(), repr=False)
+    #: Words change alike whether it is given them together or apart, each after its space.
+    goes_by_words: bool = True
+    #: How many times longer it can make a text, if a file decides that.
+    growth: float = 1
+
+    def to_record(self) -> str | dict[str, Any]:
+        return {"name": self.name, **dict(self.settings)} if self.settings else self.name
+
+    @staticmethod
+    def from_record(record: str | dict[str, Any]) -> "Step":
+        if isinstance(record, str):
+            return STEPS[check_choice("a step", record, STEPS)]
+        from subword.text import rewriting
+
+        return rewriting.from_record(record)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Step.from_record, (self.to_record(),)
 
     @property
     def shown(self) -> str:
@@ -39,11 +60,13 @@ CLEAN = Step("clean", kernel.Clean, keeps_whitespace=False)
 IDEOGRAPHS = Step("ideographs", kernel.Ideographs, keeps_whitespace=False)
 STRIP_ACCENTS = Step("strip_accents", kernel.StripAccents, keeps_whitespace=False)
 LOWERCASE = Step("lowercase", kernel.Lowercase)
+#: Deletes every mark, and decomposes nothing.
+STRIP_MARKS = Step("strip_marks", kernel.StripMarks, keeps_whitespace=False)
 
 FORMS = (NFC, NFD, NFKC, NFKD)
 #: In BERT's order.
 SWITCHES = (CLEAN, IDEOGRAPHS, STRIP_ACCENTS, LOWERCASE)
-STEPS = {step.name: step for step in (*FORMS, *SWITCHES)}
+STEPS = {step.name: step for step in (*FORMS, *SWITCHES, STRIP_MARKS)}
 
 
 def steps_for(normalization: str | None = None, **switches: bool) -> tuple[Step, ...]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from subword._util.checks import check_choice, check_text
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 #: What is kept: the matches, the gaps between them, or both as pieces of their own.
 KEEP = ("both", "matches", "gaps")
+#: Or all is kept, and a piece of the first kind joins the one before it, or the one after it.
+JOINING = ("match-back", "gap-back", "match-on", "gap-on", "runs")
 #: `regex` unrolls counted repeats when it compiles them, so nested ones multiply in size.
 MAX_UNROLLED = 1_000_000
 #: A pattern gets this long for a text, which is a hundred times what a sound one needs.
@@ -37,13 +40,39 @@ class SplitPattern:
     keep: str = "both"
 
     def __post_init__(self) -> None:
-        check_choice("keep", self.keep, KEEP)
+        check_choice("keep", self.keep, KEEP + JOINING)
         _compile(check_text("pattern", self.pattern))
 
     def pieces(self, text: str) -> Iterator[tuple[int, int]]:
         """The start and end of each piece that is kept; some may be empty."""
+        return self._joined(text) if self.keep in JOINING else self._pieces(text, self.keep)
+
+    def matches(self, text: str) -> Iterator[tuple[int, int]]:
+        """As Hugging Face finds them: with no empty one just after another."""
+        last_end = -1
+        for start, end in self._pieces(text, "matches"):
+            if end != last_end:
+                yield start, end
+            last_end = end
+
+    def _joined(self, text: str) -> Iterator[tuple[int, int]]:
+        """With "runs", matches that touch are one piece."""
+        starts, position = [], 0
+        for start, end in self.matches(text):
+            starts += [(position, "gap")] * (start > position) + [(start, "match")]
+            position = end
+        starts += [(position, "gap")] * (position < len(text))
+        kind, _, way = self.keep.partition("-")
+        cuts = [0]
+        for (_, before), (start, after) in pairwise(starts):
+            joiner = after if way == "back" else before
+            if (before != after) if kind == "runs" else (before == after or joiner != kind):
+                cuts.append(start)
+        return pairwise([*cuts, len(text)])
+
+    def _pieces(self, text: str, keep: str) -> Iterator[tuple[int, int]]:
         seconds = BASE_SECONDS + SECONDS_PER_CHARACTER * len(text)
-        matches, gaps, position = self.keep != "gaps", self.keep != "matches", 0
+        matches, gaps, position = keep != "gaps", keep != "matches", 0
         try:
             for match in _compile(self.pattern).finditer(text, timeout=seconds):
                 start, end = match.span()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -15,17 +16,20 @@ from subword._util.checks import check_bool, check_choice, check_text
 from subword.errors import SettingError
 from subword.text import cuts
 from subword.text.added_tokens import AddedToken
-from subword.text.normalizing import LOWERCASE, STEPS, SWITCHES, Step, steps_for
+from subword.text.metaspace import Metaspace
+from subword.text.normalizing import LOWERCASE, SWITCHES, Step, steps_for
 from subword.text.split_patterns import SplitPattern, split_by_patterns, user_pattern
 
 NAMED_PATTERNS = ("gpt2", "cl100k", "o200k", "llama3", "qwen2")
 #: The rules that drop whitespace. The others keep every character.
 _WORD_RULES = ("whitespace", "fasttext", "spaces", "bert")
+#: How many times longer a normaliser may make a text. Published ones stay under 1,000.
+MAX_GROWTH = 10_000
 
 
 @dataclass(frozen=True)
 class Splitting:
-    """The normaliser runs first, then the patterns, and last the rule.
+    """The normaliser runs first, then the patterns, the rule, and last the metaspace.
 
     >>> Splitting("bert", (LOWERCASE,)).words("Don't stop")
     ['don', "'", 't', 'stop']
@@ -40,10 +44,16 @@ class Splitting:
     patterns: tuple[SplitPattern, ...] = ()
     #: Put a space before each piece that lacks one, just before `rule` runs.
     prefix_space: bool = False
+    #: For a model that sees a mark for each space, as SentencePiece's do.
+    metaspace: Metaspace | None = None
 
     def __post_init__(self) -> None:
         check_choice("rule", self.rule, RULES)
         check_bool("prefix_space", self.prefix_space)
+        if math.prod(max(1, step.growth) for step in self.normalizer) > MAX_GROWTH:
+            raise SettingError(f"the normaliser could make a text {MAX_GROWTH:,} times as long")
+        if self.metaspace and self.prefix_space:
+            raise SettingError("a metaspace has its own prefix, and takes no prefix space")
 
     @classmethod
     def by_pattern(cls, pattern: str) -> Splitting:
@@ -60,6 +70,29 @@ class Splitting:
     def lowercase(self) -> bool:
         return LOWERCASE in self.normalizer
 
+    @property
+    def offsets_touch(self) -> bool:
+        """Whether a token ends where the next begins, as in SentencePiece."""
+        return bool(self.metaspace) and any(s.name == "sentencepiece" for s in self.normalizer)
+
+    def marking_spaces(self) -> Splitting:
+        """The same normaliser, and then a mark before the text and for each space. Nothing is lost.
+
+        >>> Splitting().marking_spaces().words("to  be")
+        ['▁to', '▁', '▁be']
+        """
+        from subword.text.rewriting import marking_steps
+
+        return Splitting("none", self.normalizer + marking_steps(), metaspace=Metaspace())
+
+    def spelling_of(self, token: AddedToken) -> str:
+        """What a text is searched for."""
+        return self._spelling(token, self._compile_normalizer())
+
+    def _spelling(self, token: AddedToken, normalizer: Normalizer) -> str:
+        is_kept = any(token.text in dict(step.settings).get("kept", ()) for step in self.normalizer)
+        return normalizer.normalize(token.text) if token.normalized and not is_kept else token.text
+
     def normalize(self, text: str) -> str:
         return self._compile_normalizer().normalize(check_text("text", text))
 
@@ -74,7 +107,7 @@ class Splitting:
         added = tuple(added)
         normalizer = self._compile_normalizer()
         raw = [(token.text, token) for token in added if not token.normalized]
-        normal = [(normalizer.normalize(token.text), token) for token in added if token.normalized]
+        normal = [(self._spelling(token, normalizer), token) for token in added if token.normalized]
         return Rules(
             normalizer,
             self.rule,
@@ -83,6 +116,8 @@ class Splitting:
             self.prefix_space,
             TokenFinder(raw),
             TokenFinder(normal),
+            self.metaspace and self.metaspace.compile(),
+            self.offsets_touch,
         )
 
     def _compile_normalizer(self) -> Normalizer:
@@ -96,7 +131,9 @@ class Splitting:
     def _span_borders(self) -> str:
         """Which ASCII borders the encode loop may cut at, to look the parts up in its cache."""
         steps = self.normalizer
-        if self.patterns or self.rule == "none":
+        if self.metaspace and not self.patterns:
+            return "marked" if self._cuts_at_marks(self.metaspace) else "none"
+        if self.patterns or self.rule == "none" or any(step.settings for step in steps):
             return "none"
         if self.rule in _WORD_RULES:
             at_punctuation = self.rule == "bert" and all(s.keeps_punctuation for s in steps)
@@ -105,6 +142,23 @@ class Splitting:
             return "none"
         return "gpt2" if self.rule == "gpt2" else "byte-level"
 
+    def _cuts_at_marks(self, metaspace: Metaspace) -> bool:
+        from subword.text.rewriting import marks_spaces
+
+        steps, mark = self.normalizer, metaspace.mark
+        if self.rule != "none":
+            return self.rule in _WORD_RULES and all(
+                step.goes_by_words and step.name != "sentencepiece" for step in steps
+            )
+        # Once spaces are marks, a later step might read across them.
+        *earlier, last = steps or (LOWERCASE,)
+        return (
+            metaspace.cut != "none"
+            and all(step.goes_by_words and step.name != "sentencepiece" for step in earlier)
+            and (last.goes_by_words or marks_spaces(last, mark))
+            and dict(last.settings).get("mark", mark) == mark
+        )
+
     def text_cut(self) -> cuts.FindCut:
         """Where a reader may cut a corpus that is taken as one text, line ends and all."""
         return cuts.safe_cut
@@ -112,12 +166,17 @@ class Splitting:
     def line_cut(self, added: Iterable[AddedToken] = ()) -> cuts.FindCut:
         """Where a reader may cut a corpus whose lines are taken one by one."""
         crosses_spaces = any(token.rstrip or token.text.split() != [token.text] for token in added)
-        if crosses_spaces or self.patterns or self.rule == "none":
+        reads_far = self.metaspace or any(step.settings for step in self.normalizer)
+        if crosses_spaces or reads_far or self.patterns or self.rule == "none":
             return cuts.line_cut
         return cuts.line_or_space_cut
 
     def for_whole_words(self) -> Splitting:
         """Itself, unless its words may hold spaces, as byte-level ones do."""
+        if self.metaspace:
+            from subword.text.rewriting import without_marking
+
+            return Splitting(normalizer=without_marking(self.normalizer))
         if self.rule in _WORD_RULES and not self.patterns and not self.prefix_space:
             return self
         return Splitting(normalizer=self.normalizer)
@@ -125,16 +184,17 @@ class Splitting:
     @property
     def is_at_whitespace(self) -> bool:
         """Whether a word ends at whitespace and nowhere else."""
-        return self.rule in ("whitespace", "spaces") and not self.patterns
+        return self.rule in ("whitespace", "spaces") and not (self.patterns or self.metaspace)
 
     # Saving
 
     def to_record(self) -> dict[str, Any]:
         return {
             "rule": self.rule,
-            "normalizer": [step.name for step in self.normalizer],
+            "normalizer": [step.to_record() for step in self.normalizer],
             "patterns": [asdict(pattern) for pattern in self.patterns],
             "prefix_space": self.prefix_space,
+            **({"metaspace": asdict(self.metaspace)} if self.metaspace else {}),
         }
 
     @classmethod
@@ -145,6 +205,8 @@ class Splitting:
             switches = {step.name: fields.pop(step.name) for step in SWITCHES}
             steps = steps_for(fields.pop("normalization"), **switches)
         else:
-            steps = tuple(STEPS[check_choice("a step", n, STEPS)] for n in fields.pop("normalizer"))
+            steps = tuple(map(Step.from_record, fields.pop("normalizer")))
+        if "metaspace" in fields:
+            fields["metaspace"] = Metaspace.from_record(fields["metaspace"])
         patterns = tuple(SplitPattern(**pattern) for pattern in fields.pop("patterns"))
         return cls(normalizer=steps, patterns=patterns, **fields)

@@ -1,5 +1,8 @@
 """Where spans end. Borders are found from ASCII alone, 64 bytes at a time, and only where a word
-must end whatever the other characters are."""
+must end whatever the other characters are.
+
+Where spaces are marked, a border is only a likely one: see `spans`.
+"""
 
 import cython
 from cython import Py_ssize_t
@@ -10,7 +13,7 @@ from cython.cimports.subword._kernels.base.machine import instruction_set, trail
 from cython.cimports.subword._kernels.encode.pipeline import Rules
 
 #: As `Splitting` names them, in the order of the Borders enum.
-_NAMES = ("none", "blanks", "punctuation", "gpt2", "byte-level")
+_NAMES = ("none", "blanks", "punctuation", "gpt2", "byte-level", "marked")
 
 
 @cython.final
@@ -77,6 +80,8 @@ def _borders(
     blank = here.space | here.newline
     if borders == BLANKS:
         return blank
+    if borders == MARKED_SPACES:
+        return here.space & ~_after(here.space, before.space, 1)
     symbol, symbol_before = _symbols(here), _symbols(before)
     if borders == BLANKS_AND_PUNCTUATION:
         after_blank = _after(blank, before.space | before.newline, 1)

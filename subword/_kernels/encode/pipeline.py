@@ -12,6 +12,7 @@ from cython.cimports.subword._kernels.base.texts import PyUnicode_FromKindAndDat
 from cython.cimports.subword._kernels.base.utf8 import write_character
 from cython.cimports.subword._kernels.models.model import Cut, Model, emit, remember
 from cython.cimports.subword._kernels.tables.cache import Cache
+from cython.cimports.subword._kernels.tables.pair_table import PairTable, find
 from cython.cimports.subword._kernels.tables.word_table import WordTable
 from cython.cimports.subword._kernels.text.added_tokens import Match, TokenFinder
 from cython.cimports.subword._kernels.text.normalizer import Letters, Normalizer
@@ -25,6 +26,22 @@ from subword.errors import InputError
 # Places in a text are 32-bit numbers, and normalising can make it longer.
 MAX_CHARACTERS = cython.declare(Py_ssize_t, (1 << 29) - 1)
 WORD_SLOTS = cython.declare(Py_ssize_t, 1 << 18)
+#: In the order of the Prefixing and the Cutting enum.
+PREPENDS, CUTS = ("never", "first", "always"), ("none", "words", "seams")
+
+
+@cython.final
+@cython.cclass
+class Marks:
+    """A compiled `Metaspace`."""
+
+    def __init__(self, mark, prepend, cut, joined, patterns):
+        self.mark, self.patterns = ord(mark), patterns
+        self.prefixing = PREPENDS.index(prepend)
+        self.cutting = CUTS.index(cut)
+        self.joined = PairTable()
+        for character in joined:
+            self.joined.put(ord(character), 0, 0, 0)
 
 
 @cython.final
@@ -41,7 +58,11 @@ class Rules:
         prefix_space,
         raw_tokens: TokenFinder,
         normalized_tokens: TokenFinder,
+        marks: Marks | None,
+        offsets_touch,
     ):
+        """With `offsets_touch`, a token ends where the next begins, as in SentencePiece."""
+        self.marks, self.offsets_touch = marks, offsets_touch
         self.normalizer, self.rule, self.prefix_space = normalizer, RULES.index(rule), prefix_space
         self.borders = borders
         self.patterns, self.has_patterns = patterns, patterns is not None
@@ -51,14 +72,14 @@ class Rules:
 @cython.final
 @cython.cclass
 class Pipeline:
-    """One thread's pipeline. Both of its methods append to `word.ids`."""
+    """One thread's pipeline. The methods that encode append to `word.ids`."""
 
     def __init__(self, rules: Rules, model: Model):
         self.rules, self.model, self.word = rules, model, Cut()
         self.word.waiting = model.new_waiting()
         self.words, self.traced_words = Cache(WORD_SLOTS), Cache(WORD_SLOTS)
         self.raw, self.stretch, self.prefixed = Letters(), Letters(), Letters()
-        self.pieces = Buffer(8)
+        self.marked, self.pieces, self.marked_pieces = Letters(), Buffer(8), Buffer(8)
 
     def encode_text(
         self, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t, kinds: cython.int
@@ -83,6 +104,28 @@ class Pipeline:
         self.stretch.read_utf8(text, length)
         self.rules.normalizer.apply(self.stretch)
         return _encode_words(self, self.stretch, 0, self.stretch.codes.size, True)
+
+    def read_span(
+        self,
+        text: cython.pointer[cython.const[uint8_t]],
+        length: Py_ssize_t,
+        continues: cython.bint,
+    ) -> cython.int:
+        """Normalise a span whose spaces will be marked, for `encode_read`. Returns whether it is
+        open: whether its ids, or the next span's, may depend on their being together."""
+        check_length(length)
+        self.stretch.read_utf8(text, length)
+        self.stretch.continues = continues
+        self.rules.normalizer.apply(self.stretch)
+        size = self.stretch.codes.size
+        if self.stretch.is_open or not size:
+            return True
+        last = self.stretch.codes.ints[size - 1]
+        last = self.rules.marks.mark if last == 0x20 else last
+        return find(self.rules.marks.joined, last, 0) != cython.NULL
+
+    def encode_read(self, is_kept: cython.bint) -> cython.int:
+        return _encode_words(self, self.stretch, 0, self.stretch.codes.size, is_kept)
 
 
 def split_words(rules: Rules, text) -> list:
@@ -121,7 +164,7 @@ def _encode_pieces(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cy
         return 0
     if not pipeline.rules.has_patterns:
         return _encode_piece(pipeline, start, end)
-    _run_patterns(pipeline, start, end)
+    _run_patterns(pipeline, False, pipeline.stretch.codes.ints + start, end - start)
     bounds = pipeline.pieces.longs
     for place in range(0, pipeline.pieces.size, 2):
         _encode_piece(pipeline, start + bounds[place], start + bounds[place + 1])
@@ -130,15 +173,18 @@ def _encode_pieces(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cy
 
 @cython.cfunc
 @cython.with_gil
-def _run_patterns(pipeline: Pipeline, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
-    text = PyUnicode_FromKindAndData(4, pipeline.stretch.codes.ints + start, end - start)
+def _run_patterns(
+    pipeline: Pipeline, is_marked: cython.bint, codes: cython.pointer[int32_t], size: Py_ssize_t
+) -> cython.int:
+    patterns = pipeline.rules.marks.patterns if is_marked else pipeline.rules.patterns
+    pieces: Buffer = pipeline.marked_pieces if is_marked else pipeline.pieces
     first: Py_ssize_t
     last: Py_ssize_t
-    pipeline.pieces.size = 0
-    for first, last in pipeline.rules.patterns(text):
-        if 0 <= first < last <= end - start:
-            push_long(pipeline.pieces, first)
-            push_long(pipeline.pieces, last)
+    pieces.size = 0
+    for first, last in patterns(PyUnicode_FromKindAndData(4, codes, size)):
+        if 0 <= first < last <= size:
+            push_long(pieces, first)
+            push_long(pieces, last)
     return 0
 
 
@@ -166,15 +212,71 @@ def _encode_words(
     cursor.codes, cursor.flags = text.codes.ints, pipeline.rules.normalizer.flags
     cursor.end, cursor.stop = start, end
     while next_word(cython.address(cursor), pipeline.rules.rule):
-        _set_word(pipeline.word, cursor.codes + cursor.start, cursor.end - cursor.start)
-        if pipeline.word.tracing:
-            _trace_word(pipeline, text.origins.ints + cursor.start)
-        elif pipeline.word.dropout or is_span:
-            # The span will be cached whole, and a second cache costs about as much as the model.
-            pipeline.model.cut(pipeline.word)
+        if pipeline.rules.marks is None:
+            _encode_word(pipeline, text, cursor.start, cursor.end, is_span)
         else:
-            _cut_cached(pipeline, pipeline.word)
+            _mark_spaces(pipeline.marked, pipeline.rules.marks, text, cursor.start, cursor.end)
+            _encode_marked(pipeline, pipeline.rules.marks, is_span)
     return 0
+
+
+@cython.cfunc
+@cython.nogil
+def _mark_spaces(
+    marked: Letters, marks: Marks, text: Letters, start: Py_ssize_t, end: Py_ssize_t
+) -> cython.int:
+    """The prefix takes the origin of the character after it. One more origin follows the last."""
+    codes, origins, size = text.codes.ints + start, text.origins.ints + start, end - start
+    is_first: cython.bint = origins[0] == 0 and not text.continues
+    wanted: cython.bint = marks.prefixing == ALWAYS or (marks.prefixing == FIRST and is_first)
+    prefix: Py_ssize_t = wanted and codes[0] != 0x20 and codes[0] != marks.mark
+    marked.codes.size = marked.origins.size = 0
+    reserve(marked.codes, size + 1)
+    reserve(marked.origins, size + 2)
+    new_codes, new_origins = marked.codes.ints, marked.origins.ints
+    new_codes[0], new_origins[0] = marks.mark, origins[0]
+    for place in range(size):
+        new_codes[prefix + place] = marks.mark if codes[place] == 0x20 else codes[place]
+        new_origins[prefix + place] = origins[place]
+    new_origins[prefix + size] = origins[size] if end < text.codes.size else text.end_origin
+    marked.codes.size = prefix + size
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+def _encode_marked(pipeline: Pipeline, marks: Marks, is_span: cython.bint) -> cython.int:
+    codes, size = pipeline.marked.codes.ints, pipeline.marked.codes.size
+    start: Py_ssize_t = 0
+    for end in range(1 if marks.cutting != NOWHERE else size, size + 1):
+        if end < size and (codes[end] != marks.mark or find(marks.joined, codes[end - 1], 0)):
+            continue
+        if marks.patterns is None:
+            _encode_word(pipeline, pipeline.marked, start, end, is_span)
+        else:
+            _run_patterns(pipeline, True, codes + start, end - start)
+            for place in range(0, pipeline.marked_pieces.size, 2):
+                bounds = pipeline.marked_pieces.longs + place
+                _encode_word(pipeline, pipeline.marked, start + bounds[0], start + bounds[1], False)
+        # A seam only serves the caches: what lies on its two sides is one word.
+        pipeline.word_number -= pipeline.word.tracing and marks.cutting == AT_SEAMS and end < size
+        start = end
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _encode_word(
+    pipeline: Pipeline, text: Letters, start: Py_ssize_t, end: Py_ssize_t, is_span: cython.bint
+) -> cython.int:
+    _set_word(pipeline.word, text.codes.ints + start, end - start)
+    if pipeline.word.tracing:
+        return _trace_word(pipeline, text.origins.ints + start)
+    if pipeline.word.dropout or is_span:
+        # The span will be cached whole, and a second cache costs about as much as the model.
+        return pipeline.model.cut(pipeline.word)
+    return _cut_cached(pipeline, pipeline.word)
 
 
 @cython.cfunc
@@ -226,7 +328,10 @@ def _trace_word(pipeline: Pipeline, origins: cython.pointer[int32_t]) -> cython.
         pipeline.traced_words.store(utf8, length, sources, count)
     for place in range(0, count, 3):
         start, end = sources[place], sources[place + 1]
-        sources[place + 1] = origins[end - 1] + 1 if end else origins[0]
+        if not pipeline.rules.offsets_touch:
+            sources[place + 1] = origins[end - 1] + 1 if end else origins[0]
+        else:
+            sources[place + 1] = origins[sources[place + 3] if place + 3 < count else end]
         sources[place] = origins[start] if start < end else sources[place + 1]
         sources[place + 2] = pipeline.word_number
     pipeline.word_number += 1
@@ -237,7 +342,10 @@ def _trace_word(pipeline: Pipeline, origins: cython.pointer[int32_t]) -> cython.
 @cython.nogil
 def _emit_match(pipeline: Pipeline, text: Letters, match: Match) -> cython.int:
     origins = text.origins.ints
-    emit(pipeline.word, match.id, origins[match.start], origins[match.end - 1] + 1)
+    end: int32_t = origins[match.end - 1] + 1
+    if pipeline.rules.offsets_touch:
+        end = origins[match.end] if match.end < text.codes.size else text.end_origin
+    emit(pipeline.word, match.id, origins[match.start], end)
     if pipeline.word.tracing:
         pipeline.word.sources.ints[pipeline.word.sources.size - 1] = pipeline.word_number
         pipeline.word_number += 1

@@ -13,6 +13,9 @@ cdef class SpanEncoder:
     cdef BorderFinder borders
     cdef Py_ssize_t credit, misses
     cdef int64_t* ends  # of the texts that are still to come
+    # Where spaces are marked: the start of the present text, and of the spans held back, or -1.
+    cdef bint marks_spaces
+    cdef int64_t text_start, held
     cdef uint8_t is_blank[256]
     cdef int64_t bounds[WINDOW + 24]
     cdef Key keys[WINDOW + 1]

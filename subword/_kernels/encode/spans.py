@@ -2,6 +2,10 @@
 
 A span is a stretch of bytes that the exact pipeline would encode the same way on its own. Most
 spans are one word; the pipeline splits up those that are not.
+
+Where spaces are marked, as in SentencePiece's models, a border depends on what the normaliser makes
+of the characters before it. So a new span is tried out. One that is open is never cached, and is
+held back until a later span closes it.
 """
 
 import cython
@@ -13,6 +17,7 @@ from cython.cimports.subword._kernels.base.gaps import close_gaps
 from cython.cimports.subword._kernels.base.machine import prefetch
 from cython.cimports.subword._kernels.encode.borders import (
     BLANKS_AND_PUNCTUATION,
+    MARKED_SPACES,
     NO_BORDERS,
     WINDOW,
     BorderFinder,
@@ -20,7 +25,12 @@ from cython.cimports.subword._kernels.encode.borders import (
 from cython.cimports.subword._kernels.encode.pipeline import Pipeline, Rules, check_length
 from cython.cimports.subword._kernels.models.model import Model, remember
 from cython.cimports.subword._kernels.tables.cache import Cache, copy_ids, hash_key, holds
-from cython.cimports.subword._kernels.tables.cache_table import FEW_IDS, SHORT_KEY, probe
+from cython.cimports.subword._kernels.tables.cache_table import (
+    FEW_IDS,
+    LONGEST_KEY,
+    SHORT_KEY,
+    probe,
+)
 
 LOCATED_SLOTS = cython.declare(Py_ssize_t, 1 << 18)
 # Storing spans that never come again costs a third more than having no cache. So each span earns
@@ -41,7 +51,7 @@ class SpanEncoder:
         self.located = Cache(LOCATED_SLOTS)
         self.text, self.ids = Buffer(1), self.pipeline.word.ids
         self.borders = BorderFinder(rules)
-        self.credit = MOST_CREDIT
+        self.credit, self.marks_spaces = MOST_CREDIT, self.borders.kind == MARKED_SPACES
         # Where blanks only separate, " word" and "word" can share a slot.
         self.is_blank[0x20] = self.is_blank[0x0A] = self.borders.kind <= BLANKS_AND_PUNCTUATION
 
@@ -56,6 +66,7 @@ class SpanEncoder:
             self.text.size += 1
         # A lone word, even with its punctuation, is remembered whole and needs no borders.
         is_short: cython.bint = self.text.size <= SHORT_KEY
+        is_short &= not (self.marks_spaces and self.text.octets[0] == 0x20)
         if is_short and self.cache.fetch(self.text.octets, self.text.size, self.ids):
             self.credit += SPAN_EARNS
             return 0
@@ -91,7 +102,9 @@ class SpanEncoder:
             self.ends[0] = self.ids.size
             self.ends += 1
         count: Py_ssize_t = 0
-        self.bounds[0] = 0
+        self.bounds[0], self.held = 0, -1
+        if self.marks_spaces:
+            _begin_text(self, -1, 0)
         start: Py_ssize_t = 0
         while start < self.text.size:
             count = self.borders.find(self.text, start, self.ends, self.bounds + 1)
@@ -117,7 +130,7 @@ class SpanEncoder:
 
     def locate(self, kinds: cython.int) -> cython.int:
         """As `encode` does while tracing, except that the sources have no word numbers."""
-        if self.pipeline.rules.prefix_space or not self.takes(0, kinds):
+        if self.pipeline.rules.prefix_space or self.marks_spaces or not self.takes(0, kinds):
             return self.pipeline.encode_text(self.text.octets, self.text.size, kinds)
         check_length(self.text.size)
         self.bounds[0] = 0
@@ -169,6 +182,8 @@ def _find_entries(
 def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
     _find_entries(encoder, encoder.cache, count, True)
     bounds, keys, entries = encoder.bounds, encoder.keys, encoder.entries
+    if encoder.held >= 0:
+        _hold(encoder, -1, count)
     reserve(encoder.ids, FEW_IDS * count)
     out, text_end = encoder.ids.ints + encoder.ids.size, encoder.ends[0]
     for span in range(count):
@@ -186,6 +201,8 @@ def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
             encoder.ends[0] = out - encoder.ids.ints
             encoder.ends += 1
             text_end = encoder.ends[0]
+            if encoder.marks_spaces:
+                _begin_text(encoder, span, count)
     encoder.ids.size = out - encoder.ids.ints
     return 0
 
@@ -200,16 +217,61 @@ def _encode_slowly(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) ->
     if holds(encoder.entries[span], encoder.keys[span], text, length):
         return copy_ids(encoder.entries[span], encoder.ids)
     first, moves = encoder.ids.size, encoder.cache.moves
-    if not encoder.cache.fetch(text, length, encoder.ids):
-        encoder.pipeline.encode_span(text, length)
+    if encoder.held >= 0 or not encoder.cache.fetch(text, length, encoder.ids):
+        stands_alone: cython.bint = True
+        if encoder.marks_spaces:
+            stands_alone = _encode_marked(encoder, span, count)
+        else:
+            encoder.pipeline.encode_span(text, length)
         encoder.credit -= MISS_SPENDS
         encoder.misses += 1
-        if encoder.credit > 0 or encoder.misses % 16 == 0:
+        if stands_alone and (encoder.credit > 0 or encoder.misses % 16 == 0):
             remember(encoder.pipeline.word, encoder.cache, text, length, first)
     if encoder.cache.moves != moves:
         for later in range(span, count):
             encoder.entries[later] = encoder.cache.entries
     return 0
+
+
+@cython.cfunc
+@cython.nogil
+def _encode_marked(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) -> cython.int:
+    """Encode a span with those held back, or hold it too. Returns whether it stands alone."""
+    text, start, end = encoder.text.octets, encoder.bounds[span], encoder.bounds[span + 1]
+    first: int64_t = start if encoder.held < 0 else encoder.held
+    is_open = encoder.pipeline.read_span(text + start, end - start, start > encoder.text_start)
+    if is_open and end != encoder.ends[0]:
+        encoder.held = first
+        _hold(encoder, span, count)
+        return False
+    if first < start:
+        encoder.pipeline.read_span(text + first, end - first, first > encoder.text_start)
+    stands_alone: cython.bint = encoder.held < 0 and not is_open
+    encoder.pipeline.encode_read(stands_alone and end - start <= LONGEST_KEY)
+    encoder.held = -1
+    return stands_alone
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _begin_text(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) -> cython.void:
+    """After this span. In the cache, one that begins with a space is from the middle of a text."""
+    start = encoder.text_start = encoder.bounds[span + 1]
+    if start < encoder.text.size and encoder.text.octets[start] == 0x20:
+        encoder.held = start
+        _hold(encoder, span, count)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _hold(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) -> cython.void:
+    """Make the span after this one miss."""
+    if span + 1 < count:
+        encoder.entries[span + 1] = encoder.cache.entries
 
 
 @cython.cfunc

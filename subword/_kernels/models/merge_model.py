@@ -3,7 +3,7 @@
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t
-from cython.cimports.subword._kernels.base.buffers import Buffer, push, push_long, reserve
+from cython.cimports.subword._kernels.base.buffers import Buffer, ints_of, push, push_long, reserve
 from cython.cimports.subword._kernels.base.gaps import GAP
 from cython.cimports.subword._kernels.models.merge_lanes import (
     LANE_WIDTH,
@@ -43,6 +43,8 @@ class MergeOrder(Model):
     alphabet: Alphabet
     whole_words: WordTable
     ignore_merges: cython.bint
+    priorities: Buffer
+    tied: int32_t
     has_seams: cython.bint
     joinable: uint8_t[256][256]
     byte_ranks: int32_t[256][256]
@@ -64,6 +66,12 @@ class MergeOrder(Model):
             self.byte_ranks[pair >> 8][pair & 0xFF] = rank_of(merges, first, second)
         self.merges, self.alphabet, self.whole_words = merges, alphabet, whole_words
         self.ignore_merges, self.drops_out = ignore_merges, True
+
+    def with_ties(self, priorities, tied):
+        """Of merges with one priority, which is given by rank, the leftmost goes first. Only words
+        in which the character `tied` is doubled have such ties; or if it is empty, any word."""
+        self.priorities, self.tied = ints_of(priorities), ord(tied) if tied else -1
+        return self
 
     def new_waiting(self):
         return Lanes()
@@ -130,7 +138,7 @@ class MergeOrder(Model):
     def merge(self, word: Cut) -> cython.int:
         """Merge the word's symbols and emit what remains, now or by `finish`."""
         symbols, count = symbols_of(word), word.symbols.size
-        if count >= LANE_WIDTH or word.dropout:
+        if count >= LANE_WIDTH or word.dropout or self.may_tie(word):
             self.merge_by_heap(word)
             return emit_symbols(word)
         self.make_room(word, count)
@@ -144,6 +152,25 @@ class MergeOrder(Model):
             self.finish(word)
             _trace_merged(word)
         return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def may_tie(self, word: Cut) -> cython.bint:
+        if self.priorities is None:
+            return False
+        for place in range(1, word.length):
+            if word.codes[place] == word.codes[place - 1] == self.tied:
+                return True
+        return self.tied < 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def priority(self, rank: int32_t) -> int64_t:
+        return rank if self.priorities is None or rank == NO_MERGE else self.priorities.ints[rank]
 
     @cython.cfunc
     @cython.inline
@@ -181,7 +208,7 @@ class MergeOrder(Model):
         while word.longs.size:
             key = _pop(word.longs)
             place = cython.cast(int32_t, key)
-            if ranks[place] != key >> 32:
+            if self.priority(ranks[place]) != key >> 32:
                 continue
             if word.dropout and random_fraction(word) < word.dropout:
                 push_long(word.other_longs, key)
@@ -201,7 +228,7 @@ class MergeOrder(Model):
     def offer(self, word: Cut, place: int32_t) -> cython.int:
         rank = word.ints.ints[place] = self.rank(symbols_of(word), place)
         if rank != NO_MERGE:
-            _push(word.longs, cython.cast(int64_t, rank) << 32 | place)
+            _push(word.longs, self.priority(rank) << 32 | place)
         return 0
 
     @cython.cfunc

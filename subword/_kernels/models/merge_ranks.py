@@ -15,8 +15,12 @@ LIMIT = NO_MERGE
 @cython.final
 @cython.cclass
 class MergeRanks:
-    def __cinit__(self, lefts, rights, results):
-        """A merge's rank is its place in the columns. Where a pair repeats, the first counts."""
+    def __cinit__(self, lefts, rights, results, ranks=None):
+        """A merge's rank is its place in the columns. Where a pair repeats, the first counts.
+
+        `ranks` gives a merge the place of another with the same result, so that the two tie.
+        """
+        shared = ints_of([] if ranks is None else ranks)
         left, right, self.results = ints_of(lefts), ints_of(rights), ints_of(results)
         # Random, so that no file can be written to make its pairs collide.
         self.multiplier = int.from_bytes(os.urandom(8), "little") | 1
@@ -36,7 +40,7 @@ class MergeRanks:
             place: uint64_t = 4 * bucket_of(self, key)
             while not self.entries[place] >> 63:
                 place = (place + 1) & (4 * self.mask + 3)
-            self.entries[place] = key | rank
+            self.entries[place] = key | (shared.ints[rank] if shared.size else rank)
 
     def __dealloc__(self):
         free_pages(self.entries, 32 * (self.mask + 1))

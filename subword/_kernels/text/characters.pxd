@@ -15,3 +15,11 @@ cdef enum:
     COMPATIBLE = 4096
     COMBINES = 8192
     COMPOSES = 16384
+    MARK = 32768
+    ANY = 65536  # no character's flag: it is present in every text
+
+# The values of subword._util.unicode.cluster_roles().
+cdef enum:
+    EXTENDS = 1
+    PREPENDS = 2
+    STANDS_ALONE = 3

@@ -51,7 +51,8 @@ class Letters:
             place += read_character(text + place, length - place, codes + count)
             origins[count] = count
             count += 1
-        self.codes.size = self.origins.size = count
+        self.codes.size = self.origins.size = self.end_origin = count
+        self.continues = self.is_open = False
         return 0
 
     def copy(self, source: Letters, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
@@ -59,6 +60,8 @@ class Letters:
         memcpy(self.codes.ints, source.codes.ints + start, 4 * (end - start))
         memcpy(self.origins.ints, source.origins.ints + start, 4 * (end - start))
         self.codes.size = self.origins.size = end - start
+        self.end_origin = source.origins.ints[end] if end < source.codes.size else source.end_origin
+        self.continues = self.is_open = False
         return 0
 
 
@@ -88,7 +91,7 @@ class Normalizer:
         return PyUnicode_FromKindAndData(4, letters.codes.ints, letters.codes.size)
 
     def apply(self, text: Letters) -> cython.int:
-        return self.run(text, _present(self, text)) if self.touched else 0
+        return self.run(text, present_in(self, text)) if self.touched else 0
 
     def run(self, text: Letters, present: cython.int) -> cython.int:
         """Each step runs only if the text holds a character that it could change."""
@@ -121,6 +124,12 @@ class Ideographs(Clean):
 
 
 @cython.cclass
+class StripMarks(Clean):
+    def __init__(self, later):
+        super().__init__(later, kind.MARK)
+
+
+@cython.cclass
 class Lowercase(Normalizer):
     lower: Mappings
 
@@ -133,7 +142,7 @@ class Lowercase(Normalizer):
     @cython.exceptval(-1, check=False)
     def change(self, text: Letters, present: cython.int) -> cython.int:
         _lower(self, text)
-        return _present(self.later, text) if self.later is not None else 0
+        return present_in(self.later, text) if self.later is not None else 0
 
 
 @cython.cclass
@@ -206,27 +215,8 @@ def _clear(codes: Buffer, origins: Buffer, room: Py_ssize_t) -> cython.int:
     return reserve(origins, room)
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def _put(text: Letters, code: int32_t, origin: int32_t) -> cython.int:
-    push(text.next_codes, code)
-    return push(text.next_origins, origin)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _take_over(text: Letters) -> cython.void:
-    text.codes.swap(text.next_codes)
-    text.origins.swap(text.next_origins)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _present(normalizer: Normalizer, text: Letters) -> cython.int:
-    flags: cython.int = 0
+def present_in(normalizer: Normalizer, text: Letters) -> cython.int:
+    flags: cython.int = kind.ANY
     for place in range(text.codes.size):
         flags |= normalizer.flags[text.codes.ints[place]]
     return flags & normalizer.touched
@@ -235,33 +225,33 @@ def _present(normalizer: Normalizer, text: Letters) -> cython.int:
 @cython.cfunc
 @cython.nogil
 def _clean(normalizer: Normalizer, text: Letters) -> cython.int:
-    _clear(text.next_codes, text.next_origins, text.codes.size)
+    begin(text, text.codes.size)
     for place in range(text.codes.size):
         code, origin = text.codes.ints[place], text.origins.ints[place]
         flags = normalizer.flags[code] & normalizer.triggers
         if flags & kind.IDEOGRAPH:
-            _put(text, 0x20, origin)
-            _put(text, code, origin)
-            _put(text, 0x20, origin)
-        elif not flags & kind.CONTROL:
-            _put(text, 0x20 if flags & kind.WHITESPACE else code, origin)
-    _take_over(text)
+            put(text, 0x20, origin)
+            put(text, code, origin)
+            put(text, 0x20, origin)
+        elif not flags & (kind.CONTROL | kind.MARK):
+            put(text, 0x20 if flags & kind.WHITESPACE else code, origin)
+    take_over(text)
     return 0
 
 
 @cython.cfunc
 @cython.nogil
 def _lower(normalizer: Lowercase, text: Letters) -> cython.int:
-    _clear(text.next_codes, text.next_origins, text.codes.size)
+    begin(text, text.codes.size)
     for place in range(text.codes.size):
         code, origin = text.codes.ints[place], text.origins.ints[place]
         if not normalizer.flags[code] & kind.HAS_LOWERCASE:
-            _put(text, code, origin)
+            put(text, code, origin)
             continue
         entry = find(normalizer.lower.places, code, 0)
         for part in range(entry.first, entry.second):
-            _put(text, normalizer.lower.codes.ints[part], origin)
-    _take_over(text)
+            put(text, normalizer.lower.codes.ints[part], origin)
+    take_over(text)
     return 0
 
 
@@ -370,15 +360,15 @@ def _composition(normalizer: NormalForm, first: int32_t, second: int32_t) -> int
 @cython.cfunc
 @cython.nogil
 def _deal_origins(normalizer: Normalizer, text: Letters, dropped: cython.int) -> cython.int:
-    """Finish a decomposition, without the characters flagged `dropped`. Returns `_present`."""
+    """Finish a decomposition, without the characters flagged `dropped`. Returns `present_in`."""
     count = text.next_codes.size
-    _clear(text.next_codes, text.next_origins, count)
+    begin(text, count)
     dealt: Py_ssize_t = 0
     for place in range(count):
         code, stands_for = text.next_codes.ints[place] & CODE, text.next_codes.ints[place] >> 24
         origin = text.origins.ints[dealt if stands_for else max(dealt - 1, 0)]
         dealt += stands_for
         if not normalizer.flags[code] & dropped:
-            _put(text, code, origin)
-    _take_over(text)
-    return _present(normalizer, text)
+            put(text, code, origin)
+    take_over(text)
+    return present_in(normalizer, text)

@@ -40,6 +40,11 @@ COMPATIBLE = 1 << 12
 COMBINES = 1 << 13
 #: It can be the second of a pair that NFC joins.
 COMPOSES = 1 << 14
+#: A mark of any category, which Hugging Face's StripAccents deletes.
+MARK = 1 << 15
+
+#: In a grapheme cluster: it joins the character before it, or the one after it, or neither can.
+EXTENDS, PREPENDS, STANDS_ALONE = 1, 2, 3
 
 #: (keys, offsets, values): the code point keys[i] becomes values[offsets[i]:offsets[i + 1]].
 Replacements: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -50,8 +55,13 @@ _CODE_POINTS = 0x110000
 @cache
 def flags() -> np.ndarray:
     """The flags above, as a uint16 for every code point."""
-    lengths = np.diff(_column("flags", "starts"), append=_CODE_POINTS)
-    return np.repeat(_column("flags", "values").astype(np.uint16), lengths)
+    return _runs("flags", np.uint16)
+
+
+@cache
+def cluster_roles() -> np.ndarray:
+    """One of the three roles above, or 0, as a uint8 for every code point."""
+    return _runs("cluster_roles", np.uint8)
 
 
 @cache
@@ -77,6 +87,11 @@ def compositions() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(first, second, composed) for the pairs that NFC joins, but for Hangul; sorted by pair."""
     first, second, composed = (_column("compositions", n) for n in ("first", "second", "composed"))
     return first, second, composed
+
+
+def _runs(table: str, dtype: type) -> np.ndarray:
+    lengths = np.diff(_column(table, "starts"), append=_CODE_POINTS)
+    return np.repeat(_column(table, "values").astype(dtype), lengths)
 
 
 def _replacements(table: str) -> Replacements:

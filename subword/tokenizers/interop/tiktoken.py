@@ -173,7 +173,7 @@ def _one_pattern(splitting: Splitting) -> str:
         raise _refusal("it can't put a space before the text")
     if splitting.rule in NAMED_PATTERNS and not splitting.patterns:
         return SPELLED_OUT.get(splitting.rule, splitting.rule)
-    if splitting.rule == "none" and [p.keep != "gaps" for p in splitting.patterns] == [True]:
+    if splitting.rule == "none" and [p.keep for p in splitting.patterns] in (["both"], ["matches"]):
         if pattern := to_tiktoken(splitting.patterns[0].pattern):
             return pattern
         raise _refusal("it reads this model's split pattern in another way")
