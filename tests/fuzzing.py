@@ -33,6 +33,28 @@ def open_vectors(path):
     vec.most_similar("fast")
 
 
+def open_classifier(path):
+    import subword
+
+    classifier = subword.Classifier.load(path)
+    for each in classifier, classifier.quantize(megabytes=0.004):
+        assert all(0 <= chance <= 1 for _, chance in each.predict(TEXT, -1))
+        each.explain(TEXT)
+
+
+def open_supervised(path):
+    import subword
+
+    open_classifier(path)
+    subword.Vectors.load(path).sentence_vector(TEXT)
+
+
+def read_labelled(path):
+    import subword
+
+    subword.train_classifier(path, threads=1).evaluate(path)
+
+
 def read_corpus(path, **options):
     import subword
 
@@ -62,6 +84,12 @@ TARGETS = [
     ("fasttext.bin", open_vectors),
     ("word2vec.bin", open_vectors),
     ("words.vec", open_vectors),
+    ("own.classifier", open_classifier),
+    ("supervised.bin", open_supervised),
+    ("supervised.ftz", open_supervised),
+    ("labelled.txt", read_labelled),
+    ("labelled.csv", read_labelled),
+    ("labelled.jsonl", read_labelled),
     ("corpus.txt", read_corpus),
     ("corpus.jsonl", functools.partial(read_corpus, field="text")),
     ("text", encode_text),
@@ -84,6 +112,7 @@ def attack(data, folder):
 def seeds(folder):
     """Sound inputs for every target."""
     import subword
+    from tests.support.labelled_text import write_fasttext
 
     numbers = {name: bytes([number]) for number, (name, _) in enumerate(TARGETS)}
     words = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
@@ -109,6 +138,15 @@ def seeds(folder):
     (folder / "text").write_text(TEXT, encoding="utf-8")
     for path in sorted(FIXTURES.glob("tokenizer-*.json")):
         yield numbers["own.json"] + path.read_bytes()
+    write_fasttext(folder / "supervised.bin", dim=1, loss=1)
+    write_fasttext(folder / "supervised.ftz", dim=1, kept=20)
+    (folder / "labelled.txt").write_text("__label__a fig\n__label__b __label__a cod\n")
+    (folder / "labelled.csv").write_text("text,label\nfig,a\ncod,\"['a', 'b']\"\n")
+    records = '{"text": "fig", "label": 1}\n{"text": "cod", "label": ["a"]}\n'
+    (folder / "labelled.jsonl").write_text(records)
+    for path in sorted(FIXTURES.glob("classifier-*.safetensors")):
+        (folder / "own.classifier").write_bytes(path.read_bytes())
+        yield numbers["own.classifier"] + path.read_bytes()
     for name, _ in TARGETS[2:]:
         yield numbers[name] + (folder / name).read_bytes()
 
