@@ -8,7 +8,7 @@ import os
 
 import cython
 from cython.cimports.libc.stdint import UINT32_MAX, int32_t, uint32_t, uint64_t
-from cython.cimports.subword._kernels.base.machine import allocate_pages, free_pages
+from cython.cimports.subword._kernels.base.machine import allocate_pages, fold, free_pages, prefetch
 
 
 @cython.final
@@ -42,6 +42,8 @@ class Trie:
             text = cython.cast(str, texts[row])
             if 5 * (self.size + len(text) + 1) > 3 * self.mask:
                 return 0
+            if row + 8 < len(texts):
+                _prefetch_path(self, cython.cast(str, texts[row + 8]))
             node = self.add_path(text, ends_words[row] if ends_words else False).node
             node.id = ids[row]
         return 1
@@ -66,3 +68,14 @@ def _add_step(trie: Trie, walk: cython.pointer[Walk], character: int32_t) -> cyt
         parent.children |= cython.cast(uint32_t, 1) << (character & 31)
         node.parent, node.character, node.id = parent - trie.nodes + 1, character, -1
         trie.size += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _prefetch_path(trie: Trie, text: str) -> cython.void:
+    hashed = trie.root.hashed
+    character: cython.Py_UCS4
+    for character in text:
+        hashed = fold(hashed ^ ord(character), trie.multiplier)
+        prefetch(trie.nodes + (hashed & trie.mask))

@@ -41,9 +41,10 @@ class BestPath(Model):
 
     def __init__(self, trie: Trie, scores, unknown_score, unk_id, byte_ids, float32, byte_offsets):
         """`scores` are by id. An `unk_id` of -1, without `byte_ids`, refuses what is unknown."""
-        rounded = np.append(unknown_score, scores).astype(np.float32 if float32 else np.float64)
+        padded = np.append([-np.inf, unknown_score], scores)
+        rounded = padded.astype(np.float32) if float32 else padded
         self.trie, self.held_scores = trie, rounded.astype(np.float64, copy=False)
-        self.scores = cython.cast(cython.p_double, address(self.held_scores, 8)) + 1
+        self.scores = cython.cast(cython.p_double, address(self.held_scores, 8)) + 2
         self.unk_id, self.byte_ids, self.float32 = unk_id, ints_of(byte_ids), float32
         self.byte_offsets = BYTE_OFFSETS.index(byte_offsets)
 
@@ -124,8 +125,8 @@ def _search(
         while goes_on and end < length and step(model.trie, cython.address(walk), codes[end]):
             end += 1
             id = walk.node.id
-            if id >= 0:
-                _offer(best + end, _add(float32, before, scores[id]), id, start)
+            # A node that is no piece gets a score that never wins, which saves a branch.
+            _offer(best + end, _add(float32, before, scores[id - (id < 0)]), id, start)
         reached = max(reached, end)
 
 
