@@ -70,8 +70,8 @@ class ByteBPE(MergingTokenizer):
 
     Training options:
         vocab_size or merges: the number of tokens in all, or of merges (8,000 by default).
-        pattern="gpt2": how text is split first; or "cl100k", "o200k", "llama3", "qwen2" or a regular
-            expression.
+        pattern="gpt2": how text is split first; or "cl100k", "o200k", "llama3", "qwen2" or a
+            regular expression.
         normalization=None: with "NFC" or "NFKC", text comes back in that form.
         max_token_length=None: the most bytes that a learned token may have.
         template=None: what `add_special_tokens` puts around a text, such as "<s> $A </s>".

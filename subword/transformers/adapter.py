@@ -17,12 +17,13 @@ from transformers.tokenization_utils_base import (
     PreTrainedTokenizerBase,
     TruncationStrategy,
 )
-from transformers.utils import PaddingStrategy
+from transformers.utils import PaddingStrategy, to_py_obj
 
 from subword._util.documents import read_json
 from subword._util.files import atomic_folder
 from subword.errors import FormatError, warn
 from subword.tokenizers.base import Tokenizer
+from subword.tokenizers.decoder import as_rows
 from subword.tokenizers.inputs.lookups import Layout, RowList
 from subword.tokenizers.inputs.options import InputOptions
 from subword.tokenizers.inputs.rows import lay_out
@@ -35,7 +36,8 @@ OWN_FILE = "subword-tokenizer.json"
 _FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 #: What `tok(...)` does where transformers says nothing.
 _DEFAULTS = {**(Tokenizer.__call__.__kwdefaults__ or {}), "spaces_words": False}
-_LONE_TEXT_OPTIONS = {"add_special_tokens", "padding", "truncation", "max_length", "return_tensors"}
+#: Up to so many texts, of so many characters, plain lists are quicker than arrays.
+_FEW, _SHORT = 8, 2000
 
 
 class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
@@ -57,49 +59,64 @@ class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     @wraps(PreTrainedTokenizerBase.__call__)
     def __call__(self, text: Any = None, *others: Any, **options: Any) -> Any:
-        is_lone = type(text) is str and not others and options.keys() <= _LONE_TEXT_OPTIONS
-        if is_lone and (inputs := self._lone_text(text, **options)) is not None:
-            return inputs
-        return super().__call__(text, *others, **options)
+        inputs = None if others else self._few_texts(text, **options)
+        return super().__call__(text, *others, **options) if inputs is None else inputs
 
-    def _lone_text(
+    @wraps(PreTrainedTokenizerBase.encode)
+    def encode(self, text: Any, *others: Any, **options: Any) -> Any:
+        inputs = None if others else self._few_texts(text, **options)
+        return super().encode(text, *others, **options) if inputs is None else inputs["input_ids"]
+
+    def _few_texts(
         self,
-        text: str,
+        text: Any,
         add_special_tokens: bool = True,
         padding: Any = False,
         truncation: Any = None,
         max_length: int | None = None,
         return_tensors: Any = None,
+        **others: Any,
     ) -> Any:
-        """For a text that needs no padding and no cut, without the arrays that a batch takes."""
+        """The usual call with a text or a few, none too long, without the arrays of a batch.
+
+        For any other call it gives None.
+        """
+        texts = [text] if type(text) is str else text
         if (
-            return_tensors not in (None, "pt", "np")
-            or truncation not in (None, False, True)
-            or (padding is not False and (padding is not True or self.pad_token is None))
+            others
+            or not (type(texts) is list and 0 < len(texts) <= _FEW)
+            or return_tensors not in (None, "pt", "np")
+            or truncation not in (None, False, True, "longest_first")
+            or (padding is not False and (padding not in (True, "longest") or not self.pad_token))
             or (max_length is not None and not truncation)
+            or (return_tensors and not padding and len(texts) > 1)
         ):
             return None
-        tok, names, allowed = self._tok, self.model_input_names, not self.split_special_tokens
-        ids = tok.encode(text, allow_special=allowed)
-        row, types = [], []
-        for item, token_type in tok.template.single:
-            run = ids if item == "A" else [item] if add_special_tokens else []
-            row += run
-            types += [token_type] * len(run)
-        if len(row) > (self.model_max_length if max_length is None else max_length):
+        limit = self.model_max_length if max_length is None else max_length
+        if any(type(each) is not str or len(each) > _SHORT for each in texts):
             return None
-        columns: dict[str, Any] = {"input_ids": row}
-        if "token_type_ids" in names:
-            columns["token_type_ids"] = types
-        if "attention_mask" in names:
-            columns["attention_mask"] = [1] * len(row)
-        if return_tensors is not None:
-            columns = {key: np.array([each], np.int64) for key, each in columns.items()}
-            if return_tensors == "pt":
-                from_numpy = require_torch().from_numpy
-                columns = {key: from_numpy(each) for key, each in columns.items()}
-        layout = partial(_layout_of, tok, text, add_special_tokens, allowed)
-        return _batch_encoding(columns, RowList(1, len(row), 1, layout))
+        tok, allowed = self._tok, not self.split_special_tokens
+        rows = [_row_of(tok, each, add_special_tokens, allowed) for each in texts]
+        ids, types, masks = map(list, zip(*rows, strict=True))
+        if (width := max(map(len, ids))) > limit:
+            return None
+        pad_id, side = self.pad_token_id if padding and len(ids) > 1 else None, self.padding_side
+        if pad_id is not None:
+            for column, filler in ((ids, pad_id), (types, 0), (masks, 0)):
+                for row in column:
+                    at = len(row) if side == "right" else 0
+                    row[at:at] = [filler] * (width - len(row))
+        columns: dict[str, Any] = {"input_ids": ids}
+        for name, column in (("token_type_ids", types), ("attention_mask", masks)):
+            if name in self.model_input_names:
+                columns[name] = column
+        if return_tensors:
+            convert = require_torch().from_numpy if return_tensors == "pt" else np.asarray
+            columns = {key: convert(np.array(each, np.int64)) for key, each in columns.items()}
+        elif texts is not text:
+            columns = {key: each[0] for key, each in columns.items()}
+        layout = partial(_layout_of, tok, texts[:], add_special_tokens, allowed, pad_id, side)
+        return _batch_encoding(columns, RowList(len(ids), width, 1, layout))
 
     def _encode_plus(
         self,
@@ -196,33 +213,39 @@ class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     # Decoding
 
-    def _decode(
+    def decode(
         self,
         token_ids: Any,
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
         **_: Any,
-    ) -> str:
-        ids = token_ids["input_ids"] if isinstance(token_ids, dict) else token_ids
-        ids, tok = [ids] if isinstance(ids, int) else ids, self._tok
+    ) -> Any:
+        """The text of ids, or a list of texts for rows of ids."""
+        ids = to_py_obj(token_ids)
+        ids = ids["input_ids"] if isinstance(ids, dict) else [ids] if isinstance(ids, int) else ids
+        is_batch = len(ids) > 0 and isinstance(ids[0], list | tuple)
+        rows, tok = as_rows(ids if is_batch else [ids]), self._tok
         # A model often has more rows than its tokenizer has tokens, and may generate any of them.
-        if tok.vocab.gaps or max(ids, default=0) >= tok.num_ids:
-            ids = [id for id in ids if id < 0 or self._convert_id_to_token(id) is not None]
-        text = interop.decoded(tok, ids, skip_special_tokens)
+        if tok.vocab.gaps or rows.values.max(initial=0) >= tok.num_ids:
+            name = self._convert_id_to_token
+            rows = as_rows([id for id in row if id < 0 or name(id)] for row in rows.tolist())
+        texts = interop.decoded(tok, rows, skip_special_tokens)
         if clean_up_tokenization_spaces is None:
             clean_up_tokenization_spaces = self.clean_up_tokenization_spaces
         if clean_up_tokenization_spaces and (
             not interop.is_bpe(tok)
             or self.clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output
         ):
-            return self.clean_up_tokenization(text)
-        return text
+            texts = list(map(self.clean_up_tokenization, texts))
+        return texts if is_batch else texts[0]
+
+    _decode = decode
 
     def convert_tokens_to_string(self, tokens: Sequence[str]) -> str:
         ids: list[Any] = list(map(self._tok.vocab.get, tokens))
         if None in ids:
             return interop.joined(self._tok, tokens)
-        return interop.decoded(self._tok, ids, False)
+        return interop.decoded(self._tok, as_rows([ids]), False)[0]
 
     @property
     def backend_tokenizer(self) -> Any:
@@ -284,12 +307,12 @@ class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         return [self._convert_id_to_token(id) for id in map(int, ids) if id not in skipped]
 
     def _add_tokens(self, new_tokens: list[Any], special_tokens: bool = False) -> int:
-        tokens = (
-            AddedToken(t, special=special_tokens) if isinstance(t, str) else t for t in new_tokens
-        )
-        options = [{name: getattr(t, name) for name in ("content", *_FLAGS)} for t in tokens]
-        marked = [each | {"special": each["special"] or special_tokens} for each in options]
-        self._tok, count = interop.with_added(self._tok, marked)
+        tokens = [AddedToken(token) if isinstance(token, str) else token for token in new_tokens]
+        for token in tokens if special_tokens else ():
+            # This also settles whether it is normalised, where the caller has not.
+            token.special = True
+        options = ({name: getattr(t, name) for name in ("content", *_FLAGS)} for t in tokens)
+        self._tok, count = interop.with_added(self._tok, options)
         return count
 
     # Saving
@@ -320,9 +343,27 @@ class _Backend(NamedTuple):
     decoder: Any
 
 
-def _layout_of(tok: Tokenizer, text: str, add_special_tokens: bool, allowed: bool) -> Layout:
-    options = _DEFAULTS | {"add_special_tokens": add_special_tokens, "allow_special": allowed}
-    return lay_out(tok, text, None, InputOptions(**options))[1].layout
+def _row_of(
+    tok: Tokenizer, text: str, add_special_tokens: bool, allowed: bool
+) -> tuple[list[int], list[int], list[int]]:
+    """Its ids, their token types and its attention mask."""
+    ids: list[Any] = []
+    types: list[int] = []
+    for item, token_type in tok.template.single:
+        if item == "A" or add_special_tokens:
+            run = tok.encode(text, allow_special=allowed) if item == "A" else [item]
+            ids += run
+            types += [token_type] * len(run)
+    return ids, types, [1] * len(ids)
+
+
+def _layout_of(
+    tok: Tokenizer, texts: list[str], specials: bool, allowed: bool, pad_id: int | None, side: str
+) -> Layout:
+    options = _DEFAULTS | {"add_special_tokens": specials, "allow_special": allowed}
+    if pad_id is not None:
+        options |= {"padding": True, "padding_side": side, "pad_token": tok.vocab.to_tokens(pad_id)}
+    return lay_out(tok, texts, None, InputOptions(**options))[1].layout
 
 
 def _batch_encoding(columns: dict[str, Any], rows: RowList) -> Any:

@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from subword._util.checks import MAX_INT32
+from subword.ragged import Ragged
 from subword.text.added_tokens import AddedToken
 from subword.text.template import Template
-from subword.tokenizers.decoder import as_rows
 from subword.tokenizers.spelling import unspell_bytes
 from subword.vocab import Vocab
 
@@ -114,11 +114,11 @@ def with_ends(tok: T, before: list[int], after: list[int]) -> T:
     return tok.replace(template=replace(tok.template, single=ends.single, pair=ends.pair))
 
 
-def decoded(tok: Tokenizer, ids: list[int], skip_special_tokens: bool) -> str:
+def decoded(tok: Tokenizer, rows: Ragged, skip_special_tokens: bool) -> list[str]:
     """Without the clean-up of spaces, which transformers lets each call choose."""
     if tok.state.carried.get("decoding") == "clean-up":
-        return tok.decoder.to_texts(as_rows([ids]), skip_special_tokens)[0]
-    return tok.decode(ids, skip_special_tokens=skip_special_tokens)
+        return tok.decoder.to_texts(rows, skip_special_tokens)
+    return tok.decode_batch(rows, skip_special_tokens=skip_special_tokens)
 
 
 def joined(tok: Tokenizer, tokens: Sequence[str]) -> str:
