@@ -52,6 +52,7 @@ COMMANDS = {
         "join-phrases": ("phrases", "Write a corpus with each phrase as one word."),
         "subsample": ("subsample", "Show what skip-gram subsampling does to a corpus."),
         "neighbors": ("search", "List the nearest words, also of an unseen one."),
+        "embed": ("embed", "Turn each line of text into a vector."),
         "analogy": ("search", "Answer 'A is to B as C is to what?'"),
         "evaluate": ("evaluate", "Score vectors or a classifier on test sets."),
         "shrink": ("evaluate", "Write a smaller copy of either, and measure the loss."),

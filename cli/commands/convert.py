@@ -20,6 +20,7 @@ _FORMATS = [
     "vec",
     "glove",
     "word2vec",
+    "projector",
 ]
 
 
@@ -37,7 +38,8 @@ def convert(source: str, target: str, to: str, model_format: str | None, **loadi
 
     \b
     Tokenizers: subword (our own), huggingface (a folder), vocab.txt, subword-nmt, tiktoken
-    Vectors:    subword (our own), fasttext, vec, glove, word2vec
+    Vectors:    subword (our own), fasttext, vec, glove, word2vec,
+                projector (a folder with TensorBoard's vectors.tsv and metadata.tsv)
 
     \b
     Examples:
@@ -49,7 +51,7 @@ def convert(source: str, target: str, to: str, model_format: str | None, **loadi
 
     if "-" in (source, target):
         raise click.UsageError("convert needs files, not -: it reads back what it writes.")
-    check_targets([] if to == "huggingface" else [target], models=[source])
+    check_targets([] if to in ("huggingface", "projector") else [target], models=[source])
     model = converting.convert(
         source,
         target,

@@ -19,10 +19,13 @@ if TYPE_CHECKING:
 
 # The model of --start-from has already decided these.
 _SUBWORD_OPTIONS = ("tokenizer", "min_n", "max_n", "buckets")
+_BY_SIZE = "  [default: by the size of the text]"
 
 
-def _threshold(value: str) -> float | None:
-    return None if value.lower() == "none" else float(value) or None
+def _threshold(value: str) -> float | str | None:
+    if value.lower() in ("auto", "none"):
+        return "auto" if value.lower() == "auto" else None
+    return float(value) or None
 
 
 @click.command()
@@ -35,17 +38,35 @@ def _threshold(value: str) -> float | None:
     default="skipgram",
 )
 @options.number("--dim", "The size of a vector.", default=100)
-@options.number("--window", "The farthest context word.", default=5)
-@options.number("--epochs", "Passes over the text.", default=5)
+@options.number("--window", "The farthest context word." + _BY_SIZE)
+@options.number("--epochs", "Passes over the text." + _BY_SIZE)
 @options.number("--min-count", "Leave out rarer words.", default=5)
+@options.number(
+    "--ngram-min-count",
+    "Words as common as this train their subwords, even if they are left out.  "
+    "[default: 2 for a small text, unless --min-count is given]",
+)
+@options.choice(
+    "--punctuation",
+    ["split", "keep"],
+    "Set it apart from the edges of words, or keep it there as fastText does.",
+    default="split",
+)
+@options.flag("--lowercase", "Fold case, in training and in queries.")
+@click.option(
+    "--recenter/--no-recenter",
+    default=True,
+    help="Shorten the direction that all words share, if it makes them all alike.",
+)
 @options.number("--negatives", "Noise words for each prediction.", default=5)
-@options.number("--lr", "The first learning rate. It falls evenly to zero.", default=0.05)
+@options.value("--lr", "X", "The first learning rate, which falls to zero." + _BY_SIZE, type=float)
 @options.value(
     "--subsample",
     "X",
-    "Thin out words more frequent than this; 'none' keeps them all.",
+    "Thin out words more frequent than this; 'none' keeps them all, and 'auto' goes by the "
+    "size of the text.",
     type=_threshold,
-    default="0.0001",
+    default="auto",
 )
 @options.number("--noise-exponent", "Draw noise words by their count to this power.", default=0.5)
 @options.choice(
@@ -54,7 +75,7 @@ def _threshold(value: str) -> float | None:
 @click.option("--subwords/--no-subwords", default=True, help="Without subwords, this is word2vec.")
 @options.value("--tokenizer", "MODEL", "Take subwords from this tokenizer.")
 @options.revision_option
-@options.number("--min-n", "The shortest n-gram, without --tokenizer.", default=3)
+@options.number("--min-n", "The shortest n-gram, without --tokenizer." + _BY_SIZE)
 @options.number("--max-n", "The longest n-gram, without --tokenizer.", default=6)
 @options.number(
     "--buckets", "Hash n-grams into this many buckets, without --tokenizer.", default=2_000_000
@@ -88,8 +109,8 @@ def train_vectors(
 ) -> None:
     """Train word vectors on CORPUS, which has a sentence or a paragraph on each line.
 
-    The defaults are fastText's. An output named .bin or .vec is in that format of fastText's,
-    and any other is in our own.
+    The defaults follow the size of the text. An output named .bin or .vec is in that format of
+    fastText's, and any other is in our own.
 
     \b
     Examples:
@@ -139,7 +160,19 @@ def train_vectors(
         f"Wrote {output}: {len(vectors):,} words, {vectors.dim} dimensions, "
         f"in {time.perf_counter() - began:,.1f} s."
     )
-    say(f"Try: {command_line('neighbors', output, vectors.words[len(vectors) // 20])}")
+    _say_settings(vectors.settings)
+    words = vectors.words[len(vectors) // 20 :]
+    say(f"Try: {command_line('neighbors', output, next(filter(str.isalpha, words), words[0]))}")
+
+
+def _say_settings(settings: dict[str, Any]) -> None:
+    shown = ("epochs", "subsample", "lr", "window", "min_n", "ngram_min_count")
+    flags = [
+        f"--{name.replace('_', '-')} {str(settings[name]).lower()}"
+        for name in shown
+        if settings.get(name) is not None or name == "subsample"
+    ]
+    say(f"Trained on {settings['corpus_tokens']:,} words with {' '.join(flags)}.")
 
 
 def _print_epoch(report: "EpochReport") -> None:

@@ -15,11 +15,12 @@ def check_holds(output: str, like: "subword.Vectors | None", **options: Any) -> 
     """Fail now if the format can't hold vectors made from `like`, or else with these options."""
     from subword.vectors.storage import check_format_holds
 
-    if like is not None:
+    if like is not None and like.settings:
         has_subwords = like.tokenizer is not None
         options = {"tokenizer": like.tokenizer, "combine": like.combine, "subwords": has_subwords}
+        options["lowercase"] = like.settings.get("lowercase", False)
     if (format := format_of(output)) != "subword":
-        deciding = options.keys() & {"tokenizer", "combine", "subwords"}
+        deciding = options.keys() & {"tokenizer", "combine", "subwords", "lowercase"}
         check_format_holds(format, **{name: options[name] for name in deciding})
 
 

@@ -42,6 +42,8 @@ _JSON_PAPERWORK = (
 )
 # Two letters at least, so that a Windows drive is not taken for a protocol.
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::.*://)")
+_SENTENCE = re.compile(r"\S \S|[。，]")
+_PATH = re.compile(r"^[/~.\\]|^\w:[/\\]|^[\w+.-]+://|[\w*]\.\w+$")
 _WEB = ("http://", "https://")
 
 
@@ -143,7 +145,12 @@ def find_sources(
     """Every file, in the order given, with those of a folder or a glob sorted."""
     if isinstance(names, str | bytes | os.PathLike) or not isinstance(names, Iterable):
         names = [names]
-    groups = [[_described(*found) for found in _expand(_as_str(name))] for name in names]
+    names = list(names)
+    try:
+        groups = [[_described(*found) for found in _expand(_as_str(name))] for name in names]
+    except FileError:
+        _refuse_sentences(names)
+        raise
     sources = [source for group in groups for source in group]
     if not sources:
         raise InputError("the corpus is an empty list; name at least one file")
@@ -187,16 +194,28 @@ def _of_one_kind(found: list[Source], data: list[Source]) -> list[Source]:
     return data
 
 
+def _refuse_sentences(names: list[Any]) -> None:
+    for name in names[:100]:
+        is_text = isinstance(name, str) and _SENTENCE.search(name) and not _PATH.search(name)
+        if is_text and not os.path.exists(name) and not os.path.exists(os.path.dirname(name)):
+            raise _not_a_name(name) from None
+
+
+def _not_a_name(name: str) -> MissingFileError:
+    shown = public_name(name) if "://" in name else name
+    return MissingFileError(
+        f"{shown[:40]!r} is not the name of a file; for text in memory, pass "
+        "Corpus.from_texts(texts), or use train_from_iterator"
+    )
+
+
 def _as_str(name: object) -> str:
     if isinstance(name, os.PathLike):
         return os.fsdecode(name)
     if not isinstance(name, str):
         raise TypeError(f"a corpus is a path or a list of paths, not {type(name).__name__}")
     if "\0" in name or (("\n" in name or not name) and not os.path.exists(name)):
-        shown = public_name(name) if "://" in name else name
-        raise MissingFileError(
-            f"{shown[:40]!r} is not the name of a file; for text in memory, use train_from_iterator"
-        )
+        raise _not_a_name(name)
     return name
 
 

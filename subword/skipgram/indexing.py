@@ -11,6 +11,7 @@ from subword.corpus.counting import count_words
 from subword.corpus.reader import Chunk, Corpus
 from subword.corpus.to_ids import WordIndex
 from subword.errors import InputError
+from subword.ragged import Ragged
 from subword.skipgram.spool import Spool, SpoolWriter
 from subword.text.splitting import Splitting
 from subword.vocab import Vocab
@@ -63,10 +64,12 @@ def index_corpus(
     threads: int | None = None,
     progress: Progress = False,
     first_id: int = 0,
+    spelled: Ragged | None = None,
 ) -> IndexedCorpus:
     """Each line's words as their positions in `vocab_words`, counted from `first_id`.
 
-    Other words are dropped, and so is a line that is left with none.
+    Other words are dropped, and so is a line that is left with none. With `spelled`, each of
+    `vocab_words` stands for its row of ids there.
     """
     index = WordIndex(vocab_words, splitting)
 
@@ -75,7 +78,10 @@ def index_corpus(
         known = lines.values >= 0
         ends = lines.offsets[1:-1] if chunk.continues else lines.offsets[1:]
         ends = ends - np.searchsorted(np.flatnonzero(~known), ends)
-        return lines.values[known] + first_id, ends
+        if spelled is None:
+            return lines.values[known] + first_id, ends
+        rows = spelled.take(lines.values[known])
+        return rows.values + first_id, rows.offsets[ends]
 
     last_end = 0
     cut, pacing = splitting.text_cut(), dict[str, Any](threads=threads, progress=progress)

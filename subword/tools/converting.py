@@ -15,7 +15,7 @@ from subword._util.files import StrPath, atomic_folder, is_stream
 from subword._util.outputs import check_outputs
 from subword.errors import FileError, FormatError, SettingError, SubwordWarning
 from subword.formats.huggingface.hub import TOKENIZER_FILES
-from subword.formats.vectors import detect
+from subword.formats.vectors import detect, projector
 from subword.ragged import Ragged
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.interop.exporting import tokenizer_folder
@@ -25,7 +25,7 @@ from subword.vectors.table import blocks
 from subword.vectors.vectors import Vectors
 
 TOKENIZER_FORMATS = ("subword", "huggingface", "vocab.txt", "subword-nmt", "tiktoken")
-VECTOR_FORMATS = detect.FORMATS
+VECTOR_FORMATS = (*detect.FORMATS, "projector")
 FORMATS = tuple(dict.fromkeys(TOKENIZER_FORMATS + VECTOR_FORMATS))
 
 #: Formats add up a word's subwords in different orders, so the last digits may differ.
@@ -52,6 +52,8 @@ def convert(
     check_bool("overwrite", overwrite)
     if to == "huggingface":
         check_outputs(TOKENIZER_FILES, models=[source], folder=target, overwrite=overwrite)
+    elif to == "projector":
+        check_outputs(projector.FILES, models=[source], folder=target, overwrite=overwrite)
     else:
         check_outputs([target], models=[source], overwrite=overwrite)
     if _holds_vectors(source, format):
@@ -90,6 +92,10 @@ def _draft_for(target: StrPath, to: str, overwrite: bool) -> Iterator[Path]:
     """Where to write. What is there takes the target's place once the block has ended well."""
     if to == "huggingface":
         with tokenizer_folder(target, overwrite=overwrite) as folder:
+            yield folder
+        return
+    if to == "projector":
+        with atomic_folder(target, overwrite=True) as folder:
             yield folder
         return
     if is_stream(target):
@@ -146,6 +152,9 @@ def _pieces(tokenizer: Tokenizer, texts: list[str]) -> list[list[Any]]:
 
 
 def _check_vectors(vectors: Vectors, path: Path, to: str) -> None:
+    if to == "projector":
+        _check_projector(vectors, path)
+        return
     # Any notice about the words was given when the source was read.
     with warnings.catch_warnings(action="ignore", category=SubwordWarning):
         copy = Vectors.load(path, format=to)
@@ -157,6 +166,16 @@ def _check_vectors(vectors: Vectors, path: Path, to: str) -> None:
         wrong = np.abs(after - before).max(axis=1) > TOLERANCE * np.abs(before).max(axis=1)
         if wrong.any():
             raise _mismatch(to, f"has another vector for {words[int(wrong.argmax())]!r}")
+
+
+def _check_projector(vectors: Vectors, folder: Path) -> None:
+    numbers, labels = (folder / name for name in projector.FILES)
+    if labels.read_bytes().count(b"\n") != len(vectors):
+        raise _mismatch("projector", "has other words")
+    with open(numbers, "rb") as file:
+        for word in vectors:
+            if not np.array_equal(np.array(file.readline().split(), np.float32), vectors[word]):
+                raise _mismatch("projector", f"has another vector for {word!r}")
 
 
 def _mismatch(to: str, problem: str) -> FormatError:

@@ -33,7 +33,7 @@ def shrink(parts: Parts, words: int | None, half: bool) -> Parts:
     shares_rows = len(distinct) < len(rows)
     buckets = parts.bucket_rows
     return Parts(
-        Subwords(vocab, tokenizer, old.raw_words, old.splits_phrases),
+        Subwords(vocab, tokenizer, old.raw_words, old.splits_phrases, old.rules),
         copied_rows(parts.table.matrix, distinct if shares_rows else rows, half),
         combine=parts.combine,
         row_ids=None if tokenizer is None else ids,

@@ -13,10 +13,11 @@ import numpy as np
 
 from subword._util.checks import check_bool, check_choice
 from subword._util.documents import check_header, inconsistencies, parse_json
-from subword._util.files import StrPath
+from subword._util.files import StrPath, atomic_folder
 from subword.errors import FileError, FormatError, MissingFileError, warn, without_secrets
 from subword.formats.safetensors_file import TensorFile, write_tensors
 from subword.formats.vectors.detect import FORMATS, detect
+from subword.formats.vectors.projector import write_projector
 from subword.formats.vectors.text import WordRows, read_text_vectors, write_text_vectors
 from subword.formats.vectors.word2vec import read_word2vec, write_word2vec
 from subword.text.splitting import Splitting
@@ -25,11 +26,12 @@ from subword.tokenizers.loading import from_record
 from subword.vectors.fasttext import decode_words, from_fasttext, to_fasttext
 from subword.vectors.parts import LineRules, Parts
 from subword.vectors.subwords import Subwords, hashing_of
+from subword.vectors.word_rules import WordRules
 from subword.vocab import Vocab
 
 FORMAT, VERSION = "subword-vectors", 2
-_SINCE_VERSION_1 = {"line_rules": None, "splits_phrases": True}
-EXPORT_FORMATS = ("fasttext", "vec", "glove", "word2vec")
+_SINCE_VERSION_1 = {"line_rules": None, "splits_phrases": True, "word_rules": {}}
+EXPORT_FORMATS = ("fasttext", "vec", "glove", "word2vec", "projector")
 
 _SEPARATOR = re.compile(r"[ \t-\r]")
 _SUFFIX = re.compile(r"\.(bin|vec)(?:\.(?:gz|bz2|xz|zst))?\Z", re.IGNORECASE)
@@ -48,6 +50,7 @@ def save(parts: Parts, path: StrPath) -> None:
         "raw_words": {word: raw.hex() for word, raw in parts.subwords.raw_words.items()},
         "line_rules": None if parts.line_rules is None else asdict(parts.line_rules),
         "splits_phrases": parts.subwords.splits_phrases,
+        "word_rules": asdict(parts.subwords.rules),
     }
     arrays = {
         "matrix": parts.table.matrix,
@@ -55,6 +58,7 @@ def save(parts: Parts, path: StrPath) -> None:
         "row_ids": parts.table.row_ids,
         "row_index": parts.table.row_index,
         "bucket_rows": parts.bucket_rows,
+        "recentering": parts.recentering,
         # An array and not metadata, since the format caps the size of its header.
         "document": np.frombuffer(json.dumps(document, ensure_ascii=False).encode(), np.uint8),
     }
@@ -102,13 +106,16 @@ def _load_ours(path: StrPath) -> Parts:
         splits_phrases = check_bool("splits_phrases", document["splits_phrases"])
         rules = document["line_rules"]
         return Parts(
-            Subwords(vocab, tokenizer, raw_words, splits_phrases),
+            Subwords(
+                vocab, tokenizer, raw_words, splits_phrases, WordRules(**document["word_rules"])
+            ),
             arrays["matrix"],
             combine=document["combine"],
             settings=document["settings"],
             line_rules=None if rules is None else LineRules(**rules),
             **{
-                name: arrays.get(name) for name in ("row_ids", "row_index", "output", "bucket_rows")
+                name: arrays.get(name)
+                for name in ("row_ids", "row_index", "output", "bucket_rows", "recentering")
             },
         )
 
@@ -146,10 +153,11 @@ def check_format_holds(
     tokenizer: Tokenizer | None = None,
     combine: str = "mean",
     subwords: bool = True,
+    lowercase: bool = False,
     approximate: bool = False,
 ) -> None:
     """Refuse a format that would give other vectors than a model with these training options."""
-    if check_choice("format", format, EXPORT_FORMATS) != "fasttext" or not subwords:
+    if check_choice("format", format, EXPORT_FORMATS) != "fasttext":
         return
     if tokenizer is not None and not hashing_of(tokenizer):
         kind = "an exact n-gram dictionary" if tokenizer.ngram_rule() else None
@@ -159,9 +167,9 @@ def check_format_holds(
         )
     if approximate:
         return
-    if combine == "sum":
+    if subwords and combine == "sum":
         raise _inexact("sums of subwords, since fastText takes their mean")
-    if tokenizer is not None and tokenizer.splitting != Splitting("fasttext"):
+    if lowercase or (tokenizer is not None and tokenizer.splitting != Splitting("fasttext")):
         raise _inexact("lowercase or normalization, so fastText would give other vectors")
 
 
@@ -178,6 +186,7 @@ def export(parts: Parts, path: StrPath, format: str, approximate: bool) -> None:
         tokenizer=parts.tokenizer,
         combine=parts.combine,
         subwords=parts.tokenizer is not None,
+        lowercase=parts.subwords.rules.lowercase,
         approximate=check_bool("approximate", approximate),
     )
     if len(parts.vocab) == 0:
@@ -186,6 +195,16 @@ def export(parts: Parts, path: StrPath, format: str, approximate: bool) -> None:
         if parts.line_rules is not None and not approximate:
             raise _inexact("this supervised model's sentence vectors without its classifier")
         to_fasttext(parts, path)
+        if parts.subwords.rules.punctuation == "split" and not approximate:
+            warn(
+                "fastText won't split punctuation from a word, as these vectors do; put spaces "
+                "around it in the text that you give fastText, or train with "
+                "punctuation='keep' (--punctuation keep)"
+            )
+        return
+    if format == "projector":
+        with atomic_folder(path, overwrite=True) as folder:
+            write_projector(folder, parts.vocab, map(parts.compose, parts.word_blocks()))
         return
     for word in parts.vocab:
         if not word or _SEPARATOR.search(word):
@@ -211,6 +230,7 @@ def write_over(path: StrPath, write: Callable[[], None]) -> None:
             raise
     for parts in mapped:
         _MAPPED_FROM.pop(parts, None)
+        vars(parts).pop("lookup", None)
         for held in (vars(parts), vars(parts.table)):
             held |= {name: a.copy() for name, a in held.items() if isinstance(a, np.ndarray)}
     # The frames of the failed attempt still hold views of the file.

@@ -13,6 +13,7 @@ from subword.ragged import Ragged
 from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.hooks import NGramRule
+from subword.vectors.word_rules import WordRules
 from subword.vocab import Vocab
 
 _SEPARATOR = re.compile(r"[\0\t-\r ]")
@@ -28,7 +29,7 @@ class Subwords:
 
     `raw_words` are a fastText model's words that are hashed, and exported, as the bytes that it
     gives. As in fastText, hashed n-grams take "new york" as one word too, unless `splits_phrases`,
-    which version 1 of our file did.
+    which version 1 of our file did. `rules` turn a user's token into a word, before it is cut.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Subwords:
         tokenizer: Tokenizer | None = None,
         raw_words: Mapping[str, bytes] | None = None,
         splits_phrases: bool = False,
+        rules: WordRules | None = None,
     ) -> None:
         if not isinstance(vocab, Vocab):
             raise TypeError(f"vocab must be a Vocab, not {type(vocab).__name__}")
@@ -47,6 +49,10 @@ class Subwords:
         # A snapshot, since `add_words` on the caller's tokenizer would change what the rows mean.
         self.vocab, self.tokenizer = vocab, copy.copy(tokenizer)
         self.hashing, self.splits_phrases = hashing_of(self.tokenizer), splits_phrases
+        self.rules = rules or WordRules()
+        self.changes_words = self.rules.changes_words
+        #: Whether a search takes a word in another case for the same word.
+        self.joins_cases = self.rules.punctuation == "split"
         if raw_words and tokenizer is not None and not (self.hashing and self.hashing.buckets):
             raise InputError("only a model with hashed n-grams or none can have raw words")
         #: What has the first ids. Any buckets come after it.
@@ -56,9 +62,28 @@ class Subwords:
 
     def word_id(self, word: str) -> int | None:
         id = self.vocab.get(word)
-        if id is None and self.tokenizer is not None:
-            return self.vocab.get(self.tokenizer.splitting.normalize(word))
-        return id
+        if id is not None:
+            return id
+        word = self.rules.fold(word)
+        if self.tokenizer is not None and self.tokenizer.splitting.normalizer:
+            word = self.tokenizer.splitting.normalize(word)
+        return self.vocab.get(word)
+
+    def word_of(self, token: str) -> str:
+        return token if token in self.vocab.ids else self.rules.word(token, self._is_known)
+
+    def words_of(self, token: str) -> list[str]:
+        return [token] if token in self.vocab.ids else self.rules.words(token, self._is_known)
+
+    def identity(self, token: str) -> str:
+        """The same for all the tokens that a search takes for one word."""
+        word = self.word_of(token)
+        if (id := self.word_id(word)) is not None:
+            word = self.vocab.to_tokens(id)
+        return word.lower() if self.joins_cases else word
+
+    def _is_known(self, word: str) -> bool:
+        return self.word_id(word) is not None
 
     def words_in(self, block: slice) -> Sequence[str]:
         return cast(Sequence[str], self.vocab.tokens[block])

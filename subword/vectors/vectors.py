@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,11 +15,11 @@ from subword._util.checks import check_int, check_text, check_texts
 from subword._util.display import glimpse
 from subword._util.files import StrPath
 from subword.errors import InputError, warn
-from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
-from subword.vectors.parts import WORD_BLOCK, Parts
+from subword.vectors.parts import Parts
+from subword.vectors.search import QUERY_BLOCK, Among, Search
 from subword.vectors.subwords import Subwords
-from subword.vectors.table import NO_ROW, best, blocks, row_blocks, unit
+from subword.vectors.table import NO_ROW, row_blocks, unit
 from subword.vocab import Vocab
 
 #: A word, a vector, or a list of either.
@@ -101,22 +102,23 @@ class Vectors:
         return f"Vectors({len(self):,} words, {self.dim} dimensions, {kind}: {words})"
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = ("words", "_unit_vectors", "_used_rows", "_lent_tokenizer")
+        caches = ("words", "_search", "_used_rows", "_lent_tokenizer")
         return {name: value for name, value in vars(self).items() if name not in caches}
 
     def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
         """A word's float32 vector, or a row for each of several. With no subword it is zero."""
-        if isinstance(words, str):
-            return self.parts.compose([check_text("the word", words)])[0]
-        words = check_texts("words", words)
-        vectors = np.empty((len(words), self.dim), np.float32)
-        for block in blocks(len(words), WORD_BLOCK):
-            vectors[block] = self.parts.compose(words[block])
-        return vectors
+        parts = self.parts
+        if not isinstance(words, str):
+            return parts.vectors_of(check_texts("words", words))
+        word = words if words.isascii() else check_text("the word", words)
+        if parts.subwords.changes_words:
+            word = parts.subwords.word_of(word)
+        vector = None if parts.lookup is None else parts.lookup.vector(word)
+        return parts.compose_plainly([word])[0] if vector is None else vector
 
     def coverage(self, word: str) -> float:
         """The share of the word's subwords that were trained, from 0 to 1."""
-        _, ids = self.parts.subwords.named(check_text("the word", word))
+        _, ids = self._named_subwords(word)
         return float(self._is_trained(ids).mean()) if len(ids) else 0.0
 
     def explain(self, word: str) -> list[tuple[str, float]]:
@@ -124,7 +126,7 @@ class Vectors:
 
         A subword's share is how far it goes along the word's vector, as a part of the whole way.
         """
-        names, ids = self.parts.subwords.named(check_text("the word", word))
+        names, ids = self._named_subwords(word)
         direction = unit(self[word])
         reach = np.zeros(len(ids))
         for block in row_blocks(len(ids), self.dim):
@@ -146,37 +148,52 @@ class Vectors:
         *,
         negative: Query = (),
         topn: int = 10,
-        among: int | None = None,
+        among: Among = None,
     ) -> list[tuple[str, float]]:
         """Known words by their cosine with the unit vectors of `positive` less those of `negative`.
 
-        The words asked about are left out. `among` searches only that many of the commonest words.
-        The first search of all the words composes their vectors, and keeps them for the next.
+        The words asked about are left out. `among` searches only that many of the commonest words,
+        or only a list of words. The first search composes the words' vectors, and keeps them.
         """
         check_int("topn", topn)
         added, subtracted = _terms(positive), _terms(negative)
         if not added and not subtracted:
             raise InputError("most_similar needs at least one word or vector")
-        directions = [*map(self._direction, added), *(-self._direction(t) for t in subtracted)]
+        directions = self._directions(added + subtracted)
+        directions[len(added) :] *= -1
         for term, direction in zip(added + subtracted, directions, strict=True):
             if not direction.any():
                 _report_zero(term, is_alone=len(directions) == 1)
         query = unit(np.sum(directions, axis=0))
         if not query.any():
             return []
-        scores = self.commonest_unit_vectors(among) @ query
-        asked = {
-            self.parts.subwords.word_id(term)
-            for term in added + subtracted
-            if isinstance(term, str)
-        }
-        found = [id for id in best(scores, topn + len(asked)).tolist() if id not in asked][:topn]
-        return list(
-            zip(self.parts.vocab.to_tokens(found), scores[found].clip(-1, 1).tolist(), strict=True)
-        )
+        asked = [term for term in added + subtracted if isinstance(term, str)]
+        return next(self._search.nearest([(query[None], [asked])], topn, among))
+
+    def most_similar_batch(
+        self, queries: np.ndarray | Iterable[str | np.ndarray], topn: int = 10, among: Among = None
+    ) -> list[list[tuple[str, float]]]:
+        """For each word, vector or row of a matrix, what `most_similar` gives it."""
+        check_int("topn", topn)
+        if isinstance(queries, str | Mapping) or hasattr(queries, "columns"):
+            raise TypeError(
+                f"queries must be a list of words or a matrix, not {type(queries).__name__}"
+            )
+        remaining, zeros = iter(queries), []
+
+        def batches() -> Iterator[tuple[np.ndarray, list[list[str]]]]:
+            while terms := list(islice(remaining, QUERY_BLOCK)):
+                directions = self._directions(terms)
+                zeros.extend(terms[row] for row in np.flatnonzero(~directions.any(axis=1)))
+                yield directions, [[term] if isinstance(term, str) else [] for term in terms]
+
+        found = list(self._search.nearest(batches(), topn, among))
+        if zeros:
+            _report_zero(zeros[0], is_alone=True, others=len(zeros) - 1)
+        return found
 
     def analogy(
-        self, a: str, b: str, c: str, *, topn: int = 10, among: int | None = None
+        self, a: str, b: str, c: str, *, topn: int = 10, among: Among = None
     ) -> list[tuple[str, float]]:
         """`a` is to `b` as `c` is to what? `analogy("man", "king", "woman")` looks for "queen"."""
         return self.most_similar([b, c], negative=[a], topn=topn, among=among)
@@ -186,13 +203,11 @@ class Vectors:
 
         A supervised model's is the mean of the rows of the line's words, word n-grams and `</s>`.
         """
-        check_text("the text", text)
-        if self.parts.line_rules is not None:
-            return self.parts.line_vector(self.parts.line_rules, text)
-        tokenizer = self.parts.tokenizer
-        splitting = Splitting("fasttext") if tokenizer is None else tokenizer.splitting
-        vectors = unit(self[splitting.words(text)])
-        return vectors.sum(axis=0) / np.float32(max(1, vectors.any(axis=1).sum()))
+        return self.parts.sentence_vectors([check_text("the text", text)])[0]
+
+    def sentence_vectors(self, texts: Iterable[str]) -> np.ndarray:
+        """A float32 row for each text: its `sentence_vector`."""
+        return self.parts.sentence_vectors(check_texts("texts", texts))
 
     def shrink(self, *, words: int | None = None, half: bool = False) -> Vectors:
         """A smaller copy: only the commonest `words` and their subwords, in `half` precision.
@@ -221,7 +236,8 @@ class Vectors:
         return Vectors.from_parts(load(path, format))
 
     def export(self, path: StrPath, *, format: str, approximate: bool = False) -> None:
-        """Write another tool's file: "fasttext", "vec", "glove" or "word2vec".
+        """Write another tool's file: "fasttext", "vec", "glove" or "word2vec"; or as "projector",
+        a folder with the two files of TensorBoard's Embedding Projector.
 
         A `.bin` from which fastText would get other vectors is refused, without `approximate`.
         """
@@ -229,29 +245,34 @@ class Vectors:
 
         write_over(path, lambda: export(self.parts, path, format, approximate))
 
-    def _direction(self, term: str | np.ndarray) -> np.ndarray:
-        if isinstance(term, str):
-            vector = self[term]
-        else:
-            vector = np.asarray(term, np.float32)
-            if vector.shape != (self.dim,) or not np.isfinite(vector).all():
-                raise InputError(f"a vector to search for must be {self.dim} finite numbers")
-        return unit(vector)
-
     def commonest_unit_vectors(self, count: int | None) -> np.ndarray:
-        count = len(self) if count is None else min(check_int("among", count, minimum=1), len(self))
-        vectors = vars(self).get("_unit_vectors")
-        if vectors is None or len(vectors) < count:
-            vectors = np.empty((count, self.dim), np.float32)
-            for block in blocks(count, WORD_BLOCK):
-                vectors[block] = unit(self.parts.compose(self.parts.subwords.words_in(block)))
-            self._unit_vectors = vectors
-        return vectors[:count]
+        return self._search.commonest_unit_vectors(count)
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.parts)
+
+    def _directions(self, terms: list[Any]) -> np.ndarray:
+        vectors = np.empty((len(terms), self.dim), np.float32)
+        for row, term in enumerate(terms):
+            vector = self[term] if isinstance(term, str) else np.asarray(term, np.float32)
+            if vector.shape != (self.dim,):
+                raise InputError(f"a vector to search for must be {self.dim} finite numbers")
+            vectors[row] = vector
+        if not np.isfinite(vectors).all():
+            raise InputError(f"a vector to search for must be {self.dim} finite numbers")
+        return unit(vectors)
+
+    def _named_subwords(self, word: str) -> tuple[list[str], np.ndarray]:
+        subwords = self.parts.subwords
+        return subwords.named(subwords.word_of(check_text("the word", word)))
 
     @cached_property
     def _used_rows(self) -> np.ndarray:
-        """By row, whether a known word has it. fastText leaves noise in the other rows."""
+        """By row, whether a word has trained it. fastText leaves noise in the other rows."""
         table = self.parts.table
+        if self.parts.has_only_trained_rows:
+            return np.ones(len(table.matrix), bool)
         used = np.zeros(len(table.matrix), bool)
         for words in self.parts.word_blocks():
             rows = table.rows_of(self.parts.subwords.ids(words).values)
@@ -267,7 +288,7 @@ class Vectors:
         return trained
 
 
-def _report_zero(term: str | np.ndarray, *, is_alone: bool) -> None:
+def _report_zero(term: str | np.ndarray, *, is_alone: bool, others: int = 0) -> None:
     """Alone, it has no neighbours. Among other terms, the answer would be that of the others."""
     is_word = isinstance(term, str)
     cause = (
@@ -275,7 +296,7 @@ def _report_zero(term: str | np.ndarray, *, is_alone: bool) -> None:
     )
     if not is_alone:
         raise InputError(f"{cause} is zero; check it, or leave it out of the search")
-    warn(f"{cause} is zero")
+    warn(f"{cause} is zero" + (f", as are those of {others:,} more queries" if others else ""))
 
 
 def _terms(query: Query) -> list[str | np.ndarray]:

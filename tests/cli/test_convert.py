@@ -6,6 +6,7 @@ import pytest
 
 from subword import BPE, ByteBPE, CharNGram, Vectors, Vocab, WordPiece, load
 from subword.cli.commands import convert as command
+from subword.formats.vectors import detect
 from subword.tools import converting
 from tests.support.cli_runner import failure, run
 from tests.support.shared_data import data_path
@@ -67,13 +68,13 @@ def test_codes_go_to_hugging_face():
 
 def test_vectors_go_between_any_two_formats():
     matrix = save_vectors()
-    for first, second in itertools.product(converting.VECTOR_FORMATS, repeat=2):
+    for first, second in itertools.product(detect.FORMATS, repeat=2):
         run("convert", "a.vectors", "b", "--to", first)
         assert "3 vectors of 4" in run("convert", "b", "c", "--to", second).stdout
         assert np.allclose(Vectors.load("c")[["fig", "yam", "né"]], matrix, atol=1e-4)
 
 
-@pytest.mark.parametrize("to", converting.VECTOR_FORMATS)
+@pytest.mark.parametrize("to", detect.FORMATS)
 @pytest.mark.parametrize("name", ["crime-and-punishment.bin", "cp852_fasttext.bin"])
 @pytest.mark.filterwarnings("ignore:.*not UTF-8")
 def test_fasttexts_own_files(name, to):

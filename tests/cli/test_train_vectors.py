@@ -20,6 +20,7 @@ def corpus(tmp_path, monkeypatch):
 def test_it_writes_what_the_library_trains(corpus):
     result = run("train-vectors", "-", "-o", "out", *FLAGS, "--verbose", input=corpus.read_text())
     assert result.stdout.startswith("Wrote out: 48 words, 16 dimensions")
+    assert " with --epochs 3 --subsample none --lr 0.05 --window 5 --min-n 3" in result.stdout
     assert [line.split(": loss")[0] for line in result.stderr.splitlines()] == [
         f"epoch {epoch} of 3" for epoch in (1, 2, 3)
     ]
@@ -33,7 +34,9 @@ def test_the_help_shows_the_librarys_defaults():
     shown = [each for each in options if each.show_default]
     assert len(shown) > 10
     for option in shown:
-        assert option.type(option.default) == defaults[option.name].default
+        # The library has to tell whether min_count was given.
+        default = 5 if option.name == "min_count" else defaults[option.name].default
+        assert option.type(option.default) == default
 
 
 def test_a_tokenizer_and_word2vec(corpus):
@@ -58,7 +61,8 @@ def test_further_training_keeps_the_models_settings(corpus, tmp_path):
 )
 def test_a_name_of_fasttexts_gets_that_format(corpus, name, format):
     for output in (name, "ours"):
-        assert run("train-vectors", corpus, "-o", output, *FLAGS, "--buckets", 500).stderr == ""
+        notices = run("train-vectors", corpus, "-o", output, *FLAGS, "--buckets", 500).stderr
+        assert "won't split punctuation" in notices if output == "m.bin" else notices == ""
     theirs, ours = Vectors.load(name, format=format), Vectors.load("ours")
     np.testing.assert_allclose(theirs[ours.words], ours[ours.words], atol=1e-4)
     run("shrink", "ours", "--words", 5, "-o", f"small-{name}")

@@ -77,7 +77,9 @@ def rate_ceilings(job: TrainingJob, plan: StepPlan) -> tuple[np.ndarray, np.ndar
 
     # A word moves by the mean of its rows' pushes, so the more rows are frequent, the less each
     # may take. `influence` is each row's part in the vector of an average word of the text.
-    influence = np.bincount(table.rows, table.weights * (shares * table.gains).repeat(lengths))
+    influence = np.bincount(
+        table.rows, table.weights * (shares * table.gains).repeat(lengths), table.num_rows
+    )
     input_push = _INPUT_PUSH
     while input_push > _WORD_PUSH and influence @ np.minimum(inputs, input_push) > _WORD_PUSH:
         input_push *= 0.95

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import zlib
-from dataclasses import asdict, astuple, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +19,10 @@ from subword.corpus.reader import Corpus
 from subword.errors import FormatError, InputError, SettingError
 from subword.formats.vectors.detect import detect
 from subword.vectors.table import blocks
+from subword.vectors.training.defaults import OPEN_SETTINGS
 from subword.vectors.training.job import TrainingJob
 from subword.vectors.training.preparation import Lexicon
+from subword.vectors.training.settings import TrainingSettings
 from subword.vectors.vectors import Vectors
 
 _CURE = "name another file, or delete it to start again"
@@ -55,25 +60,48 @@ def without_checkpoint(corpus: Corpus, path: StrPath | None) -> Corpus:
     return corpus.of_sources(sources)
 
 
+def resumed_settings(path: StrPath | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What is left to the text is as the checkpoint has it, whatever the rules were then."""
+    if path is None or (saved := _open(os.fspath(path))) is None:
+        return dict(given)
+    settings = asdict(TrainingSettings()) | saved.settings
+    kept = {name: settings[name] for name in OPEN_SETTINGS if name != "min_n"}
+    if "punctuation" not in saved.settings:
+        # The call that began this run did not ask for these, and has to resume it.
+        return kept | dict(given) | {"punctuation": "keep", "recenter": False}
+    return kept | dict(given)
+
+
+def resumed_min_n(path: StrPath | None) -> int | None:
+    saved = None if path is None else _open(os.fspath(path))
+    rule = None if saved is None else saved.parts.subwords.hashing
+    return None if rule is None else rule.min_n
+
+
 class Checkpoint:
     def __init__(self, path: StrPath, lexicon: Lexicon, job: TrainingJob) -> None:
         """`job` must not have been trained yet."""
         self._path, self._lexicon, self._job = os.fspath(path), lexicon, job
         self._checksum = _checksum(job)
 
-    def save(self, position: Position) -> None:
+    def save(self, position: Position, result: Vectors | None = None) -> None:
+        """Once training is over, the file holds its `result`."""
+        parts = self._lexicon.state(self._job) if result is None else copy.copy(result.parts)
         note = asdict(position) | {"checksum": self._checksum}
-        self._lexicon.vectors(self._job, checkpoint=note).save(self._path)
+        parts.settings = parts.settings | {"checkpoint": note}
+        Vectors.from_parts(parts).save(self._path)
 
-    def restore(self) -> Position:
-        """If the file exists, put its matrices into the job. Returns where to go on from."""
+    def restore(self) -> Position | Vectors:
+        """If the file exists, put its matrices into the job. Returns where to go on from, or the
+        result of a run that is over."""
         job, path = self._job, self._path
         if (saved := _open(path)) is None:
             return Position()
+        settings = asdict(TrainingSettings()) | saved.settings
         for name, value in asdict(job.settings).items():
-            if saved.settings.get(name) != value:
+            if settings[name] != value:
                 raise SettingError(
-                    f"{path} is from a run with {name}={saved.settings.get(name)!r}, not "
+                    f"{path} is from a run with {name}={settings[name]!r}, not "
                     f"{value!r}; use the same settings to resume, {_CURE}"
                 )
         with inconsistencies(path):
@@ -91,11 +119,19 @@ class Checkpoint:
                 f"use the same ones to resume, {_CURE}"
             )
         matrices = (saved.parts.table.matrix, saved.parts.output)
-        for source, target in zip(matrices, (job.inputs, job.outputs), strict=True):
-            if source is None or source.shape != target.values.shape:
+        is_over = epoch == job.settings.epochs
+        words = self._lexicon.listed if is_over else self._lexicon.vocab
+        targets = (job.inputs.values, job.outputs.values[: len(words)])
+        for source, target in zip(matrices, targets, strict=True):
+            if source is None or source.shape != target.shape:
                 raise FormatError(f"{path} is inconsistent: a matrix has the wrong shape; {_CURE}")
-            target.values[:] = source
-        return position
+            target[:] = source
+        if not is_over:
+            return position
+        # The matrices are recentered already.
+        result = replace(self._lexicon, recentering=np.zeros((1, saved.dim))).result(job)
+        result.parts.recentering = copy.copy(saved.parts.recentering)
+        return result
 
 
 def _open(path: str) -> Vectors | None:

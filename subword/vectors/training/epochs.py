@@ -57,6 +57,7 @@ class EpochLoop:
         self._checkpoint = checkpoint
         self._words = len(job.corpus.ids)
         self._parts_run, self._seconds = 0, 0.0
+        self._result: Vectors | None = None
         self._saved_at = time.perf_counter()
 
     def run(
@@ -69,11 +70,14 @@ class EpochLoop:
             for epoch in range(start.epoch, epochs):
                 loss = self._run_epoch(epoch, first_part, report)
                 first_part = 0
+                if epoch + 1 == epochs:
+                    self._store()
+                    self._result = self._lexicon.result(self._job)
                 self._save(Position(epoch + 1))
                 if on_epoch is not None:
                     on_epoch(self._report(epoch + 1, loss))
-        self._store()
-        return self._lexicon.vectors(self._job)
+        assert self._result is not None
+        return self._result
 
     def _run_epoch(self, epoch: int, first_part: int, report: Report) -> float:
         parts, loss, predictions = self._backend.parts, 0.0, 0.0
@@ -112,13 +116,16 @@ class EpochLoop:
 
     def _save(self, position: Position) -> None:
         if self._checkpoint is not None:
-            self._store()
-            self._checkpoint.save(position)
+            if self._result is None:
+                self._store()
+            self._checkpoint.save(position, self._result)
             self._saved_at = time.perf_counter()
 
     def _copy(self) -> Vectors:
+        if self._result is not None:
+            return copy.copy(self._result)
         self._store()
-        return self._lexicon.vectors(self._job, copied=True)
+        return self._lexicon.result(self._job, copied=True)
 
     def _store(self) -> None:
         """The loss is only sampled, so the matrices are checked too before anyone gets them."""

@@ -2,30 +2,31 @@
 
 import ctypes
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from subword._util.progress import Progress
-from subword.corpus.counting import WordCounts, count_words
-from subword.corpus.reader import Corpus
 from subword.errors import InputError
 from subword.ragged import Ragged
-from subword.skipgram.indexing import IndexedCorpus, index_corpus
+from subword.skipgram.indexing import IndexedCorpus
 from subword.skipgram.randomness import derive_key
 from subword.skipgram.sampling import (
     keep_probabilities,
     noise_probabilities,
     warn_if_few_are_kept,
 )
-from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.vectors.parts import Parts
 from subword.vectors.subwords import Subwords
 from subword.vectors.table import row_blocks
+from subword.vectors.training.defaults import settings_for
 from subword.vectors.training.job import Matrix, TrainingJob
+from subword.vectors.training.reading import Text, Words
+from subword.vectors.training.recentering import recenter, recentering_for
 from subword.vectors.training.settings import TrainingSettings
 from subword.vectors.training.subword_table import SubwordTable, build_table
 from subword.vectors.vectors import Vectors
@@ -36,87 +37,107 @@ from subword.vocab import Vocab
 class Lexicon:
     """The words to train, and how they are cut into subwords."""
 
+    #: The words that the result will list. `vocab` has them, and then rarer ones.
+    listed: Vocab
     vocab: Vocab
     tokenizer: Tokenizer | None
     #: All the words that were read, rare ones too.
     corpus_tokens: int
     #: As in Subwords: the bytes of a fastText model's words that are not UTF-8.
-    raw_words: Mapping[str, bytes]
+    raw_words: Mapping[str, bytes] = field(default_factory=dict)
+    #: That of the starting model, whose words must stay where they were.
+    recentering: np.ndarray | None = None
 
     def subwords(self) -> Ragged:
         # On a copy of the tokenizer, which takes its lookup tables and caches with it when it goes.
         return Subwords(self.vocab, self.tokenizer, self.raw_words).ids(list(self.vocab))
 
-    def vectors(self, job: TrainingJob, *, copied: bool = False, **notes: Any) -> Vectors:
-        """The job's matrices as Vectors. `notes` are saved with the settings."""
-        inputs, outputs = job.inputs.values, job.outputs.values
+    def state(self, job: TrainingJob) -> Parts:
+        """The job's own matrices, with all that it takes to go on."""
+        return self._parts(job, self.vocab, job.inputs.values, job.outputs.values)
+
+    def result(self, job: TrainingJob, *, copied: bool = False) -> Vectors:
+        """Unless `copied`, this changes the job's matrices, and must be the last use of them."""
+        matrices = [job.inputs.values, job.outputs.values[: len(self.listed)]]
+        parts = self._parts(job, self.listed, *(m.copy() if copied else m for m in matrices))
+        if job.settings.recenter:
+            kept = self.recentering
+            parts.recentering = recentering_for(parts) if kept is None else kept
+            recenter(parts.table.matrix, parts.recentering)
+        return Vectors.from_parts(parts)
+
+    def _parts(
+        self, job: TrainingJob, vocab: Vocab, inputs: np.ndarray, outputs: np.ndarray
+    ) -> Parts:
+        subwords = Subwords(vocab, self.tokenizer, self.raw_words, rules=job.settings.word_rules)
+        ngrams = {} if subwords.hashing is None else {"min_n": subwords.hashing.min_n}
         has_subwords = self.tokenizer is not None
-        parts = Parts(
-            Subwords(self.vocab, self.tokenizer, self.raw_words),
-            inputs.copy() if copied else inputs,
+        return Parts(
+            subwords,
+            inputs,
             combine=job.settings.combine,
             row_ids=job.table.row_ids if has_subwords else None,
             row_index=job.table.row_index if has_subwords else None,
-            output=outputs.copy() if copied else outputs,
-            settings=asdict(job.settings) | {"corpus_tokens": self.corpus_tokens} | notes,
+            output=outputs,
+            settings=asdict(job.settings) | ngrams | {"corpus_tokens": self.corpus_tokens},
         )
-        return Vectors.from_parts(parts)
 
 
 def prepare(
-    corpus: Corpus,
-    settings: TrainingSettings,
-    splitting: Splitting,
-    tokenizer_for: Callable[[Vocab], Tokenizer | None],
+    text: Text,
+    given: Mapping[str, Any],
+    tokenizer: Tokenizer | None,
+    tokenizer_for: Callable[[Vocab, int], Tokenizer | None],
     threads: int,
     progress: Progress,
 ) -> tuple[Lexicon, TrainingJob]:
-    def choose_words(counts: WordCounts) -> Lexicon:
-        vocab = Vocab.from_counts(counts.select(counts.counts >= settings.min_count).to_dict())
-        if len(vocab) < 2:
+    with read_words(text, given, tokenizer, None, threads, progress) as (words, settings, total):
+        listed = Vocab.from_counts(words.counts, min_count=settings.min_count)
+        if len(listed) < 2:
             raise InputError(
-                f"{corpus.name} has {'only one word' if len(vocab) else 'no word'} that occurs "
-                f"min_count={settings.min_count} times or more, and training needs two; "
+                f"{text.corpus.name} has {'only one word' if len(listed) else 'no word'} that "
+                f"occurs min_count={settings.min_count} times or more, and training needs two; "
                 "add text or lower min_count"
             )
-        return Lexicon(vocab, tokenizer_for(vocab), int(counts.counts.sum()), {})
-
-    lexicon, indexed = read_corpus(corpus, settings, splitting, choose_words, threads, progress)
+        vocab = with_rare_words(listed, words.counts, settings)
+        lexicon = Lexicon(listed, vocab, tokenizer_for(listed, total), total)
+        indexed = words.index(vocab, settings.min_count)
     table = build_table(lexicon.subwords(), settings.combine)
     return lexicon, new_job(settings, lexicon, indexed, table)
 
 
-def word_splitting(tokenizer: Tokenizer | None) -> Splitting:
-    return Splitting("fasttext") if tokenizer is None else tokenizer.splitting.for_whole_words()
-
-
-def read_corpus(
-    corpus: Corpus,
-    settings: TrainingSettings,
-    splitting: Splitting,
-    choose_words: Callable[[WordCounts], Lexicon],
+@contextmanager
+def read_words(
+    text: Text,
+    given: Mapping[str, Any],
+    tokenizer: Tokenizer | None,
+    known: Vocab | None,
     threads: int,
     progress: Progress,
-) -> tuple[Lexicon, IndexedCorpus]:
-    """Two passes: one counts the words, and the other turns those that are chosen into ids."""
-    with corpus.rereadable() as text:
-        counts = count_words(
-            text, splitting, threads=threads, progress=progress, max_words=settings.max_words
+) -> Iterator[tuple[Words, TrainingSettings, int]]:
+    """The text's words, the settings that go with them, and how many they are in all."""
+    asked = TrainingSettings(**given)
+    with text.corpus.rereadable() as corpus:
+        words = Words(
+            replace(text, corpus=corpus),
+            tokenizer,
+            asked.word_rules,
+            known,
+            min_count=asked.min_count,
+            max_words=asked.max_words,
+            threads=threads,
+            progress=progress,
         )
-        if len(counts) == 0:
-            raise InputError(
-                f"{corpus.name} has no words; give a text with a sentence on each line"
-            )
-        lexicon = choose_words(counts)
-        del counts
-        words = list(lexicon.vocab)
-        indexed = index_corpus(text, words, splitting, threads=threads, progress=progress)
-    if len(indexed.ids) == len(indexed.offsets) - 1:
-        raise InputError(
-            f"no line of {corpus.name} has two words that occur min_count={settings.min_count} "
-            "times or more; give a text with a sentence on each line, or lower min_count"
-        )
-    return lexicon, indexed
+        counts = np.fromiter(words.counts.values(), np.int64)
+        yield words, TrainingSettings(**settings_for(counts, given)), int(counts.sum())
+
+
+def with_rare_words(listed: Vocab, counts: Mapping[str, int], settings: TrainingSettings) -> Vocab:
+    least, most = settings.least_count, settings.min_count
+    rare = {w: count for w, count in counts.items() if least <= count < most and w not in listed}
+    if not rare:
+        return listed
+    return Vocab([*listed, *rare], counts=[*listed.counts.tolist(), *rare.values()])
 
 
 def new_job(

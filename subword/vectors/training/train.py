@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from subword._util.checks import check_choice
@@ -12,17 +12,24 @@ from subword._util.files import StrPath, check_writable
 from subword._util.progress import Progress
 from subword._util.signatures import taking_options_of
 from subword._util.threads import thread_count
-from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import SettingError
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.charngram import CharNGram, CharNGramOptions
-from subword.vectors.training.checkpoints import Checkpoint, Position, without_checkpoint
+from subword.vectors.training.checkpoints import (
+    Checkpoint,
+    Position,
+    resumed_min_n,
+    resumed_settings,
+    without_checkpoint,
+)
 from subword.vectors.training.compiled import CompiledBackend
+from subword.vectors.training.defaults import given_settings, shortest_ngram
 from subword.vectors.training.epochs import EpochLoop, EpochReport
 from subword.vectors.training.further import further_settings, prepare_further
 from subword.vectors.training.job import Backend, TrainingJob
-from subword.vectors.training.preparation import Lexicon, prepare, word_splitting
-from subword.vectors.training.settings import TrainingSettings
+from subword.vectors.training.preparation import Lexicon, prepare
+from subword.vectors.training.reading import Sentences, Text
+from subword.vectors.training.settings import SETTING_NAMES, TrainingSettings
 from subword.vectors.vectors import Vectors
 from subword.vocab import Vocab
 
@@ -35,10 +42,17 @@ _FASTTEXT_NGRAMS = {"min_n": 3, "max_n": 6, "buckets": 2_000_000}
 
 @taking_options_of(TrainingSettings)
 def train_vectors(
-    corpus: CorpusLike,
+    corpus: Sentences,
     *,
+    epochs: int | None = None,
+    subsample: float | str | None = "auto",
+    lr: float | None = None,
+    window: int | None = None,
+    min_count: int | None = None,
+    punctuation: str = "split",
+    recenter: bool = True,
     tokenizer: Tokenizer | None = None,
-    min_n: int = 3,
+    min_n: int | None = None,
     max_n: int = 6,
     buckets: int = 2_000_000,
     encoding: str = "utf-8",
@@ -51,9 +65,14 @@ def train_vectors(
     progress: Progress = False,
     **settings: Any,
 ) -> Vectors:
-    """Train vectors on a text with a sentence or a paragraph a line, with fastText's defaults.
+    """Train vectors on a text with a sentence or a paragraph a line, or on lists of tokens.
+
+    Left out, `epochs`, `subsample`, `lr`, `window`, `min_n` and `ngram_min_count` follow the size
+    of the text, and the result's `settings` say what was chosen.
 
     Options:
+        punctuation: "split" sets it apart from the edges of words, here and in queries; "keep" is
+            fastText's way. `lowercase` folds case, likewise.
         tokenizer: cuts each word into subwords. Without one they are the word itself and its
             n-grams of `min_n` to `max_n` characters, hashed into `buckets`.
         subwords: False trains whole words only, as word2vec does.
@@ -61,7 +80,10 @@ def train_vectors(
         model: "skipgram" or "cbow".
         dim, window, epochs, negatives: the size of a vector, the farthest context word, the passes
             over the text, and the noise words for each prediction.
-        min_count: rarer words are left out. `max_words` caps the words held while counting.
+        min_count: rarer words are left out; by default 5. `max_words` caps the words held while
+            counting.
+        ngram_min_count: words as common as this still train their subwords, though not listed.
+        recenter: shorten the direction that all words share, if it makes them all alike.
         lr: the first learning rate. It falls evenly to zero.
         subsample: words more frequent than this are thinned out. None keeps them all.
         noise_exponent: noise words are drawn in proportion to their count to this power.
@@ -72,18 +94,29 @@ def train_vectors(
         on_epoch: called with an EpochReport after each epoch.
     """
     _check_names("train_vectors", settings)
-    chosen = TrainingSettings(**settings)
-    ngrams = {"min_n": min_n, "max_n": max_n, "buckets": buckets}
-    tokenizer_for = _tokenizer_maker(tokenizer, chosen.subwords, ngrams)
+    settings |= {"epochs": epochs, "subsample": subsample, "lr": lr, "window": window}
+    settings |= {"min_count": min_count, "punctuation": punctuation, "recenter": recenter}
+    given = given_settings(settings)
+    subwords = TrainingSettings(**given).subwords
+    ngrams = {"min_n": 3 if min_n is None else min_n, "max_n": max_n, "buckets": buckets}
+    _check_subwords(tokenizer, subwords, ngrams)
     run = _Run(thread_count(threads), device, backend, checkpoint, on_epoch, progress)
-    text = without_checkpoint(as_corpus(corpus, encoding=encoding, field=field), checkpoint)
-    splitting = word_splitting(tokenizer)
-    return run.train(*prepare(text, chosen, splitting, tokenizer_for, run.threads, progress))
+    text, given = run.text(corpus, encoding, field), resumed_settings(checkpoint, given)
+    snapshot, shortest = copy.copy(tokenizer), resumed_min_n(checkpoint) if min_n is None else min_n
+
+    def tokenizer_for(vocab: Vocab, total: int) -> Tokenizer | None:
+        """The default tokenizer holds the vocabulary, so it can only be made after counting."""
+        if tokenizer is not None or not subwords:
+            return snapshot
+        chosen = shortest_ngram(vocab, total, max_n) if shortest is None else shortest
+        return CharNGram(vocab, min_n=min(chosen, max_n), max_n=max_n, buckets=buckets)
+
+    return run.train(*prepare(text, given, snapshot, tokenizer_for, run.threads, progress))
 
 
 def train_further(
     vectors: Vectors,
-    corpus: CorpusLike,
+    corpus: Sentences,
     *,
     encoding: str = "utf-8",
     field: str | None = None,
@@ -98,20 +131,23 @@ def train_further(
     """New vectors that start from `vectors`, learn from `corpus`, and know its words too.
 
     The options are those of `train_vectors`. Settings that are left out, such as `lr` and `epochs`,
-    are the ones that `vectors` were trained with. The subwords, `dim` and `combine` can't change.
+    are the ones that `vectors` were trained with. The subwords, `dim`, `combine`, `punctuation`
+    and `lowercase` can't change. Vectors from a `.vec` get n-grams, as with fastText's
+    `-pretrainedVectors`, and settings that follow the text.
     """
     if not isinstance(vectors, Vectors):
         raise TypeError(f"vectors must be Vectors, not {type(vectors).__name__}; use Vectors.load")
     _check_names("train_further", settings)
-    chosen = further_settings(vectors.parts, settings)
+    given = further_settings(vectors.parts, settings)
+    TrainingSettings(**given)
     run = _Run(thread_count(threads), device, backend, checkpoint, on_epoch, progress)
-    text = without_checkpoint(as_corpus(corpus, encoding=encoding, field=field), checkpoint)
-    return run.train(*prepare_further(vectors.parts, text, chosen, run.threads, progress))
+    text, given = run.text(corpus, encoding, field), resumed_settings(checkpoint, given)
+    return run.train(*prepare_further(vectors.parts, text, given, run.threads, progress))
 
 
 def _check_names(function: str, settings: dict[str, Any]) -> None:
     for name in settings:
-        if name not in asdict(TrainingSettings()):
+        if name not in SETTING_NAMES:
             raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
 
 
@@ -150,9 +186,15 @@ class _Run:
     def _is_compiled(self) -> bool:
         return self.backend in (None, "compiled") and str(self.device) == "cpu"
 
+    def text(self, corpus: Sentences, encoding: str, field: str | None) -> Text:
+        text = Text.of(corpus, encoding, field)
+        return replace(text, corpus=without_checkpoint(text.corpus, self.checkpoint))
+
     def train(self, lexicon: Lexicon, job: TrainingJob) -> Vectors:
         checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint, lexicon, job)
         start = Position() if checkpoint is None else checkpoint.restore()
+        if isinstance(start, Vectors):
+            return start
         loop = EpochLoop(lexicon, job, self._backend_for(job), checkpoint)
         return loop.run(start, self.progress, self.on_epoch)
 
@@ -164,10 +206,7 @@ class _Run:
         return TensorBackend(job, self.device, self.backend, self.threads)
 
 
-def _tokenizer_maker(
-    tokenizer: Tokenizer | None, subwords: bool, ngrams: dict[str, Any]
-) -> Callable[[Vocab], Tokenizer | None]:
-    """The default tokenizer holds the vocabulary, so it can only be made after counting."""
+def _check_subwords(tokenizer: Tokenizer | None, subwords: bool, ngrams: dict[str, Any]) -> None:
     if not isinstance(tokenizer, Tokenizer | None):
         raise TypeError(
             f"tokenizer must be one of subword's, not {type(tokenizer).__name__}; use subword.load"
@@ -178,9 +217,6 @@ def _tokenizer_maker(
         if ngrams["buckets"] is None:
             raise SettingError("buckets must be a number; for exact n-grams, pass a CharNGram")
         CharNGramOptions(**ngrams)
-        return lambda vocab: CharNGram(vocab, **ngrams)
-    if ngrams != _FASTTEXT_NGRAMS:
+    elif ngrams != _FASTTEXT_NGRAMS:
         other = "a tokenizer" if subwords else "subwords=False"
         raise SettingError(f"min_n, max_n and buckets have no use with {other}; leave them out")
-    snapshot = copy.copy(tokenizer)
-    return lambda vocab: snapshot

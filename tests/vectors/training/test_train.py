@@ -1,5 +1,4 @@
 import copy
-import inspect
 import multiprocessing
 import pickle
 import threading
@@ -13,10 +12,10 @@ from subword import BPE, ByteBPE, CharNGram, SubwordWarning, Vectors, WordPiece,
 from subword.corpus.reader import Corpus
 from subword.errors import FileError, InputError, SettingError, TrainingError
 from subword.skipgram import spool
-from subword.text.splitting import Splitting
 from subword.vectors import evaluate_similarity
 from subword.vectors.training import compiled
 from subword.vectors.training.preparation import prepare
+from subword.vectors.training.reading import Text
 from subword.vectors.training.settings import TrainingSettings
 from tests.support.shared_data import data_path, sample_lines
 from tests.support.topic_corpus import QUICK, TOPICS, separation, write_corpus
@@ -78,19 +77,19 @@ def test_real_text_gives_vectors_that_agree_with_people():
     assert "wednesday" in dict(vectors.most_similar("tuesday"))
 
 
-def test_the_defaults_are_fasttexts(tmp_path):
+def test_fasttexts_settings_are_obeyed(tmp_path):
     path = tmp_path / "words.txt"
     path.write_text("b a\u00a0a c\nc A\n" * 5 + "rare c\n", encoding="utf-8")
     with pytest.warns(SubwordWarning, match="subsample"):
-        vectors = train_vectors(path)
+        vectors = train_vectors(
+            path, epochs=5, subsample=1e-4, min_count=5, punctuation="keep", recenter=False
+        )
     assert vectors.words == ["c", "b", "a\u00a0a", "A"]
     assert vectors.vocab.counts.tolist() == [11, 5, 5, 5]
     tokenizer = vectors.tokenizer
     assert (tokenizer.min_n, tokenizer.max_n, tokenizer.buckets) == (3, 6, 2_000_000)
-    assert vectors.settings == asdict(TrainingSettings()) | {"corpus_tokens": 27}
+    assert vectors.settings == asdict(TrainingSettings()) | {"min_n": 3, "corpus_tokens": 27}
     assert vectors["c"].shape == (100,) and vectors["c"].dtype == np.float32
-    parameters = inspect.signature(train_vectors).parameters
-    assert all(parameters[name].default == v for name, v in asdict(TrainingSettings()).items())
 
 
 def test_only_subwords_in_use_have_rows(trained):
@@ -142,8 +141,8 @@ def test_an_epoch_visits_every_word_once_and_out_of_order(line_words, monkeypatc
     monkeypatch.setattr(compiled, "_PART_WORK", 2**22)
     total = 20_000 // line_words * line_words
     lines = [" ".join(map(str, range(i, i + line_words))) for i in range(0, total, line_words)]
-    chosen = TrainingSettings(dim=1, min_count=1, subsample=None)
-    _, job = prepare(Corpus.from_texts(lines), chosen, Splitting(), lambda _: None, 1, False)
+    given = {"dim": 1, "min_count": 1, "subsample": None}
+    _, job = prepare(Text(Corpus.from_texts(lines)), given, None, lambda *_: None, 1, False)
     backend = compiled.CompiledBackend(job, 1)
     assert backend.parts > 1
 
