@@ -53,9 +53,11 @@ def test_each_word_is_one_token_and_no_other_id_moves(tok, tmp_path):
     old, slots = copy.copy(tok), tok.vocab.unused_ids
     ids = tok.add_words(HARD)
     assert ids == dict(zip(HARD, slots, strict=False))
-    assert tok.vocab.unused_ids == slots[len(HARD) :]
+    # At byte level, the three plain words take a second slot for their form after a space.
+    taken = len(HARD) + 3 * tok.keeps_whitespace
+    assert tok.vocab.unused_ids == slots[taken:]
     assert len(set(tok.vocab)) == len(old.vocab) and old.vocab.unused_ids == slots
-    assert [a == b for a, b in zip(tok.vocab, old.vocab, strict=True)].count(False) == len(HARD)
+    assert [a == b for a, b in zip(tok.vocab, old.vocab, strict=True)].count(False) == taken
     tok.save(tmp_path / "tok.json")
     for same in (tok, subword.load(tmp_path / "tok.json"), pickle.loads(pickle.dumps(tok))):
         assert same.to_record() == tok.to_record()
@@ -94,7 +96,7 @@ def test_a_word_that_is_one_token_takes_no_slot(tok):
     [the], special, slots = tok.encode("the"), tok.vocab.special_tokens[0], tok.vocab.unused_ids
     expected = {"the": the, "fig": slots[0], special: tok.vocab[special]}
     assert tok.add_words(["the", "fig", "fig", special]) == expected == tok.add_words(expected)
-    assert tok.vocab.unused_ids == slots[1:]
+    assert tok.vocab.unused_ids == slots[1 + tok.keeps_whitespace :]
 
 
 def test_spellings_that_normalise_alike_share_a_slot():
