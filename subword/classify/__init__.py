@@ -1,7 +1,6 @@
 """Text classifiers: training our own, opening fastText's, and scoring either."""
 
-from subword.classify.classifier import Classifier
-from subword.classify.evaluation import Evaluation, LabelScore
-from subword.classify.training import train_classifier
+import lazy_loader
 
-__all__ = ["Classifier", "Evaluation", "LabelScore", "train_classifier"]
+# The public names are those in __init__.pyi. Each is imported at first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
