@@ -11,6 +11,7 @@ from .tokenizers.charngram import CharNGram as CharNGram
 from .tokenizers.inputs.result import ModelInputs as ModelInputs
 from .tokenizers.loading import load as load
 from .tokenizers.training.merge_trainer import MergeStep as MergeStep
+from .tokenizers.unigram import Unigram as Unigram
 from .tokenizers.wordpiece import WordPiece as WordPiece
 from .vectors.training.train import train_vectors as train_vectors
 from .vectors.vectors import Vectors as Vectors

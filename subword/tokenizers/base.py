@@ -77,7 +77,7 @@ class Tokenizer(Trainable, Sealed):
         carried: Mapping[str, Any] | None = None,
     ) -> None:
         """Each special token of `vocab` is found in raw text, unless `added` says otherwise."""
-        splitting = splitting or self.training_options().splitting()
+        splitting = splitting or self.training_options().final_splitting()
         template = template or Template.for_vocab(vocab)
         specials = [AddedToken(vocab[token], token, special=True) for token in vocab.special_tokens]
         by_id = {token.id: token for token in (*specials, *added)}
@@ -395,6 +395,11 @@ class Tokenizer(Trainable, Sealed):
             is_gap = token.text == roles.get("mask") or _SENTINEL.fullmatch(token.text)
             is_control[token.id] = token.special and not is_gap and token.id not in unknown
         return is_control
+
+    @derived
+    def word_opening(self) -> str:
+        """What a lone word needs before it, to be cut as it is in running text."""
+        return " " * (self.keeps_whitespace and self.splitting.words("a") == ["a"])
 
     def tokens_to_find(self) -> Iterable[AddedToken]:
         """The added tokens that a text is searched for. A model may look some up by itself."""

@@ -15,7 +15,7 @@ from subword.formats.huggingface import hub
 from subword.text.added_tokens import AddedToken
 from subword.text.splitting import NAMED_PATTERNS, Splitting
 from subword.text.template import Template
-from subword.tokenizers import bpe, byte_bpe, charngram, wordpiece  # noqa: F401
+from subword.tokenizers import bpe, byte_bpe, charngram, unigram, wordpiece  # noqa: F401
 from subword.tokenizers.base import FORMAT, VERSION, Kinds, Tokenizer
 from subword.tokenizers.slots import adopt_typed_words
 from subword.vocab import Vocab
