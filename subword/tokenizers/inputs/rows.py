@@ -105,7 +105,7 @@ class _Texts:
             words = [check_texts("a text that is split into words", t) for t in self._strings]
             self._word_bounds = np.cumsum([0, *map(len, words)])
             self._strings = list(chain.from_iterable(words))
-            if options.spaces_words and tok.keeps_whitespace and not tok.splitting.prefix_space:
+            if options.spaces_words and tok.word_opening:
                 self._put_spaces_first()
         if options.return_offsets_mapping or options.return_word_ids:
             self.ids = self.traced.ids
