@@ -211,8 +211,7 @@ class _File:
         )
 
     def _tokens(self, tokenizer: Tokenizer, row: int) -> tuple[str, ...]:
-        space = " " * tokenizer.keeps_whitespace
-        return tuple(tokenizer.tokenize(space + self._frequent.words[row]))
+        return tuple(tokenizer.tokenize(tokenizer.word_opening + self._frequent.words[row]))
 
     def _highest(self, scores: np.ndarray) -> list[int]:
         """The frequent words that score above zero, best first, and then commonest first."""
@@ -325,7 +324,7 @@ def _has_unknown(tokenizer: Tokenizer, rows: Ragged) -> np.ndarray:
 def _in_running_text(tokenizer: Tokenizer, words: WordCounts) -> Ragged:
     """A row of ids for each word. To a byte-level model, the space before a word is part of it."""
     utf8, ends = words.utf8.values, words.utf8.offsets[1:]
-    if tokenizer.keeps_whitespace:
+    if tokenizer.word_opening:
         utf8 = np.insert(utf8, words.utf8.offsets[:-1], ord(" "))
         ends = ends + np.arange(1, len(ends) + 1)
     return encode_chunk(tokenizer.encoder, Chunk(utf8.tobytes(), ends), by_line=False)
