@@ -66,7 +66,7 @@ class Subwords:
             return id
         word = self.rules.fold(word)
         if self.tokenizer is not None and self.tokenizer.splitting.normalizer:
-            word = self.tokenizer.splitting.normalize(word)
+            word = self.tokenizer.splitting.for_whole_words().normalize(word)
         return self.vocab.get(word)
 
     def word_of(self, token: str) -> str:
