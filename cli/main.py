@@ -27,6 +27,7 @@ COMMANDS = {
     "Train a tokenizer": {
         "train-bpe": ("train", "Train byte pair encoding, on characters or on bytes."),
         "train-wordpiece": ("train", "Train a WordPiece vocabulary, as BERT has."),
+        "train-unigram": ("train", "Train a Unigram model, as T5 and XLM-R have."),
         "train-ngram": ("train", "Collect character n-grams, as fastText does."),
         "train-phrases": ("phrases", "Learn phrases, such as 'new york'."),
         "count": ("train", "Count words once, to train on them many times."),

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 #: `explain` and `as_json`
 explain_options = options.stacked(
-    options.flag("--explain", "Show the merges or matches that cut each word."),
+    options.flag("--explain", "Show the merges, matches or scores that cut each word."),
     options.flag("--json as_json", "With --explain: print JSON."),
 )
 
@@ -42,7 +42,13 @@ explain_options = options.stacked(
     type=float,
     default=0.0,
 )
-@options.number("--seed", "Makes --dropout repeatable.")
+@options.value(
+    "--alpha",
+    "A",
+    "Unigram: draw each cut by chance, as with 0.1. Smaller is more random.",
+    type=float,
+)
+@options.number("--seed", "Makes --dropout or --alpha repeatable.")
 @explain_options
 @separating_options
 @options.loading_options
@@ -59,6 +65,7 @@ def encode(
     add_special_tokens: bool,
     allow_special: bool,
     dropout: float,
+    alpha: float | None,
     seed: int | None,
     explain: bool,
     as_json: bool,
@@ -82,13 +89,14 @@ def encode(
 
     separating = Separating.take_from(settings)
     specials = {"add_special_tokens": add_special_tokens, "allow_special": allow_special}
-    check_separator_is_alone(separating.separator, ids=ids, **specials)
+    check_separator_is_alone(separating.separator, ids=ids, alpha=alpha is not None, **specials)
     check_explain_is_alone(
         explain,
         as_json,
         ids=ids,
         output=output,
         dropout=dropout,
+        alpha=alpha is not None,
         add_special_tokens=add_special_tokens,
         separator=separating.separator,
     )
@@ -101,7 +109,7 @@ def encode(
     shared = lines.pacing(corpus, output, threads, progress and not text)
     shared |= {"dropout": dropout, "seed": seed}
     if separating.separator is None:
-        blocks = lines_for(tokenizer, ids=ids).encode(corpus, **shared, **specials)
+        blocks = lines_for(tokenizer, ids=ids).encode(corpus, alpha=alpha, **shared, **specials)
     else:
         blocks = separating.lines(tokenizer).encode(corpus, **shared)
     lines.write_lines(blocks, output, lambda line: coloured_tokens(line.split(" ")))
@@ -135,7 +143,8 @@ def print_explanations(
 
 def _row(step: "Step") -> tuple[str, str, str, str]:
     action = step.action if step.number is None else f"{step.action} {step.number:,}"
-    return "", action, " + ".join(step.pair or [step.token]), " ".join(step.pieces)
+    what = " + ".join(step.pair or [step.token]) if step.score is None else f"{step.score:.2f}"
+    return "", action, what, " ".join(step.pieces)
 
 
 # So that a token or an id that starts with a hyphen reaches us, and is named if it is wrong.

@@ -22,7 +22,9 @@ def _parse_sizes(ctx: click.Context, param: click.Parameter, given: tuple[str, .
 
 @click.command()
 @options.corpus_argument
-@options.choice("--kind", ["bpe", "byte-bpe", "wordpiece"], "The model to train.", default="bpe")
+@options.choice(
+    "--kind", ["bpe", "byte-bpe", "wordpiece", "unigram"], "The model to train.", default="bpe"
+)
 @options.number("--vocab-size", "The largest size.  [default: 32,000]")
 @options.value(
     "--sizes",

@@ -18,12 +18,29 @@ _KINDS = {
     "byte-bpe": "ByteBPE",
     "byte-level": "ByteBPE",
     "wordpiece": "WordPiece",
+    "unigram": "Unigram",
     "ngram": "CharNGram",
 }
 
 
 def _output(default: str) -> Callable[[options.F], options.F]:
     return options.output_option(f"The file to write.  [default: {default}, or a name not taken]")
+
+
+_byte_fallback_option = options.flag(
+    "--byte-fallback", "Spell unknown characters as bytes.", default=None
+)
+
+
+def _first_tokens_options(unused: int) -> Callable[[options.F], options.F]:
+    return options.stacked(
+        counting.special_tokens_option,
+        options.number("--unused", f"Slots to keep free for `add-words`.  [default: {unused}]"),
+        options.text("--alphabet", "TEXT", "Characters to include even if unseen."),
+        options.number("--max-alphabet", "Keep only the N commonest characters."),
+        counting.lowercase_option,
+        counting.normalization_option,
+    )
 
 
 def _merge_options(unused: int) -> Callable[[options.F], options.F]:
@@ -37,12 +54,7 @@ def _merge_options(unused: int) -> Callable[[options.F], options.F]:
             ["first-seen", "lowest-id"],
             "Which of two equally good pairs goes first.  [default: first-seen]",
         ),
-        counting.special_tokens_option,
-        options.number("--unused", f"Slots to keep free for `add-words`.  [default: {unused}]"),
-        options.text("--alphabet", "TEXT", "Characters to include even if unseen."),
-        options.number("--max-alphabet", "Keep only the N commonest characters."),
-        counting.lowercase_option,
-        counting.normalization_option,
+        _first_tokens_options(unused),
         options.flag("--trace", "Show each merge, its count and its rivals."),
     )
 
@@ -52,7 +64,7 @@ def _merge_options(unused: int) -> Callable[[options.F], options.F]:
 @_output("bpe.json")
 @_merge_options(unused=0)
 @options.text("--end-of-word", "MARKER", "The symbol that ends a word; '' for none.  [default: _]")
-@options.flag("--byte-fallback", "Spell unknown characters as bytes.", default=None)
+@_byte_fallback_option
 @options.choice(
     "--segmentation", ["merge-order", "longest-match"], "How a word is cut.  [default: merge-order]"
 )
@@ -98,6 +110,27 @@ def train_wordpiece(**arguments: Any) -> None:
       subword train-wordpiece corpus.txt --vocab-size 30000 --lowercase -o tok.json
     """
     _train(subword.WordPiece, "wordpiece", "WordPiece", arguments)
+
+
+@click.command()
+@options.corpus_argument
+@_output("unigram.json")
+@options.number("--vocab-size", "How many tokens in all.  [default: 8,000]")
+@options.number("--max-token-length", "The most characters in a piece.  [default: 16]")
+@options.number("--min-frequency", "No rarer string becomes a piece.  [default: 2]")
+@_first_tokens_options(unused=0)
+@_byte_fallback_option
+@counting.counting_options
+def train_unigram(**arguments: Any) -> None:
+    """Train a Unigram model: pieces with probabilities, and the likeliest cut of each word.
+
+    CORPUS is one or more files, folders, globs or URLs, or - for standard input.
+
+    \b
+    Example:
+      subword train-unigram corpus.txt --vocab-size 32000 --byte-fallback -o tok.json
+    """
+    _train(subword.Unigram, "unigram", "Unigram", arguments)
 
 
 @click.command()

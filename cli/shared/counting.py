@@ -77,6 +77,7 @@ special_tokens_option = options.text(
 _COUNTED_FOR = {
     "whitespace": "--for bpe",
     "bert": "--for wordpiece",
+    "spaces": "--for unigram",
     "fasttext": "--for ngram --buckets N",
 }
 

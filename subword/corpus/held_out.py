@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -52,8 +53,13 @@ class HeldOut:
 
     def add(self, chunk: Chunk) -> None:
         self.bytes += len(chunk.data)
+        data, ends = chunk.data, chunk.text_ends.tolist()
+        if self._splitting.metaspace and chunk.is_plain:
+            # Its model learns that a line opens with a mark, which only a text's start gets.
+            lines = data.split(b"\n")
+            data, ends = b"".join(lines), list(accumulate(map(len, lines)))
         for counter in self._counters.values():
-            counter.count(chunk.data, chunk.text_ends.tolist(), 1)
+            counter.count(data, ends, 1)
 
     def finish(self) -> tuple[WordCounts, int]:
         """The words as the model splits them, and the number that whitespace parts."""

@@ -24,12 +24,18 @@ from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.bpe import BPE
 from subword.tokenizers.byte_bpe import ByteBPE
 from subword.tokenizers.reshaping import always_kept
+from subword.tokenizers.unigram import Unigram
 from subword.tokenizers.wordpiece import WordPiece
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KINDS: dict[str, type[Tokenizer]] = {"bpe": BPE, "byte-bpe": ByteBPE, "wordpiece": WordPiece}
+KINDS: dict[str, type[Tokenizer]] = {
+    "bpe": BPE,
+    "byte-bpe": ByteBPE,
+    "wordpiece": WordPiece,
+    "unigram": Unigram,
+}
 DEFAULT_SIZE = 32_000
 #: The returns have flattened once 1,000 more tokens shorten the text by less than this share.
 FLAT_SAVING = 0.01
@@ -93,7 +99,7 @@ def sweep(
     progress: Progress = False,
     **options: Any,
 ) -> Sweep:
-    """Train one "bpe", "byte-bpe" or "wordpiece" model, and measure it cut down to many sizes.
+    """Train one "bpe", "byte-bpe", "wordpiece" or "unigram", and measure it cut to many sizes.
 
     Give the `sizes`, or just the largest as `vocab_size`, which is 32,000 by default. Without
     `held_out`, a tenth of the corpus is set aside. `options` go to the trainer.
@@ -106,7 +112,8 @@ def sweep(
     settings = cls.training_options(**{**options, "vocab_size": largest})
     splitting, specials = settings.splitting(), settings.special_tokens
 
-    text, held = as_corpus(corpus, encoding=encoding, field=field), HeldOut(splitting)
+    text = as_corpus(corpus, encoding=encoding, field=field)
+    held = HeldOut(settings.final_splitting())
     if held_out is None:
         text = WithoutHeldOut(text, held)
     else:

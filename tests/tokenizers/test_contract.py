@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import subword
-from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece, tools
+from subword import BPE, ByteBPE, CharNGram, SubwordError, Unigram, WordPiece, tools
 from subword.corpus import Corpus
 from tests.support.toy_model import Toy
 
-MODELS = [BPE, ByteBPE, WordPiece, CharNGram, Toy]
+MODELS = [BPE, ByteBPE, WordPiece, Unigram, CharNGram, Toy]
 LINES = files("subword.data").joinpath("orchard.txt").read_text(encoding="utf-8").splitlines()
 TEXT = Corpus.from_texts(LINES)
 
