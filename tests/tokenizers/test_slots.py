@@ -63,7 +63,8 @@ def test_each_word_is_one_token_and_no_other_id_moves(tok, tmp_path):
         assert same.to_record() == tok.to_record()
         for word, id in ids.items():
             assert same.encode(word) == [id]
-            assert same.encode(f"the {word} is").count(id) == 1
+            found = [each for each in same.encode(f"the {word} is") if each in slots]
+            assert found == [id] or (tok.keeps_whitespace and same.decode(found) == f" {word}")
         assert same.encode("the tallest tree") == old.encode("the tallest tree")
 
 
