@@ -1,5 +1,7 @@
 """`subword truncate`, `extend` and `prune`."""
 
+from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +11,15 @@ from subword import tools
 from subword._util.files import write_text
 
 from ..shared import options
+from ..shared.models import (
+    check_model_output,
+    is_whole_model,
+    readable,
+    row_options,
+    rows_report,
+    take_row_options,
+    write_model,
+)
 from ..shared.output import format_json, print_json, print_table, say
 from ..shared.targets import check_targets, open_corpus
 
@@ -17,7 +28,11 @@ if TYPE_CHECKING:
 
 SHOWN = 15
 
-_output = options.output_option("The tokenizer file to write.", required=True)
+_output = options.output_option(
+    "A folder for the whole model, if MODEL is a folder or a hub name; else the tokenizer's file.",
+    metavar="OUT",
+    required=True,
+)
 _corpus_options = options.stacked(
     options.reading_options, options.threads_option, options.progress_option
 )
@@ -36,10 +51,10 @@ def truncate(model: str, vocab_size: int, output: str, as_json: bool, **loading:
     Example:
       subword truncate tok.json --vocab-size 8000 -o small.json
     """
-    check_targets([output], models=[model])
+    _check_outputs(model, output, None, [], loading["revision"])
     old = options.load_tokenizer(model, **loading)
     new = old.truncate(vocab_size)
-    new.save(output, overwrite=options.is_forced())
+    _write(new, model, output, revision=loading["revision"])
     _report(old, new, output, as_json)
     if new.num_ids > len(new.vocab) and not as_json:
         say(
@@ -60,6 +75,7 @@ def truncate(model: str, vocab_size: int, output: str, as_json: bool, **loading:
     ["first-seen", "lowest-id"],
     "Which of two equally good pairs goes first.  [default: first-seen]",
 )
+@row_options
 @options.json_option
 @options.loading_options
 @_corpus_options
@@ -77,16 +93,21 @@ def extend(
 ) -> None:
     """Add a corpus's new characters, and continue the merges on it. No old id moves.
 
-    Start a new token's embedding at the mean of its old pieces' rows.
+    In a whole model, the new tokens' rows are fitted on CORPUS.
 
     \b
-    Example:
+    Examples:
+      subword extend gpt2 korean.txt --merges 2000 -o my-gpt2
       subword extend gpt2 korean.txt --merges 2000 -o tok.json --pieces pieces.json
     """
-    text = _open_corpus(others, model, [output, pieces])
+    saving = take_row_options(others, model, output) | {"revision": others["revision"]}
+    text = _open_corpus(others, model, output, pieces)
     old = options.load_tokenizer(model, **others)
     settings = options.given(min_frequency=min_frequency, tie_break=tie_break)
-    new = old.extend(text, merges=merges, threads=threads, progress=progress, **settings)
+    pacing: dict[str, Any] = {"threads": threads, "progress": progress}
+    with text.rereadable() if is_whole_model(model, output) else nullcontext(text) as text:
+        new = old.extend(text, merges=merges, **pacing, **settings)
+        made = _write(new, model, output, corpus=text, **pacing, **saving)
     tokens = [
         {
             "id": id,
@@ -97,11 +118,12 @@ def extend(
         }
         for id, ids in tools.new_token_pieces(old, new).items()
     ]
-    new.save(output, overwrite=options.is_forced())
     _write_json(pieces, tokens)
     if tokens and not as_json:
         _print_new_tokens(new, tokens)
-    _report(old, new, output, as_json, new_tokens=tokens)
+    for line in () if as_json else rows_report(made):
+        say(line)
+    _report(old, new, output, as_json, new_tokens=tokens, new_rows=made)
 
 
 @click.command()
@@ -129,25 +151,48 @@ def prune(
     kept one is built from.
 
     \b
-    Example:
+    Examples:
+      subword prune bert-base-uncased notes.txt -o small-bert
       subword prune bert-base-uncased notes.txt --min-count 5 -o tok.json --id-map ids.json
     """
-    text = _open_corpus(others, model, [output, id_map])
+    text = _open_corpus(others, model, output, id_map)
     old = options.load_tokenizer(model, **others)
     new, new_ids = old.prune(text, min_count=min_count, threads=threads, progress=progress)
-    new.save(output, overwrite=options.is_forced())
+    _write(new, model, output, revision=others["revision"])
     _write_json(id_map, new_ids)
     _report(old, new, output, as_json, id_map=new_ids)
-    if not as_json and id_map is None and len(new.vocab) < len(old.vocab):
+    is_carried = id_map is not None or is_whole_model(model, output)
+    if not (as_json or is_carried) and len(new.vocab) < len(old.vocab):
         say("Ids have changed. To carry an embedding over, write their map with --id-map FILE.")
 
 
-def _open_corpus(arguments: dict[str, Any], model: str, outputs: list[str | None]) -> "Corpus":
+def _open_corpus(arguments: dict[str, Any], model: str, output: str, extra: str | None) -> "Corpus":
     """Takes the corpus's own arguments out of `arguments`."""
     reading = {name: arguments.pop(name) for name in ("encoding", "field")}
     corpus = open_corpus(arguments.pop("corpus"), **reading)
-    check_targets(outputs, [corpus], models=[model])
+    _check_outputs(model, output, extra, [corpus], arguments["revision"])
     return corpus
+
+
+def _check_outputs(
+    model: str, output: str, extra: str | None, inputs: "list[Corpus]", revision: str | None
+) -> None:
+    if not is_whole_model(model, output):
+        check_targets([output, extra], inputs, models=[model])
+        return
+    if extra is not None and Path(extra).resolve().is_relative_to(Path(output).resolve()):
+        raise click.UsageError(f"{extra} is in the new model's folder; write it somewhere else.")
+    check_targets([extra], inputs, models=[model])
+    check_model_output(model, output, inputs, revision)
+
+
+def _write(
+    tok: "subword.Tokenizer", model: str, output: str, **saving: Any
+) -> "tools.NewRows | None":
+    if is_whole_model(model, output):
+        return write_model(tok, model, output, **saving)[1]
+    tok.save(output, overwrite=options.is_forced())
+    return None
 
 
 def _print_new_tokens(new: "subword.Tokenizer", tokens: list[dict[str, Any]]) -> None:
@@ -157,18 +202,12 @@ def _print_new_tokens(new: "subword.Tokenizer", tokens: list[dict[str, Any]]) ->
         ["id", "token", "count", "old pieces", *["text"] * is_bytes],
         [
             [str(t["id"]), t["token"], t["count"], " ".join(t["pieces"])]
-            + ([_readable(new, t["id"])] if is_bytes else [])
+            + ([readable(new, t["id"])] if is_bytes else [])
             for t in commonest
         ],
         title=f"The commonest of {len(tokens):,} new tokens",
         align="rlrl" + "l" * is_bytes,
     )
-
-
-def _readable(tok: "subword.Tokenizer", id: int) -> str:
-    """A byte-level token's text: nobody can read Korean in GPT-2's spelling of its bytes."""
-    [text] = tok.decoder.to_bytes(subword.Ragged.from_lists([[id]]), False)
-    return f"'{text.decode(errors='backslashreplace')}'"
 
 
 def _write_json(path: str | None, value: object) -> None:

@@ -1,9 +1,10 @@
+from .adaptation.changes import new_token_pieces as new_token_pieces
 from .adaptation.choose import Adaptation as Adaptation
 from .adaptation.choose import Choice as Choice
 from .adaptation.choose import Fit as Fit
 from .adaptation.choose import adapt as adapt
 from .adaptation.model_folder import save_model as save_model
-from .adaptation.new_rows import new_token_pieces as new_token_pieces
+from .adaptation.new_rows import NewRows as NewRows
 from .cluster import train_on_cluster as train_on_cluster
 from .converting import convert as convert
 from .explaining import Explanation as Explanation

@@ -1,4 +1,4 @@
-"""`adapt`: fill a BERT vocabulary's free slots with what a corpus needs most."""
+"""`adapt`: give a vocabulary the entries that a corpus needs most, in slots or by more merges."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from subword._util.progress import Progress, stage
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.held_out import split_corpus
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
-from subword.errors import SettingError, no_words, warn
+from subword.errors import SettingError, warn
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.loading import load
 from subword.tokenizers.slots import free_slots, with_words
@@ -26,6 +26,7 @@ _CHARACTER_RARITY, _UNKNOWN_SHARE = 20_000, 0.005
 #: The search holds only the commonest words, up to this many characters.
 _MAX_CHARACTERS = 3_000_000
 _MAX_WORDS = 4_000_000
+_MERGES = 1000
 
 
 @dataclass(frozen=True)
@@ -72,45 +73,77 @@ def adapt(
     threads: int | None = None,
     progress: Progress = False,
 ) -> Adaptation:
-    """Choose up to `words` entries for a WordPiece model; by default, one for each free slot.
+    """Choose up to `words` entries for a model: by default one for each free slot, or 1,000 merges.
 
-    First come the missing characters that turn words into [UNK], and then the words and pieces
-    that save the most tokens. A tenth of the corpus is held out to measure on. `model` stays as it
-    is; `save_model` writes the new tokenizer with weights that fit. `revision` is as in `load`.
+    For WordPiece, first come the missing characters that turn words into [UNK], and then the words
+    and pieces that save the most tokens. A BPE is extended. A tenth of the corpus is held out to
+    measure on. `model` stays as it is; `save_model` writes the new tokenizer with weights that
+    fit. `revision` is as in `load`.
     """
     if isinstance(model, Tokenizer) and revision is not None:
         raise SettingError("revision= is for a model's name on the hub; give it to `load` instead")
     tok = model if isinstance(model, Tokenizer) else load(model, revision=revision)
-    tok.longest_match()
-    room = _room(tok, words, check_bool("grow", grow))
+    text, grow = as_corpus(corpus, encoding=encoding, field=field), check_bool("grow", grow)
+    if tok.lineage().merges:
+        room = _MERGES if words is None else check_int("words", words, minimum=1)
+        with text.rereadable() as text:
+            seen, held = _count(tok, text, threads, progress)
+            texts = Corpus.from_texts(split_corpus(text, []))
+            adapted = tok.extend(texts, merges=room, threads=threads, progress=progress)
+        chosen, plain = _appended(tok, adapted, seen), _with_commonest(tok, seen, room)
+    else:
+        tok.longest_match()
+        room = _room(tok, words, grow)
+        seen, held = _count(tok, text, threads, progress)
+        common, counts = _commonest(tok, seen)
+        characters, pieces = _choose(tok, common, counts, room, progress)
+        adapted, ids = with_words(tok, [*characters, *pieces], grow=grow)
+        whole = set(common)
+        chosen = [Choice(token, ids[token], "character", n) for token, n in characters.items()]
+        chosen += [
+            Choice(token, ids[token], "word" if token in whole else "piece", gain)
+            for token, gain in pieces.items()
+        ]
+        missing = [word for word in common if word not in tok.vocab]
+        plain, _ = with_words(tok, missing[:room], grow=grow)
+    held_words = int(count_words(Corpus.from_texts(held), tok.splitting).counts.sum())
+    before, after, baseline = (_fit(t, held, held_words, threads) for t in (tok, adapted, plain))
+    return Adaptation(adapted.replace(), tuple(chosen), before, after, baseline)
+
+
+def _count(
+    tok: Tokenizer, corpus: Corpus, threads: int | None, progress: Progress
+) -> tuple[WordCounts, list[str]]:
+    """The words to learn from, and the passages to measure on."""
     held: list[str] = []
-    texts = split_corpus(as_corpus(corpus, encoding=encoding, field=field), held)
+    texts = Corpus.from_texts(split_corpus(corpus, held))
     seen = count_words(
-        Corpus.from_texts(texts),
-        tok.splitting,
-        threads=threads,
-        progress=progress,
-        max_words=_MAX_WORDS,
-    )
-    if not len(seen):
-        raise no_words()
+        texts, tok.splitting, threads=threads, progress=progress, max_words=_MAX_WORDS
+    ).unless_blank()
     if not any(map(tok.splitting.words, held)):
         warn("the corpus is too short to hold any out, so the figures are for the text itself")
         held = [f"{word} " * count for word, count in seen.to_dict().items()]
-    held_words = int(count_words(Corpus.from_texts(held), tok.splitting).counts.sum())
+    return seen, held
 
-    common, counts = _commonest(tok, seen)
-    characters, pieces = _choose(tok, common, counts, room, progress)
-    adapted, ids = with_words(tok, [*characters, *pieces], grow=grow)
-    whole = set(common)
-    chosen = [Choice(token, ids[token], "character", gain) for token, gain in characters.items()]
-    chosen += [
-        Choice(token, ids[token], "word" if token in whole else "piece", gain)
-        for token, gain in pieces.items()
+
+def _appended(tok: Tokenizer, extended: Tokenizer, seen: WordCounts) -> list[Choice]:
+    """A merge saves a token wherever it is made."""
+    cut, vocab = extended.cut_words(seen.utf8), extended.vocab
+    whole = set(cut.values[cut.offsets[:-1][np.diff(cut.offsets) == 1]].tolist())
+    merged = {result for _, _, result in extended.lineage().merges}
+    kinds = dict.fromkeys(merged, "piece") | dict.fromkeys(merged & whole, "word")
+    return [
+        Choice(vocab.to_tokens(id), id, kinds.get(id, "character"), int(vocab.counts[id]))
+        for id in range(tok.num_ids, extended.num_ids)
     ]
-    plain, _ = with_words(tok, [word for word in common if word not in tok.vocab][:room], grow=grow)
-    before, after, baseline = (_fit(t, held, held_words, threads) for t in (tok, adapted, plain))
-    return Adaptation(adapted.replace(), tuple(chosen), before, after, baseline)
+
+
+def _with_commonest(tok: Tokenizer, seen: WordCounts, room: int) -> Tokenizer:
+    """A byte-level word may take two ids, of which only one counts against the `room`."""
+    gains = seen.counts * (np.diff(tok.cut_words(seen.utf8).offsets) > 1)
+    rows, listed = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)], seen.words
+    words = dict.fromkeys(filter(str.isalpha, (listed[row].strip() for row in rows.tolist())))
+    return with_words(tok, list(words)[:room], grow=True)[0]
 
 
 def _room(tok: Tokenizer, words: int | None, grow: bool) -> int:

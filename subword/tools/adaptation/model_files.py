@@ -12,7 +12,7 @@ from subword._util.documents import inconsistencies, read_json
 from subword._util.files import file_errors, read_text
 from subword.errors import FormatError, MissingFileError
 from subword.formats.safetensors_file import may_have_axis
-from subword.tools.adaptation.new_rows import count_rows
+from subword.tools.adaptation.weights import count_rows
 
 # Earlier states of the model, and files that are no part of it.
 _IGNORED = ("checkpoint-*", "last-checkpoint", ".*", "__pycache__", "__MACOSX")

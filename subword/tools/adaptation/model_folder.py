@@ -1,4 +1,4 @@
-"""Writes a pretrained model again, with the words that were added to its tokenizer."""
+"""Writes a pretrained model again, with weights and settings that follow a changed tokenizer."""
 
 import filecmp
 import os
@@ -15,12 +15,16 @@ from subword._util.files import (
     check_writable,
     file_errors,
 )
+from subword._util.progress import Progress
+from subword.corpus.reader import CorpusLike, as_corpus
 from subword.errors import FileError, MissingFileError, SettingError, warn
 from subword.formats.huggingface import hub
 from subword.formats.huggingface.hub import TOKENIZER_FILES
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.interop.huggingface import write_files
 from subword.tokenizers.loading import load
+from subword.tools.adaptation.changes import compare
+from subword.tools.adaptation.model_card import CARD, add_to_card
 from subword.tools.adaptation.model_files import (
     ModelFiles,
     files_in,
@@ -28,7 +32,9 @@ from subword.tools.adaptation.model_files import (
     matches,
     sort_files,
 )
-from subword.tools.adaptation.new_rows import changed_rows, write_weights
+from subword.tools.adaptation.new_rows import NewRows, RowOptions, make_rows
+from subword.tools.adaptation.weights import Weights
+from subword.torch.devices import Device
 
 # What other tools open by name. Left over from an old model, it would be taken for the new one's.
 _LOADED_WEIGHTS = (
@@ -38,10 +44,11 @@ _LOADED_WEIGHTS = (
     *("consolidated.safetensors", "adapter_model.safetensors", "adapter_model.bin"),
     *("rust_model.ot", "model.onnx", "onnx/model*.onnx", "openvino/openvino_model*"),
 )
+_SENTENCEPIECE = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model")
 _LOADED_SETTINGS = (
     *("config.json", "generation_config.json", "adapter_config.json", "modules.json"),
     *("sentence_bert_config.json", "config_sentence_transformers.json", "*processor_config.json"),
-    *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model"),
+    *_SENTENCEPIECE,
 )
 _CURE = "write somewhere else, or replace it with overwrite=True (--force)"
 
@@ -51,31 +58,48 @@ def save_model(
     source: StrPath,
     folder: StrPath,
     *,
+    rows: str | None = None,
+    corpus: CorpusLike | None = None,
+    device: "Device | None" = None,
     overwrite: bool = False,
     revision: str | None = None,
-) -> None:
+    encoding: str = "utf-8",
+    field: str | None = None,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> NewRows | None:
     """Write a copy of the model `source`, a folder or a hub name, with `tok` as its tokenizer.
 
-    `tok` is the model's own tokenizer after `add_words`. Each new word's embedding, output row and
-    masked-LM bias start as the mean over its old pieces. All other numbers stay bit for bit, and
+    `tok` is the model's own tokenizer after `add_words`, `extend`, `prune` or `truncate`. New
+    tokens' `rows` are "fitted", so that the model reads them as it read their old pieces, or only
+    "predicted" from those. By default they are fitted if PyTorch and transformers are installed
+    and the job takes minutes: on the passages of `corpus` if there is one, and on the GPU if there
+    is one. The result says how it went, if any row is new. All other numbers stay bit for bit, and
     `source` is never changed. A model that is in `folder` is replaced only with `overwrite`.
     `revision` is by default the one that `tok` was loaded at.
     """
     if not isinstance(tok, Tokenizer):
         raise TypeError(f"tok must be a tokenizer, not {type(tok).__name__}")
+    text = None if corpus is None else as_corpus(corpus, encoding=encoding, field=field)
+    options, made = RowOptions(rows, text, device, threads, progress), None
     origin, files = _prepare(source, folder, overwrite, revision, _pinned_commit(tok, source))
     with hub.shown_as(source, origin):
         old = load(origin)
-        pieces = changed_rows(old, tok)
+        changes = compare(old, tok)
+        # Whatever read one of these would give the ids that the model had before.
+        stale = [name for name in files.others if changes.is_smaller and name in _SENTENCEPIECE]
         with atomic_folder(folder, overwrite=overwrite) as draft:
             write_files(tok, draft, (origin, old))
             for name in files.others:
-                if name not in TOKENIZER_FILES and not (draft / name).exists():
+                if name not in (*TOKENIZER_FILES, *stale) and not (draft / name).exists():
                     (draft / name).parent.mkdir(parents=True, exist_ok=True)
                     with file_errors("copy", origin / name):
                         shutil.copyfile(origin / name, draft / name)
             if files.weights:
-                write_weights(origin, draft, pieces, old.num_ids)
+                weights = Weights(origin, changes)
+                new_rows, made = make_rows(origin, changes, weights, options)
+                weights.write(draft, new_rows)
+                add_to_card(draft, changes, made)
             leftovers = _leftovers(Path(folder), files_in(draft))
             if leftovers and not overwrite:
                 raise _other_model(folder, leftovers[0])
@@ -85,6 +109,7 @@ def save_model(
     if files.left_out:
         names = ", ".join(files.left_out)
         warn(f"left out of {os.fspath(folder)}, for lack of the new rows: {names}")
+    return made
 
 
 def is_model_folder(source: StrPath) -> bool:
@@ -163,7 +188,7 @@ def _check_source_is_spared(origin: Path, folder: StrPath, files: ModelFiles) ->
 def _check_target(
     model: str, origin: Path, folder: StrPath, files: ModelFiles, overwrite: bool
 ) -> None:
-    copied = [*files.weights, *files.others]
+    copied = [*files.weights, *files.others, *[CARD] * bool(files.weights)]
     names = [*copied, *TOKENIZER_FILES]
     check_replaceable(folder, names, overwrite=overwrite)
     leftovers = _leftovers(Path(folder), names)

@@ -1,206 +1,200 @@
-"""Gives each new token a row in a model's weights: the mean of the rows of its old pieces."""
+"""Makes the new tokens' rows: predicts them, and where it can, fits them with PyTorch."""
 
 import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from subword._util.documents import inconsistencies, read_json
-from subword.errors import FormatError, InputError
-from subword.formats.safetensors_file import TensorFile, to_floats, to_stored
-from subword.tokenizers.base import Tokenizer
-from subword.vocab import is_slot_name
+from subword._util.checks import check_choice
+from subword._util.documents import inconsistencies
+from subword._util.extras import require
+from subword._util.files import read_text
+from subword._util.progress import Progress, stage
+from subword._util.threads import thread_count
+from subword.corpus.reader import Corpus
+from subword.errors import DeviceError, FormatError, InputError, warn
+from subword.ragged import Ragged
+from subword.tools.adaptation.changes import Changes
+from subword.tools.adaptation.predicting import Predictor
+from subword.tools.adaptation.settings import read_config
+from subword.tools.adaptation.weights import Weights
+from subword.torch.devices import Device, memory_errors, resolve_device
+from subword.torch.rows.passages import Examples
 
-# Tensors are known by name, since a small model's vocabulary may be as long as another of its axes.
-_EMBEDDING = re.compile(
-    r"(^|\.)(word_embeddings?|tok_embeddings|token_embedding|embed_tokens|embed_in|embeddings|wte"
-    r"|shared)\.weight$"
-)
-_HEAD = re.compile(
-    r"(^|\.)(predictions|decoder|lm_head|generator_lm_head|vocab_projector|embed_out|proj_out"
-    r"|output_projection)\.(weight|bias)$|^output\.weight$"
-)
-# BART's bias and half of MobileBERT's head have a column for each token.
-_HEAD_BY_COLUMN = re.compile(r"(^|\.)(final_logits_bias|predictions\.dense\.weight)$")
-# The layers between the embedding and the head, whose axes have the sizes in config.json.
-_BODY = re.compile(
-    r"\.\d+\.|position|wpe|token_type|norm|ln_f|pooler|transform\b|dense|project|classifier",
-    re.IGNORECASE,
-)
-
-
-def new_token_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
-    """For each id that `old.extend` added, the old ids that stand for its text.
-
-    The mean of their rows is a good start for the new token's embedding. A new character has
-    its bytes in a model with `byte_fallback`, else the unknown id, or nothing if there is none.
-
-    >>> from subword import ByteBPE
-    >>> from subword.corpus.reader import Corpus
-    >>> old = ByteBPE.from_merges([("a", "b")])
-    >>> new_token_pieces(old, old.extend(Corpus.from_texts(["abc", "abc"]), merges=1))
-    {257: [256, 66]}
-    """
-    size, tokens = len(old.vocab.tokens), new.vocab.tokens
-    if type(old) is not type(new) or tokens[:size] != old.vocab.tokens:
-        raise InputError("the second tokenizer is not an extension of the first: old ids differ")
-    return {id: old_pieces(old, new, id) for id in range(size, len(tokens))}
+#: Each token is seen as often as this many operations allow, within the bounds.
+_BUDGET, _FEWEST_ROUNDS, _MOST_ROUNDS = 3e12, 4, 32
+#: What one passage costs for each number in the layers, and what a core and a card do in a second.
+_PASSAGE_COST, _CORE_SPEED, _CARD_SPEED = 75, 6e10, 5e12
+_MAX_MINUTES = 15
+_PREDICT = "use rows='predicted' (--rows predicted)"
 
 
-def old_pieces(old: Tokenizer, new: Tokenizer, id: int, word: str | None = None) -> list[int]:
-    """The ids in `old` of a token that `new` learned, or that it was given as `word`."""
-    if word is not None and not old.entry_for(word).partial:
+@dataclass(frozen=True)
+class NewRows:
+    """How the new tokens' rows were made. Only fitted rows have a `measure` and its figures."""
+
+    #: "fitted" or "predicted".
+    rows: str
+    tokens: int
+    #: "loss": in nats, on the token beside a new one. "cosine": of a passage's vector with the
+    #: one that the old pieces give.
+    measure: str | None = None
+    old_pieces: float | None = None
+    #: With the predicted rows, and with the fitted ones.
+    before: float | None = None
+    after: float | None = None
+    #: How many passages were held out to measure on, and whether they are the corpus's.
+    passages: int = 0
+    from_corpus: bool = False
+
+
+@dataclass(frozen=True)
+class RowOptions:
+    rows: str | None = None
+    corpus: Corpus | None = None
+    device: "Device | None" = None
+    threads: int | None = None
+    progress: Progress = False
+
+    def __post_init__(self) -> None:
+        thread_count(self.threads)
+        if self.rows is not None:
+            check_choice("rows", self.rows, ("fitted", "predicted"))
+        if self.rows == "fitted":
+            for package in ("torch", "transformers"):
+                require(package, extra="transformers", purpose="fitting rows")
+        if self.device is not None and self.rows != "predicted":
+            resolve_device(self.device)
+
+
+def make_rows(
+    source: Path, changes: Changes, weights: Weights, options: RowOptions
+) -> tuple[Predictor, NewRows | None]:
+    """What gives each matrix its new rows, and how those were made, if there are any."""
+    pooling = _pooling(source)
+    predictor = Predictor(changes, pooled=pooling is not None)
+    if not changes.tokens:
+        return predictor, None
+    if options.rows != "predicted":
         try:
-            return old.encode(word)
-        except InputError:
-            # With no unknown token either, nothing is known about the word.
-            return []
-    known = range(len(old.vocab.tokens) if word is None else 0)
-    return [
-        piece
-        for part in new.lineage().split(id, known)
-        for piece in ([part] if part in known else old.pieces_of(new.vocab.to_tokens(part)))
-    ]
+            return predictor, _fit(source, changes, weights, options, predictor, pooling)
+        except _Unfit as reason:
+            if options.rows == "fitted":
+                raise reason.error(f"{reason}; {_PREDICT}") from reason.__cause__
+            warn(f"the new rows are predicted, and not fitted: {reason}")
+    return predictor, NewRows("predicted", len(changes.tokens))
 
 
-def changed_rows(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
-    """For each id that `new` has given to a word, the ids that `old` cuts the word into."""
-    before, after, words = old.vocab.tokens, new.vocab.tokens, new.added_words
-    in_slots = set(words.values())
-    changed = {id for id, token in enumerate(after) if id >= len(before) or token != before[id]}
-    moved = [id for id in changed - in_slots if not is_slot_name(after[id] or "")]
-    if moved or len(after) < len(before) or type(old) is not type(new):
-        raise InputError(
-            "this tokenizer differs from the model's own in more than its slots, so the weights "
-            "would not fit; load it from that model, and then add the words"
+class _Unfit(Exception):
+    """Why rows can't be fitted, and which error that is to someone who has asked for it."""
+
+    def __init__(self, reason: str, error: type[Exception] = FormatError) -> None:
+        super().__init__(reason)
+        self.error = error
+
+
+def _fit(
+    source: Path,
+    changes: Changes,
+    weights: Weights,
+    options: RowOptions,
+    predictor: Predictor,
+    pooling: str | None,
+) -> NewRows:
+    if absent := [package for package in ("torch", "transformers") if not find_spec(package)]:
+        raise _Unfit(f"for better ones, run `pip install {' '.join(absent)}`")
+    from subword.torch.rows.fitting import Fitting
+    from subword.torch.rows.network import Network, card_memory, default_device, using_threads
+
+    device = default_device() if options.device is None else resolve_device(options.device)
+    tokens, threads = list(changes.tokens.values()), thread_count(options.threads)
+    rounds = _rounds(weights, len(tokens), card_memory(device), threads, options.rows is None)
+    codes = changes.sources.astype(np.int32)
+    codes[list(changes.tokens)] = ~np.arange(len(tokens))
+    examples = Examples(_encoded(changes, options), codes, len(tokens))
+    try:
+        with (
+            using_threads(threads),
+            memory_errors(device, "try device='cpu' (--device cpu)"),
+            stage(options.progress, "Fitting rows", 1000) as report,
+        ):
+            network = Network(source, device)
+            fitting = Fitting(network, changes.old, tokens, examples, predictor, pooling)
+            before = fitting.score()
+            for share in fitting.run(rounds):
+                report(round(1000 * share))
+            after, results = fitting.score(), fitting.results()
+    except (DeviceError, FormatError, InputError) as error:
+        raise _Unfit(str(error), type(error)) from error
+    if not all(np.isfinite(rows).all() for _, rows in results):
+        raise _Unfit("the model gives numbers that are not finite")
+    for matrix, rows in results:
+        predictor.replace(matrix, rows)
+    if before is None or after is None:
+        return NewRows("fitted", len(tokens))
+    figures, held = (after.old_pieces, before.new_rows, after.new_rows), fitting.held_out
+    return NewRows("fitted", len(tokens), after.measure, *figures, len(held), held[0].is_real)
+
+
+def _rounds(weights: Weights, tokens: int, card: int | None, threads: int, by_default: bool) -> int:
+    """How often each token is seen. `card` is the free memory of the GPU, if one is used."""
+    numbers, in_layers = weights.count_numbers()
+    cost = _PASSAGE_COST * max(in_layers, 1) * tokens
+    budget = _BUDGET if card is None else 20 * _BUDGET
+    rounds = min(max(int(budget / cost), _FEWEST_ROUNDS), _MOST_ROUNDS)
+    # A batch's states, which the gradient needs, take about as much again as the weights.
+    needed, memory = 8 * numbers, min(_memory(), math.inf if card is None else card)
+    minutes = rounds * cost / (_CORE_SPEED * threads if card is None else _CARD_SPEED) / 60
+    if by_default and (needed > memory or minutes > _MAX_MINUTES):
+        price = f"{needed / 1e9:.0f} GB" if needed > memory else f"{minutes:.0f} minutes"
+        raise _Unfit(
+            f"that would take some {price}; to go ahead, use rows='fitted' (--rows fitted)"
         )
-    return {id: old_pieces(old, new, id, word) for word, id in words.items() if id in changed}
+    return rounds
 
 
-def count_rows(source: Path) -> int:
-    """How many tokens the model in this folder has rows for."""
-    return _embedding_rows([TensorFile(path) for path in _weight_paths(source)], source)
+def _memory() -> float:
+    """The machine's, or a container's if that is less."""
+    limits = [math.inf]
+    if hasattr(os, "sysconf"):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for path in map(
+        Path, ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+    ):
+        if os.access(path, os.R_OK) and (text := path.read_text().strip()).isdigit():
+            limits.append(int(text))
+    return min(limits)
 
 
-def write_weights(
-    source: Path, target: Path, pieces: Mapping[int, Sequence[int]], num_ids: int
-) -> None:
-    """Write the safetensors files of `source`, and if the matrices grow, what states their size."""
-    files = [TensorFile(path) for path in _weight_paths(source)]
-    config = read_json(source / "config.json") if (source / "config.json").exists() else {}
-    rows = _embedding_rows(files, source)
-    known = {*pieces, *(id for ids in pieces.values() for id in ids)}
-    size = max(rows, max(pieces, default=0) + 1)
-    if any(id not in pieces for id in (*range(rows, size), *(id for id in known if id >= rows))):
-        raise FormatError(
-            f"the weights in {source} have rows for {rows:,} of its tokenizer's {num_ids:,} ids; "
-            "resize the model's embeddings first"
-        )
-    growth = {}
-    found = [_token_axes(file, rows, config) if pieces else {} for file in files]
-    for file, axes in zip(files, found, strict=True):
-        changed = {name: _with_rows(file.read(name), axes[name], size, pieces) for name in axes}
-        file.write_copy(target / file.path.name, changed)
-        growth[file.path.name] = [
-            (new.size // size * (size - rows), new.itemsize) for new in changed.values()
-        ]
-    if size > rows:
-        _write_json(target / "config.json", _resized(config, rows, size))
-        for path in source.glob("*.safetensors.index*.json"):
-            _write_json(target / path.name, _grown_index(path, growth))
+def _encoded(changes: Changes, options: RowOptions) -> Iterator[Ragged]:
+    """A special token that was added is looked for too, so that its examples count."""
+    if options.corpus is None:
+        return
+    tok = changes.new
+    allowed = [token.text for token in tok.added if token.special and token.id in changes.tokens]
+    chunks = options.corpus.map(
+        lambda chunk: tok.encode_chunk(chunk, allow_special=allowed),
+        tok.line_cut(allow_special=allowed),
+        "Finding passages",
+        threads=options.threads,
+        progress=options.progress,
+    )
+    yield from (ids for _, ids in chunks)
 
 
-def _weight_paths(source: Path) -> list[Path]:
-    # A hidden file is no part of the model: macOS leaves a ._NAME beside each file.
-    return sorted(source.glob("[!.]*.safetensors"))
-
-
-def _embedding_rows(files: Sequence[TensorFile], source: Path) -> int:
-    shapes = [
-        tensor.shape
-        for file in files
-        for name, tensor in file.tensors.items()
-        if _EMBEDDING.search(name) and len(tensor.shape) == 2 and min(tensor.shape)
-    ]
-    if not shapes:
-        raise FormatError(
-            f"the weights in {source} have no matrix of word embeddings under a name that subword "
-            "knows; name the whole model, and not an adapter or some of its shards"
-        )
-    return max(rows for rows, _ in shapes)
-
-
-def _token_axes(file: TensorFile, rows: int, config: Mapping[str, Any]) -> dict[str, int]:
-    """The tensors that have an entry for each token, and along which axis."""
-    by_chance = any(rows == size * times for size in _sizes(config) for times in (1, 2, 3, 4))
-    axes = {}
-    for name, tensor in file.tensors.items():
-        if tensor.shape[:1] == (rows,) and (_EMBEDDING.search(name) or _HEAD.search(name)):
-            axes[name] = 0
-        elif tensor.shape[1:] == (rows,) and _HEAD_BY_COLUMN.search(name):
-            axes[name] = 1
-        elif rows in tensor.shape and not (by_chance and _BODY.search(name)):
-            raise FormatError(
-                f"{file.path} holds {name}, which seems to have an entry for each of the {rows:,} "
-                "tokens, but is unknown and can't be given the new words; save the model without "
-                "it, or write the tokenizer alone"
-            )
-    return axes
-
-
-def _sizes(config: Mapping[str, Any]) -> Iterator[int]:
-    """The numbers in the settings that have nothing to do with the vocabulary."""
-    for key, value in config.items():
-        if isinstance(value, dict):
-            yield from _sizes(value)
-        elif type(value) is int and not (_is_vocab_size(key) or key.endswith("_id")):
-            yield value
-
-
-def _is_vocab_size(key: str) -> bool:
-    return "vocab" in key and key != "type_vocab_size"
-
-
-def _with_rows(
-    stored: np.ndarray, axis: int, size: int, pieces: Mapping[int, Sequence[int]]
-) -> np.ndarray:
-    rows = stored.swapaxes(0, axis)
-    # All are taken first: a released slot may be both an old piece and a new word.
-    means = {
-        id: to_floats(rows[list(ids)] if ids else rows).mean(axis=0) for id, ids in pieces.items()
-    }
-    if size > len(rows):
-        rows = np.concatenate([rows, np.zeros((size - len(rows), *rows.shape[1:]), rows.dtype)])
-    for id, mean in means.items():
-        rows[id] = to_stored(mean, rows.dtype)
-    return rows.swapaxes(0, axis)
-
-
-def _resized(config: Mapping[str, Any], old: int, new: int) -> dict[str, Any]:
-    """A model of several parts states the size in the settings of each."""
-    resized = {
-        key: _resized(value, old, new) if isinstance(value, dict) else value
-        for key, value in config.items()
-    }
-    return resized | {key: new for key in config if _is_vocab_size(key) and config[key] == old}
-
-
-def _grown_index(path: Path, growth: Mapping[str, list[tuple[int, int]]]) -> dict[str, Any]:
-    """`growth` has, for each tensor of each shard, how many numbers it gained and their size."""
-    index = read_json(path)
-    with inconsistencies(path):
-        gains = [gain for shard in set(index["weight_map"].values()) for gain in growth[shard]]
-        totals = index.get("metadata", {})
-        if "total_size" in totals:
-            totals["total_size"] += sum(count * size for count, size in gains)
-        if "total_parameters" in totals:
-            totals["total_parameters"] += sum(count for count, _ in gains)
-    return index
-
-
-def _write_json(path: Path, document: Mapping[str, Any]) -> None:
-    if document:
-        path.write_bytes(json.dumps(document, indent=2).encode() + b"\n")
+def _pooling(source: Path) -> str | None:
+    """Which of its states a sentence-transformers model makes a text's vector from."""
+    if not (source / "modules.json").exists():
+        return None
+    with inconsistencies(source / "modules.json"):
+        for module in json.loads(read_text(source / "modules.json")):
+            if module["type"].endswith(".Pooling"):
+                config = read_config(source / module["path"])
+                modes = str([config.get("pooling_mode"), *filter(config.get, config)])
+                return "first" if "cls" in modes else "last" if "lasttoken" in modes else "mean"
+    return None

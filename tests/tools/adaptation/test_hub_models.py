@@ -95,7 +95,7 @@ def hub(bert, monkeypatch, tmp_path):
 def add_and_save(target, **options):
     tok = subword.load(NAME)
     tok.add_words(["abc"])
-    save_model(tok, NAME, target, **options)
+    save_model(tok, NAME, target, rows="predicted", **options)
 
 
 def go_offline(tmp_path, *lost, listed=True):
@@ -123,7 +123,7 @@ def test_the_whole_model_comes_and_no_more_is_downloaded(hub, tmp_path):
     hub.files |= LAYERS | dict.fromkeys(stale, b"stale")
     with pytest.warns(SubwordWarning, match="onnx, pytorch_model.bin"):
         add_and_save("new")
-    assert LAYERS.items() <= contents(tmp_path / "new").items()
+    assert all(contents(tmp_path / "new")[name].startswith(LAYERS[name]) for name in LAYERS)
     assert hub.asked == set(hub.files) - set(stale)
 
 
@@ -178,7 +178,8 @@ def test_offline_a_whole_model_needs_no_readme(hub, listed, tmp_path):
     add_and_save("first")
     go_offline(tmp_path, "README.md", listed=listed)
     add_and_save("new")
-    (tmp_path / "first/README.md").unlink()
+    card = tmp_path / "first/README.md"
+    card.write_bytes(card.read_bytes().removeprefix(LAYERS["README.md"] + b"\n\n"))
     assert contents(tmp_path / "new") == contents(tmp_path / "first")
 
 
@@ -205,8 +206,8 @@ def test_a_tokenizer_keeps_to_the_weights_of_its_revision(hub, tmp_path):
     tok.save("saved.json")
     save_model(subword.load("saved.json"), NAME, "new")
     save_model(tok, NAME, "again", revision="v1")
-    assert contents(tmp_path / "new")["README.md"] == b"first"
-    assert contents(tmp_path / "again")["README.md"] == b"first"
+    assert contents(tmp_path / "new")["README.md"].startswith(b"first")
+    assert contents(tmp_path / "again")["README.md"].startswith(b"first")
     with pytest.raises(SubwordError, match="another revision"):
         save_model(tok, NAME, "other", revision="main")
 

@@ -16,7 +16,7 @@ PIECES = {
     "abc": ["a", "##b", "##c"],
     "a-b": ["a", "-", "b"],
     "##bc": ["##b", "##c"],
-    "é": ["[UNK]"],
+    "cb": ["c", "##b"],
 }
 
 
@@ -27,7 +27,7 @@ def tensors(folder):
 def add_and_save(source, target, words=PIECES, **options):
     tok = subword.load(source)
     ids = tok.add_words(words, grow=True)
-    save_model(tok, source, target, **options)
+    save_model(tok, source, target, **{"rows": "predicted", **options})
     return ids
 
 
@@ -50,7 +50,8 @@ def model(tmp_path):
     ],
     ids=str,
 )
-def test_new_rows_are_means_and_all_else_stays(options, slots, tmp_path):
+def test_new_rows_are_written_and_all_else_stays(options, slots, tmp_path):
+    """So small a vocabulary has nothing to learn from, and a predicted row is the mean."""
     source, target = write_tiny_bert(tmp_path / "model", slots=slots, **options), tmp_path / "new"
     files, vocab = contents(source), subword.load(source).vocab
     ids = add_and_save(source, target)
@@ -94,7 +95,7 @@ def test_a_second_round_keeps_the_first_rows_and_reuses_a_released_slot(model, t
     tok = subword.load(tmp_path / "first")
     tok.release_words(["cab"])
     assert tok.add_words(["abcc"]) == {"abcc": first["cab"]}
-    save_model(tok, tmp_path / "first", tmp_path / "second")
+    save_model(tok, tmp_path / "first", tmp_path / "second", rows="predicted")
     name = "bert.embeddings.word_embeddings.weight"
     old, new = tensors(tmp_path / "first")[name], tensors(tmp_path / "second")[name]
     assert torch.equal(new[first["abc"]], old[first["abc"]])
@@ -262,5 +263,5 @@ def test_a_layer_that_modules_json_names_must_be_there(model, tmp_path):
 
 
 def test_another_models_tokenizer_is_refused(model, tmp_path):
-    with pytest.raises(SubwordError, match="more than its slots"):
+    with pytest.raises(SubwordError, match="not made from the model's own"):
         save_model(subword.WordPiece.from_tokens(["[UNK]", "a"]), model, tmp_path / "new")

@@ -1,0 +1,1 @@
+"""Fitting the rows of new tokens in a pretrained model."""
