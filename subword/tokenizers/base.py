@@ -627,8 +627,8 @@ class Tokenizer(Trainable, Sealed):
     def longest_match(self) -> LongestMatching:
         """How it matches, for a search that needs pieces to be taken greedily."""
         raise InputError(
-            f"adapt needs a WordPiece model, and this is a {type(self).__name__}; use add_words "
-            "(add-words), or for a BPE, extend"
+            f"adapt needs a WordPiece model or a BPE with merges, and this {type(self).__name__} "
+            "is neither; use add_words (add-words)"
         )
 
     def lacks(self, character: str, is_inside: bool) -> bool:
