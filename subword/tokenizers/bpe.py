@@ -21,6 +21,7 @@ from subword.corpus.counting import WordCounts
 from subword.errors import InputError
 from subword.ragged import Ragged
 from subword.text.added_tokens import AddedToken
+from subword.text.metaspace import MARK
 from subword.text.normalizing import steps_for
 from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
@@ -86,7 +87,6 @@ class BPE(MergingTokenizer):
 
     kind = "bpe"
     training_options = BPEOptions
-    keeps_whitespace = False
 
     def __init__(
         self,
@@ -99,17 +99,20 @@ class BPE(MergingTokenizer):
         escaped: bool = True,
         pass_unknown: bool = False,
         spaced: bool = False,
+        scores: Sequence[float] | None = None,
         **shared: Any,
     ) -> None:
         """With `glued_marker`, `low` starts as `l o w_`, as in other tools, and not as `l o w _`.
 
         With `spaced`, decoding puts a space between all tokens, as Hugging Face's does by default.
+        `scores` are SentencePiece's, by id: of merges whose results tie, the leftmost goes first.
         """
         self._spelling = Spelling(end_of_word, escaped)
         self._segmentation = check_choice("segmentation", segmentation, SEGMENTATIONS)
         self._spaced = check_bool("spaced", spaced)
         self._glued_marker = check_bool("glued_marker", glued_marker)
         self._pass_unknown = check_bool("pass_unknown", pass_unknown)
+        self._scores = None if scores is None else np.array(scores, np.float64).reshape(-1)
         super().__init__(vocab, merges, **shared)
         vocab.needed([] if end_of_word is None or glued_marker else [end_of_word])
 
@@ -146,6 +149,10 @@ class BPE(MergingTokenizer):
                 normal = tok.splitting.normalize(character)
                 tokens[at] = self._spelling.write(normal, self._glued_marker and is_last)
         return tokens
+
+    @property
+    def keeps_whitespace(self) -> bool:  # type: ignore[override]
+        return self.splitting.metaspace is not None
 
     @property
     def passes_unknown(self) -> bool:
@@ -186,8 +193,32 @@ class BPE(MergingTokenizer):
             "spaced": self._spaced,
             "pass_unknown": self._pass_unknown,
             "segmentation": self._segmentation,
+            **({} if self._scores is None else {"scores": self._scores.tolist()}),
             **super().model_settings(),
         }
+
+    def renumbered(self, new_ids: np.ndarray, **shared: Any) -> Self:
+        if self._scores is not None:
+            kept = np.flatnonzero(new_ids[: len(self._scores)] >= 0)
+            shared["scores"] = np.zeros(new_ids[kept].max(initial=-1) + 1)
+            shared["scores"][new_ids[kept]] = self._scores[kept]
+        return super().renumbered(new_ids, **shared)
+
+    @derived
+    def _priorities(self) -> np.ndarray:
+        """By merge, a number that rises, and that those with one score share."""
+        results, scores = self.merge_ids[2], np.full(self.num_ids, np.nan)
+        given = np.array([] if self._scores is None else self._scores)[: self.num_ids]
+        scores[: len(given)] = given
+        return np.cumsum(np.diff(scores[results], prepend=np.nan) != 0)
+
+    @derived
+    def has_tied_words(self) -> bool:
+        """Whether two tokens have one score, besides those that are only marks for spaces."""
+        results = self.merge_ids[2]
+        ties = np.flatnonzero((np.diff(self._priorities) == 0) & (np.diff(results) != 0))
+        tied = self.vocab.to_tokens([*results[ties], *results[ties + 1]])
+        return any(token.strip(MARK) for token in tied)
 
     @derived
     def _pieces(self) -> list[tuple[int, str, bool]]:
@@ -240,9 +271,19 @@ class BPE(MergingTokenizer):
         words = WordTable.of(list(whole), whole.values())
         if self._segmentation == "longest-match":
             return LongestMatch(pieces, alphabet, words)
-        return MergeOrder(MergeRanks(*self.merge_ids), alphabet, words, self.ignores_merges)
+        if self._scores is None:
+            return MergeOrder(MergeRanks(*self.merge_ids), alphabet, words, self.ignores_merges)
+        # The ways to make one token share the rank of the first.
+        _, firsts, tokens = np.unique(self.merge_ids[2], return_index=True, return_inverse=True)
+        ranks = MergeRanks(*self.merge_ids, firsts[tokens])
+        model = MergeOrder(ranks, alphabet, words, self.ignores_merges)
+        return model.with_ties(self._priorities, "" if self.has_tied_words else MARK)
 
     def build_decoder(self) -> Decoder:
+        if "decoder" in self.state.carried:
+            from subword.tokenizers.piece_decoder import piece_decoder
+
+            return piece_decoder(self)
         if self._spaced:
             words = [None if token is None else f"{token} ".encode() for token in self.vocab.tokens]
             return Decoder(self.vocab, words, trim=True)
@@ -259,6 +300,11 @@ class BPE(MergingTokenizer):
         return Decoder(vocab, pieces, trim=bool(space))
 
     def entry_for(self, word: str) -> Entry:
+        if self.splitting.metaspace:
+            text = normal_word(self.splitting.for_whole_words(), word)
+            token = self.splitting.normalize(text)
+            # A spelling that takes in the mark before it is found only where a word starts.
+            return Entry(text, token, {"normalized": True} if token[0] == MARK else as_found(text))
         text = normal_word(self.splitting, word)
         if needs_border(text):
             matching = _BETWEEN_SPACES if self.splitting.is_at_whitespace else WHOLE_WORD
@@ -269,6 +315,8 @@ class BPE(MergingTokenizer):
         return Entry(word.strip(), self._spelling.write(word.strip(), True), {"normalized": False})
 
     def word_typed_as(self, token: str) -> str:
+        if self.splitting.metaspace:
+            return token.replace(MARK, " ").strip() or token
         return self._spelling.read(token)[0]
 
     def symbol_ids(self) -> set[int]:

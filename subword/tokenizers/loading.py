@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,15 @@ from subword.tokenizers.base import FORMAT, VERSION, Kinds, Tokenizer
 from subword.tokenizers.slots import adopt_typed_words
 from subword.vocab import Vocab
 
-FORMATS = ("subword", "huggingface", "vocab.txt", "vocab.json", "subword-nmt", "tiktoken")
+FORMATS = (
+    "subword",
+    "huggingface",
+    "vocab.txt",
+    "vocab.json",
+    "subword-nmt",
+    "tiktoken",
+    "sentencepiece",
+)
 _BOM = "\ufeff".encode()
 #: Importing a model's file puts its class here.
 KINDS = Tokenizer.kinds
@@ -36,7 +45,7 @@ def load(
     revision: str | None = None,
     add_prefix_space: bool | None = None,
 ) -> Tokenizer:
-    """Open our own file, a tokenizer.json, a vocab.txt, a model folder or a Hugging Face name.
+    """Open our own file, a tokenizer.json, a vocab.txt, a .model, a folder or a hub model's name.
 
     `format` names the format where the file can't show it: "subword-nmt" or "tiktoken". `pattern`,
     `special_tokens` and `lowercase` supply what a format can't hold. `revision` is a branch, a tag
@@ -105,6 +114,10 @@ def _reader_of(format: str) -> Callable[..., Tokenizer]:
         from subword.tokenizers.interop.nmt import load_codes
 
         return load_codes
+    if format == "sentencepiece":
+        from subword.tokenizers.interop.sentencepiece import load_model
+
+        return load_model
     if format == "tiktoken":
         from subword.tokenizers.interop.tiktoken import load_tiktoken
 
@@ -129,7 +142,11 @@ def _find(path: Path, source: StrPath, format: str | None) -> Path:
 
 def _detect(path: Path) -> str:
     with file_errors("read", path), open(path, "rb") as file:
-        head = file.read(4096).removeprefix(_BOM).lstrip()
+        head = file.read(4096)
+    # A first piece, which starts with its text; and then the tag of a score or a type.
+    if re.match(rb"(?s)\n..?\n.*[\x15\x18]", head):
+        return "sentencepiece"
+    head = head.removeprefix(_BOM).lstrip()
     name = path.name.lower()
     # Anyone may save a whole tokenizer as "vocab.json".
     is_whole = b'"format": "subword-' in head or b'"added_tokens":' in head
@@ -137,7 +154,7 @@ def _detect(path: Path) -> str:
         return "vocab.json"
     if name.endswith(".json") or (head.startswith(b"{") and not name.endswith("vocab.txt")):
         return "subword"
-    if name.endswith(".tiktoken"):
+    if name.endswith(".tiktoken") or (name.endswith(".model") and head.startswith(b"IQ== 0")):
         return "tiktoken"
     if head.startswith(b"#version:"):
         raise FormatError(

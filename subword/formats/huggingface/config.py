@@ -36,6 +36,10 @@ _FAMILIES = {
             robertaprelayernorm""",
         "gpt2": "codegen gpt2 gptbigcode gptj gptneo opt phi starcoder2",
         "whisper": "whisper",
+        "t5": "longt5 mt5 switchtransformers t5 umt5",
+        "xlmroberta": "xlmroberta xlmrobertaxl xmod",
+        "albert": "albert",
+        "llama": "llama mistral mixtral",
         "generic": "pretrained tokenizersbackend",
     }.items()
     for name in names.split()
@@ -60,6 +64,12 @@ _DEFAULT_ROLES = {
     "mpnet": {"unk": "[UNK]", **_ANGLED},
     "roberta": {"unk": "<unk>", **_ANGLED},
     "gpt2": dict.fromkeys(("unk", "bos", "eos"), "<|endoftext|>"),
+    "t5": {"unk": "<unk>", "eos": "</s>", "pad": "<pad>"},
+    "xlmroberta": {"unk": "<unk>", **_ANGLED},
+    "albert": {"unk": "<unk>", "pad": "<pad>", "mask": "[MASK]"}
+    | dict.fromkeys(("bos", "cls"), "[CLS]")
+    | dict.fromkeys(("eos", "sep"), "[SEP]"),
+    "llama": {"unk": "<unk>", "bos": "<s>", "eos": "</s>"},
 }
 # These split words with a dictionary, in Python, whatever their tokenizer.json says.
 _SEGMENTING_CLASSES = ("bertjapanese", "roformer", "cpm")
@@ -306,7 +316,7 @@ def _takes_token_types(
         return "token_type_ids" in config.settings["model_input_names"]
     if family is None and config.name and isinstance(record.model, MergeModel):
         return config.plain_name in _TYPED_BPE_CLASSES
-    if family is None:
+    if family in (None, "albert"):
         return bool(template.ids) and any(token_type for _, token_type in template.pair)
     return family == "bert" and not (config.name or "").startswith("DistilBert")
 

@@ -10,7 +10,7 @@ from subword._util.files import file_errors
 from subword.errors import FormatError
 from subword.vocab import is_slot_name
 
-from .record import Json, Record, WordPieceModel, reading
+from .record import Json, MergeModel, Record, WordPieceModel, reading
 from .tokenizer_json import ids_by_token
 from .vocab_txt import read_merges_txt, read_vocab_txt
 
@@ -49,7 +49,7 @@ def _comparisons(folder: Path, section: Json, record: Record) -> Iterator[tuple[
     if isinstance(record.model, WordPieceModel):
         if differs("vocab.txt", lambda data: is_lines_of(data, tokens)):
             yield "vocab.txt", _compare_vocab_txt
-    elif record.model.byte_level:
+    elif isinstance(record.model, MergeModel) and record.model.byte_level:
         if differs("vocab.json", lambda data: is_json_of(data, tokens)):
             yield "vocab.json", _compare_json
         if differs("merges.txt", lambda data: is_lines_of(data, section["merges"])):

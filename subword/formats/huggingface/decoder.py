@@ -6,11 +6,14 @@ from dataclasses import replace
 
 from subword.text.added_tokens import AddedToken
 
+from .decoding_steps import KINDS, OWN_STEPS, compile_steps
+from .normalizer import MAX_STEPS
 from .record import (
     SEPARATE_MARKER,
     Json,
     MergeModel,
     Record,
+    UnigramModel,
     Unsupported,
     WordPieceModel,
     flatten,
@@ -25,6 +28,8 @@ def write_decoder(record: Record) -> Json | None:
     model = record.model
     if isinstance(model, WordPieceModel):
         return {"type": "WordPiece", "prefix": model.prefix, "cleanup": model.clean_up}
+    if isinstance(model, UnigramModel) or "decoder" in record.carried:
+        return _write_steps(record)
     if model.spaced:
         return None
     if model.byte_level:
@@ -54,10 +59,35 @@ def write_decoder(record: Record) -> Json | None:
     return in_sequence(steps, "decoders")
 
 
-def read_decoder(decoder: Json | None, record: Record) -> WordPieceModel | MergeModel:
-    """The record's model, with the decoder's settings. With no decoder, a model decodes its way."""
+def _write_steps(record: Record) -> Json | None:
+    style = record.carried.get("decoder", {"steps": OWN_STEPS})
+    if "sentencepiece" in style:
+        has_prefix = dict(record.splitting.normalizer[-1].settings)["dummy"] is not None
+        return in_sequence(OWN_STEPS[: 3 + has_prefix], "decoders")
+    return in_sequence(style["steps"] or [], "decoders")
+
+
+def read_decoder(decoder: Json | None, record: Record) -> Record:
+    """The record, with the decoder's settings or its very steps."""
     model, steps = record.model, flatten(decoder, "decoders")
     kinds = [step["type"] for step in steps]
+    is_marked = isinstance(model, MergeModel) and record.splitting.metaspace
+    if not is_marked and (own := _own_way(steps, record)):
+        return replace(record, model=own)
+    has_own_spelling = isinstance(model, WordPieceModel) or (
+        isinstance(model, MergeModel) and (model.byte_level or model.suffix or model.marker)
+    )
+    if has_own_spelling or not set(kinds) <= set(KINDS) or len(steps) > MAX_STEPS:
+        raise Unsupported(f"the decoder {' + '.join(kinds)} on such a model")
+    compile_steps(steps)
+    return replace(record, carried={**record.carried, "decoder": {"steps": steps or None}})
+
+
+def _own_way(steps: list[Json], record: Record) -> WordPieceModel | MergeModel | None:
+    """The model with these steps' settings, if it decodes so. With none, it decodes its way."""
+    model, kinds = record.model, [step["type"] for step in steps]
+    if isinstance(model, UnigramModel):
+        return None
     if isinstance(model, WordPieceModel):
         if not steps:
             return model
@@ -76,7 +106,7 @@ def read_decoder(decoder: Json | None, record: Record) -> WordPieceModel | Merge
         or _outline(steps) == _outline(flatten(write_decoder(record), "decoders"))
     ):
         return model
-    raise Unsupported(f"the decoder {' + '.join(kinds)} on such a model")
+    return None
 
 
 def _exactly(text: str) -> str:

@@ -6,12 +6,13 @@ from functools import partial
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from subword._util.checks import check_choice, check_int, check_text
+from subword._util.checks import check_int, check_text
 from subword.text.metaspace import ESCAPES, MARK, Metaspace
 from subword.text.split_patterns import SplitPattern
 
 from .patterns import from_oniguruma
-from .record import Json, Unsupported, options_of
+from .record import Json, Unsupported, options_of, replacing
+from .splitting import read_metaspace
 
 Decoding: TypeAlias = Callable[[list[str]], list[str]]
 
@@ -24,10 +25,6 @@ MAX_GROWTH = 10_000
 _BYTE = re.compile("<0x[0-9a-fA-F]{2}>")
 
 
-def replacing(text: str, content: str) -> Json:
-    return {"type": "Replace", "pattern": {"String": text}, "content": content}
-
-
 #: These undo `Splitting.marking_spaces`.
 OWN_STEPS = [
     replacing(MARK, " "),
@@ -36,15 +33,6 @@ OWN_STEPS = [
     {"type": "Strip", "content": " ", "start": 1, "stop": 0},
     *(replacing(escaped, plain) for plain, escaped in reversed(ESCAPES)),
 ]
-
-
-def read_metaspace(step: Json) -> Metaspace:
-    """The pre-tokenizer and the decoder have the same options."""
-    usual = {"prepend_scheme": "always", "split": True, "add_prefix_space": None, "str_rep": None}
-    options = options_of(step, "Metaspace", replacement=MARK, **usual)
-    prepend = "never" if options["add_prefix_space"] is False else options["prepend_scheme"]
-    splits = check_choice("split", options["split"], (True, False, None)) is not False
-    return Metaspace(options["replacement"], prepend, "words" if splits else "none")
 
 
 def compile_steps(steps: list[Json]) -> list[Decoding]:

@@ -38,6 +38,7 @@ from .vocab_txt import format_vocab_txt, read_merges_txt, read_vocab_txt
 
 # The two files of a byte-level model, as Hugging Face and as GPT-2's release name them.
 _PAIRED_FILES = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
+_SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 
 _ROLES = ("unk", "pad", "cls", "sep", "mask")
 _BRACKETED = re.compile(r"\[.+\]|<.+>")
@@ -48,9 +49,18 @@ def main_file(folder: Path, shown_as: str) -> Path:
     for name in ("tokenizer.json", "vocab.txt", *(vocab for vocab, _ in _PAIRED_FILES)):
         if (folder / name).exists():
             return folder / name
+    for name in _SENTENCEPIECE_FILES:
+        if (folder / name).exists():
+            if not (config := Config.read(folder)).name:
+                return folder / name
+            raise FormatError(
+                f"{shown_as} has {name} but no tokenizer.json, and {config.name} may number its "
+                "pieces otherwise; save it again with transformers, or for SentencePiece's own "
+                "ids name that file"
+            )
     raise MissingFileError(
         f"{shown_as} has no tokenizer.json, no vocab.txt, and no vocab.json with merges.txt; name "
-        "the tokenizer's file, or a model with a WordPiece or BPE tokenizer"
+        "the tokenizer's file, or a model with a WordPiece, BPE or Unigram tokenizer"
     )
 
 
@@ -66,10 +76,10 @@ def paired_files(path: Path) -> tuple[Path, Path] | None:
 
 def read_tokenizer_json(path: Path, document: Json) -> Record:
     with reading(path):
-        record = read_document(document)
+        record, own_ids = read_document(document)
     config = _config_beside(path)
     with reading(path.with_name("tokenizer_config.json") if config.settings else path):
-        ids = ChainMap({token.text: token.id for token in record.added}, document["model"]["vocab"])
+        ids = ChainMap({token.text: token.id for token in record.added}, own_ids)  # type: ignore[arg-type]
         record = apply_config(record, ids, config, config.family, bare=False)
     if path.name == "tokenizer.json":
         check_copies(path, document["model"], record)
@@ -165,7 +175,9 @@ def format_files(record: Record, *, typed_model: bool = False) -> dict[str, str]
         if has_class or is_plain_bert(record):
             with suppress(FormatError):
                 files["vocab.txt"] = format_vocab_txt(tokens)
-    elif is_plain_gpt2(record) or (has_class and model.byte_level and not model.ignore_merges):
+    elif isinstance(model, MergeModel) and (
+        is_plain_gpt2(record) or (has_class and model.byte_level and not model.ignore_merges)
+    ):
         files["vocab.json"] = format_json(ids_by_token(tokens)) + "\n"
         lines = dict.fromkeys(map(" ".join, model.merges))
         files["merges.txt"] = "\n".join(["#version: 0.2", *lines, ""])

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from subword._util.documents import inconsistencies
 from subword._util.files import StrPath
 from subword.errors import FormatError
@@ -45,8 +47,18 @@ class MergeModel:
 
 
 @dataclass(frozen=True, kw_only=True)
+class UnigramModel:
+    #: By id. Added tokens at the end may have none.
+    scores: np.ndarray
+    byte_fallback: bool = False
+
+
+Model: TypeAlias = WordPieceModel | MergeModel | UnigramModel
+
+
+@dataclass(frozen=True, kw_only=True)
 class Record:
-    model: WordPieceModel | MergeModel
+    model: Model
     #: By id, with the added tokens; None is a gap.
     tokens: Sequence[str | None]
     splitting: Splitting
@@ -102,6 +114,10 @@ def in_sequence(steps: list[Json], key: str) -> Json | None:
 
 def replace_step(pattern: str, content: str) -> Json:
     return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
+
+
+def replacing(text: str, content: str) -> Json:
+    return {"type": "Replace", "pattern": {"String": text}, "content": content}
 
 
 def cannot_write(reason: str) -> FormatError:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from subword._util import unicode
-from subword.text.normalizing import FORMS, LOWERCASE, SWITCHES, Step, steps_for
+from subword.text.metaspace import MARK, Metaspace
 from subword.text.split_patterns import SPELLED_OUT, SplitPattern
 from subword.text.splitting import Splitting
 
+from .normalizer import MAX_STEPS, read_normalizers, write_normalizers
 from .patterns import from_oniguruma, to_oniguruma
 from .record import (
     SEPARATE_MARKER,
@@ -22,15 +23,17 @@ from .record import (
     in_sequence,
     options_of,
     replace_step,
+    replacing,
 )
 
-#: Each may compile a pattern. Published models have a handful.
-MAX_STEPS = 32
-
-_PLAIN_NORMALIZERS = {"Lowercase": LOWERCASE, **{form.name: form for form in FORMS}}
-_BERT_OPTIONS = dict(
-    zip(("clean_text", "handle_chinese_chars", "strip_accents", "lowercase"), SWITCHES, strict=True)
-)
+# A Split's behavior, without and with `invert`.
+_KEPT = {
+    "Isolated": ("both", "both"),
+    "Removed": ("gaps", "matches"),
+    "MergedWithPrevious": ("match-back", "gap-back"),
+    "MergedWithNext": ("match-on", "gap-on"),
+    "Contiguous": ("runs", "runs"),
+}
 
 _HEAD, _TAIL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _LEAD, _CONTRACTION = r"[^\r\n\p{L}\p{N}]?", "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
@@ -63,9 +66,18 @@ def read_splitting(normalizer: Json | None, pre_tokenizer: Json | None) -> tuple
             for whole_words in (True, False):
                 marking = _marking_steps(rule, whole_words)
                 if changes[-len(marking) :] == marking:
-                    return Splitting(rule, _read_normalizers(changes[: -len(marking)])), "marked"
-    splitting, given = Splitting("none", _read_normalizers(changes)), "text"
-    if cuts and cuts[-1]["type"] == "ByteLevel":
+                    return Splitting(rule, read_normalizers(changes[: -len(marking)])), "marked"
+    splitting, given = Splitting("none", read_normalizers(changes)), "text"
+    kinds = [step["type"] for step in cuts]
+    if "Metaspace" in kinds:
+        place = kinds.index("Metaspace")
+        later = tuple(pattern for step in cuts[place + 1 :] for pattern in _read_cut(step))
+        metaspace = replace(read_metaspace(cuts[place]), patterns=later)
+        splitting, cuts = replace(splitting, metaspace=metaspace), cuts[:place]
+    elif changes[-1:] == [replacing(" ", MARK)] and all(map(_splits_at_spaces, cuts)):
+        # No space is left to split at, or to mark.
+        splitting, cuts = replace(splitting, metaspace=Metaspace(cut="none")), []
+    elif kinds[-1:] == ["ByteLevel"]:
         options = options_of(
             cuts.pop(), "ByteLevel", add_prefix_space=True, trim_offsets=True, use_regex=True
         )
@@ -85,7 +97,7 @@ def write_splitting(
     splitting: Splitting, given: str, *, whole_words: bool = False
 ) -> tuple[Json | None, Json | None]:
     """The normalizer and the pre_tokenizer. `whole_words` is for `_marking_steps`."""
-    changes, rule = _write_normalizers(splitting), splitting.rule
+    changes, rule = write_normalizers(splitting.normalizer), splitting.rule
     cuts = [_write_cut(pattern) for pattern in splitting.patterns]
     in_byte_level = given == "bytes" and rule in ("gpt2", "none")
     if splitting.prefix_space and not in_byte_level:
@@ -101,7 +113,31 @@ def write_splitting(
         cuts.append(_rule_steps()[rule])
     if given == "bytes":
         cuts.append(byte_level_step(splitting.prefix_space, use_regex=rule == "gpt2"))
+    if metaspace := splitting.metaspace:
+        # A cut that depends on the pieces changes no id, so the model there takes the text whole.
+        step = _metaspace_step(metaspace, metaspace.cut == "words" and not metaspace.joined)
+        is_done = not cuts and changes[-1:] == [replacing(" ", MARK)]
+        cuts += [] if is_done and step == _metaspace_step(Metaspace(), False) else [step]
+        cuts += map(_write_cut, metaspace.patterns)
     return in_sequence(changes, "normalizers"), in_sequence(cuts, "pretokenizers")
+
+
+def read_metaspace(step: Json) -> Metaspace:
+    """The pre-tokenizer and the decoder have the same options."""
+    usual = {"prepend_scheme": "always", "split": True, "add_prefix_space": None, "str_rep": None}
+    options = options_of(step, "Metaspace", replacement=MARK, **usual)
+    prepend = "never" if options["add_prefix_space"] is False else options["prepend_scheme"]
+    cut = "none" if options["split"] is False else "words"
+    return Metaspace(options["replacement"], prepend, cut)
+
+
+def _metaspace_step(metaspace: Metaspace, splits: bool) -> Json:
+    options = {"replacement": metaspace.mark, "prepend_scheme": metaspace.prepend, "split": splits}
+    return {"type": "Metaspace", **options}
+
+
+def _splits_at_spaces(step: Json) -> bool:
+    return step["type"] == "Split" and step["pattern"] == {"String": " "} and not step.get("invert")
 
 
 def byte_level_step(prefix_space: bool, *, trim: bool = False, use_regex: bool = True) -> Json:
@@ -120,43 +156,6 @@ def _marking_steps(rule: str, whole_words: bool) -> list[Json]:
         replace_step(" ", "\n"),
         *([replace_step(r"\A(?=[^\n])", "\n")] if whole_words else []),
         replace_step(r"(?<=[^\n])(?=\n|\z)", SEPARATE_MARKER),
-    ]
-
-
-def _read_normalizers(steps: list[Json]) -> tuple[Step, ...]:
-    if len(steps) > MAX_STEPS:
-        raise Unsupported(f"a sequence of more than {MAX_STEPS} normalizers")
-    return tuple(ours for step in steps for ours in _read_normalizer(step))
-
-
-def _read_normalizer(step: Json) -> tuple[Step, ...]:
-    kind = step["type"]
-    if kind == "BertNormalizer":
-        defaults = dict.fromkeys(_BERT_OPTIONS, True) | {"strip_accents": None}
-        options = options_of(step, kind, **defaults)
-        if options["strip_accents"] is None:
-            options["strip_accents"] = options["lowercase"]
-        return steps_for(**{ours.name: options[name] for name, ours in _BERT_OPTIONS.items()})
-    if kind not in _PLAIN_NORMALIZERS:
-        raise Unsupported(f"the normalizer {kind!r}")
-    options_of(step, kind)
-    return (_PLAIN_NORMALIZERS[kind],)
-
-
-def _write_normalizers(splitting: Splitting) -> list[Json]:
-    """Each run of BERT's steps that is in BERT's order is one BertNormalizer."""
-    runs: list[list[Step]] = []
-    for step in splitting.normalizer:
-        if runs and step in SWITCHES and runs[-1][-1] in SWITCHES[: SWITCHES.index(step)]:
-            runs[-1].append(step)
-        else:
-            runs.append([step])
-    plain = {step: kind for kind, step in _PLAIN_NORMALIZERS.items()}
-    return [
-        {"type": plain[run[0]]}
-        if run[0] in plain
-        else {"type": "BertNormalizer", **{name: s in run for name, s in _BERT_OPTIONS.items()}}
-        for run in runs
     ]
 
 
@@ -182,9 +181,9 @@ def _read_cut(step: Json) -> list[SplitPattern]:
 
 
 def _read_split(pattern: Any, behavior: Any, invert: Any) -> SplitPattern:
-    if behavior not in ("Isolated", "Removed"):
+    if behavior not in _KEPT:
         raise Unsupported(f"a Split pre-tokenizer with the behavior {behavior!r}")
-    keep = "both" if behavior == "Isolated" else "matches" if invert else "gaps"
+    keep = _KEPT[behavior][bool(invert)]
     if "String" in pattern:
         return SplitPattern(re.escape(pattern["String"]), keep)
     return SplitPattern(from_oniguruma(pattern["Regex"]), keep)
@@ -195,12 +194,9 @@ def _write_cut(pattern: SplitPattern) -> Json:
 
 
 def _split(pattern: str, keep: str) -> Json:
-    return {
-        "type": "Split",
-        "pattern": {"Regex": pattern},
-        "behavior": "Isolated" if keep == "both" else "Removed",
-        "invert": keep == "matches",
-    }
+    behavior = next(name for name, kept in _KEPT.items() if keep in kept)
+    options = {"behavior": behavior, "invert": keep != _KEPT[behavior][0]}
+    return {"type": "Split", "pattern": {"Regex": pattern}, **options}
 
 
 def _rule_steps() -> dict[str, Json]:
@@ -223,6 +219,10 @@ def _named_steps() -> dict[SplitPattern, Json]:
         SplitPattern(_punctuation()): {"type": "Punctuation", "behavior": "Isolated"},
         SplitPattern(_punctuation(), "gaps"): {"type": "Punctuation", "behavior": "Removed"},
         SplitPattern(_punctuation() + "+"): {"type": "Punctuation", "behavior": "Contiguous"},
+        **{
+            SplitPattern(_punctuation(), _KEPT[name][0]): {"type": "Punctuation", "behavior": name}
+            for name in ("MergedWithPrevious", "MergedWithNext")
+        },
     }
 
 

@@ -1,15 +1,32 @@
 """tokenizer.json, the one file of Hugging Face tokenizers, to and from a Record."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
+
+import numpy as np
 
 from subword._kernels.base.listings import tokens_in_order
 from subword._kernels.models.merge_lists import MergeList
+from subword._util.checks import check_int
 from subword.text.added_tokens import AddedToken
+from subword.text.metaspace import joined_in
+from subword.text.splitting import Splitting
 
 from .decoder import read_decoder, write_decoder
-from .record import Json, MergeModel, Record, Unsupported, WordPieceModel, cannot_write, options_of
+from .record import (
+    Json,
+    MergeModel,
+    Model,
+    Record,
+    UnigramModel,
+    Unsupported,
+    WordPieceModel,
+    cannot_write,
+    options_of,
+)
 from .splitting import read_splitting, write_splitting
 from .template import read_template, write_template
 
@@ -17,10 +34,12 @@ from .template import read_template, write_template
 MAX_GAPS = 2**20
 
 _SECTIONS = ("normalizer", "pre_tokenizer", "post_processor", "decoder", "truncation", "padding")
+_UNIGRAM_OPTIONS = {"vocab": None, "unk_id": None, "byte_fallback": False}
 _FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 
-def read_document(document: Json) -> Record:
+def read_document(document: Json) -> tuple[Record, Mapping[str, int]]:
+    """The record, and the ids of the model's own tokens."""
     sections = options_of(
         document,
         "top level",
@@ -31,13 +50,12 @@ def read_document(document: Json) -> Record:
     )
     if sections["version"] != "1.0":
         raise Unsupported(f"the format version {sections['version']!r}")
-    model, ids, unk_token = _read_model(document["model"])
+    model, tokens, ids, unk_token = _read_model(document["model"])
     splitting, given = read_splitting(sections["normalizer"], sections["pre_tokenizer"])
     if given != "text":
-        if isinstance(model, WordPieceModel):
-            raise Unsupported(
-                f"a WordPiece model behind a {given!r} pre-tokenizer such as ByteLevel"
-            )
+        if not isinstance(model, MergeModel):
+            kind = type(model).__name__.removesuffix("Model")
+            raise Unsupported(f"a {kind} model behind a {given!r} pre-tokenizer such as ByteLevel")
         if model.suffix:
             raise Unsupported("an end_of_word_suffix on a byte-level or marked BPE model")
         if given == "bytes" and model.byte_fallback:
@@ -54,8 +72,8 @@ def read_document(document: Json) -> Record:
     )
     record = Record(
         model=model,
-        tokens=tokens_by_id(ids),
-        splitting=splitting,
+        tokens=tokens,
+        splitting=_with_seams(splitting, model, ids),
         added=(),
         template=template,
         unk_token=unk_token,
@@ -64,7 +82,24 @@ def read_document(document: Json) -> Record:
     )
     listed = [read_added_token(entry["id"], entry) for entry in sections["added_tokens"]]
     record = with_added_tokens(record, listed, ids)
-    return replace(record, model=read_decoder(sections["decoder"], record))
+    return read_decoder(sections["decoder"], record), ids
+
+
+def _with_seams(splitting: Splitting, model: Model, ids: Mapping[str, int]) -> Splitting:
+    """A BPE that takes a text whole is cut where its tokens prove that no merge can reach."""
+    metaspace = splitting.metaspace
+    if not isinstance(model, MergeModel) or not metaspace or metaspace.cut != "none":
+        return splitting
+    if model.ignore_merges or model.suffix or metaspace.patterns or metaspace.mark not in ids:
+        return splitting
+    joined = joined_in(ids, metaspace.mark)
+    # A character that is dropped, or is written as a name, is not the one that a merge meets.
+    named = re.compile(f"(<0x..>|unk.){re.escape(metaspace.mark)}", re.IGNORECASE)
+    if joined and model.drop_unknown and not model.byte_fallback:
+        return splitting
+    if set(joined) - {metaspace.mark} and any(map(named.search, ids)):
+        return splitting
+    return replace(splitting, metaspace=replace(metaspace, cut="seams", joined=joined))
 
 
 def write_document(record: Record) -> Json:
@@ -158,12 +193,16 @@ def read_merges(merges: list[Any]) -> Sequence[Sequence[str]]:
     return pairs
 
 
-def _read_model(section: Json) -> tuple[WordPieceModel | MergeModel, Json, str | None]:
+def _read_model(section: Json) -> tuple[Model, Sequence[str | None], Json, str | None]:
+    """The model, its tokens, their ids, and the unknown one."""
     kind = section.get("type")
     if kind is None:
         # Early files leave the type to be told from the options.
         telling = {"merges": "BPE", "max_input_chars_per_word": "WordPiece", "unk_id": "Unigram"}
+        telling |= {"vocab": "Unigram"} if isinstance(section.get("vocab"), list) else {}
         kind = next((telling[key] for key in telling if key in section), "WordLevel")
+    if kind == "Unigram":
+        return _read_unigram(**options_of(section, "model", **_UNIGRAM_OPTIONS))
     if kind == "WordPiece":
         options = options_of(
             section,
@@ -177,7 +216,7 @@ def _read_model(section: Json) -> tuple[WordPieceModel | MergeModel, Json, str |
             prefix=options["continuing_subword_prefix"],
             max_word_length=options["max_input_chars_per_word"],
         )
-        return model, section["vocab"], options["unk_token"]
+        return model, tokens_by_id(section["vocab"]), section["vocab"], options["unk_token"]
     if kind != "BPE":
         raise Unsupported(f"a {kind!s:.40} model")
     names = ("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix")
@@ -192,12 +231,31 @@ def _read_model(section: Json) -> tuple[WordPieceModel | MergeModel, Json, str |
     merging = MergeModel(
         merges=read_merges(section["merges"]),
         suffix=options["end_of_word_suffix"] or None,
-        byte_fallback=bool(options["byte_fallback"]),
+        byte_fallback=bool(options["byte_fallback"]) and _has_bytes(section["vocab"]),
         ignore_merges=bool(options["ignore_merges"]),
         fuse_unknown=bool(options["fuse_unk"]),
         drop_unknown=options["unk_token"] is None,
     )
-    return merging, section["vocab"], options["unk_token"]
+    return merging, tokens_by_id(section["vocab"]), section["vocab"], options["unk_token"]
+
+
+def _read_unigram(
+    vocab: Any, unk_id: Any, byte_fallback: Any
+) -> tuple[Model, list[str], Json, str | None]:
+    if not isinstance(vocab, list) or set(map(len, vocab)) != {2}:
+        raise ValueError("its vocabulary is not a list of pieces with their scores")
+    tokens = list(map(itemgetter(0), vocab))
+    scores = np.fromiter(map(itemgetter(1), vocab), np.float64, len(vocab))
+    ids = ids_by_token(tokens)
+    model = UnigramModel(scores=scores, byte_fallback=bool(byte_fallback) and _has_bytes(ids))
+    if unk_id is None:
+        return model, tokens, ids, None
+    return model, tokens, ids, tokens[check_int("unk_id", unk_id, maximum=len(tokens) - 1)]
+
+
+def _has_bytes(ids: Mapping[str, int]) -> bool:
+    """Without them, byte fallback gives the unknown token after all."""
+    return any(f"<0x{byte:02X}>" in ids for byte in range(256))
 
 
 def model_tokens(record: Record) -> Sequence[str | None]:
@@ -214,6 +272,13 @@ def model_tokens(record: Record) -> Sequence[str | None]:
 
 def _write_model(record: Record) -> Json:
     model, vocab = record.model, ids_by_token(model_tokens(record))
+    if isinstance(model, UnigramModel):
+        return {
+            "type": "Unigram",
+            "unk_id": vocab.get(record.unk_token or ""),
+            "vocab": list(zip(model_tokens(record), model.scores.tolist(), strict=False)),
+            "byte_fallback": model.byte_fallback,
+        }
     if isinstance(model, WordPieceModel):
         return {
             "type": "WordPiece",

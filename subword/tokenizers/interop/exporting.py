@@ -19,7 +19,7 @@ from subword.tokenizers.interop.tiktoken import export_tiktoken
 if TYPE_CHECKING:
     from subword.tokenizers.base import Tokenizer
 
-FORMATS = ("huggingface", "vocab.txt", "subword-nmt", "tiktoken")
+FORMATS = ("huggingface", "vocab.txt", "subword-nmt", "tiktoken", "sentencepiece")
 
 _WHOLE_TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
 _REPEATS_OF_IT = (
@@ -37,6 +37,10 @@ def export(tok: Tokenizer, path: StrPath, format: str, overwrite: bool) -> None:
         return
     check_spares_models(path, overwrite=overwrite)
     writers = {"vocab.txt": export_vocab_txt, "subword-nmt": export_codes}
+    if format == "sentencepiece":
+        from subword.tokenizers.interop.sentencepiece import export_model
+
+        writers[format] = export_model
     writers.get(format, export_tiktoken)(tok, path)
 
 

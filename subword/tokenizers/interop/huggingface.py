@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from subword._util.checks import check_texts
 from subword._util.files import StrPath, write_text
 from subword.errors import FormatError, warn
@@ -17,7 +19,9 @@ from subword.formats.huggingface.folder import format_files
 from subword.formats.huggingface.record import (
     SEPARATE_MARKER,
     MergeModel,
+    Model,
     Record,
+    UnigramModel,
     Unsupported,
     WordPieceModel,
     cannot_write,
@@ -26,6 +30,8 @@ from subword.formats.huggingface.record import (
 from subword.formats.huggingface.vocab_txt import format_vocab_txt
 from subword.text.added_tokens import AddedToken
 from subword.text.normalizing import CLEAN, FORMS, IDEOGRAPHS, STRIP_ACCENTS
+from subword.text.split_patterns import SplitPattern
+from subword.text.splitting import Splitting
 from subword.text.template import BERT_SPECIAL_TOKENS, Template
 from subword.tokenizers.slots import filled_slots
 from subword.tokenizers.spelling import BYTE_CHARACTERS, Spelling, spell_bytes, unspell_bytes
@@ -33,6 +39,11 @@ from subword.vocab import Vocab, slot_name
 
 if TYPE_CHECKING:
     from subword.tokenizers.base import Kinds, Tokenizer
+
+#: There any entry of a Unigram can match text. With this score, it gives way to any other cut.
+_NEVER = -1e6
+#: A cut inside the name of a byte or a slot, for when there is no other way to spell that name.
+_INSIDE_NAMES = SplitPattern(r"<(?=0x[0-9A-F]{2}>)|\[(?=unused[0-9]+\])", "match-back")
 
 
 def load_tokenizer_json(kinds: Kinds, path: Path, document: dict[str, Any]) -> Tokenizer:
@@ -70,6 +81,16 @@ def _build(kinds: Kinds, record: Record, source: Path) -> Tokenizer:
                 prefix=model.prefix,
                 max_word_length=model.max_word_length,
                 clean_up=model.clean_up,
+                **_shared(record),
+            )
+        if isinstance(model, UnigramModel):
+            return kinds["unigram"](
+                _vocab(record),
+                model.scores,
+                unmatched=np.flatnonzero(model.scores == _NEVER).tolist(),
+                unknown_score=float(model.scores.min()) - 10,
+                byte_offsets="run",
+                byte_fallback=model.byte_fallback,
                 **_shared(record),
             )
         if record.unk_token is not None and record.unk_token not in record.tokens:
@@ -218,7 +239,8 @@ def _settings_lost_in_vocab_txt(tok: Tokenizer) -> list[str]:
 
 def _describe(tok: Tokenizer) -> Record:
     vocab, tokens, added = tok.vocab, list(tok.vocab.tokens), list(tok.added)
-    model: WordPieceModel | MergeModel
+    splitting = tok.splitting
+    model: Model
     if tok.kind == "wordpiece":
         model = WordPieceModel(**tok.model_settings())
         # An added token is known there by its entry in the vocabulary, and normalised again.
@@ -235,19 +257,21 @@ def _describe(tok: Tokenizer) -> Record:
             model = replace(model, ignore_merges=True)
     elif tok.kind == "bpe":
         model, added = _describe_bpe(tok, tokens)
+    elif tok.kind == "unigram":
+        model, splitting = _describe_unigram(tok, tokens)
     else:
         raise cannot_write(f"it has no model like a {type(tok).__name__}")
     for token in added:
         if token.between_spaces:
             raise cannot_write(f"it can't match the added {token.text!r} only between spaces")
         tokens[token.id] = token.text
-    if len(set(tokens)) < len(set(vocab.tokens)):
+    if len(set(tokens) - {None}) < len(vocab.ids):
         repeated = Counter(filter(None, tokens)).most_common(1)[0][0]
         raise cannot_write(f"two of its tokens would both be spelled {repeated!r}")
     return Record(
         model=model,
         tokens=tokens,
-        splitting=tok.splitting,
+        splitting=splitting,
         added=added,
         template=replace(tok.template, roles=tuple(tok.template.roles_in(vocab).items())),
         unk_token=vocab.unk_token,
@@ -257,12 +281,52 @@ def _describe(tok: Tokenizer) -> Record:
     )
 
 
+def _describe_unigram(tok: Any, tokens: list[str | None]) -> tuple[UnigramModel, Splitting]:
+    """Names the gaps in `tokens`."""
+    settings, splitting, scores = tok.model_settings(), tok.splitting, tok.scores.copy()
+    if tok.byte_ids and tok.vocab.unk_id is None:
+        raise cannot_write("a Unigram's byte fallback needs an unknown token there")
+    for id in settings["user_defined"]:
+        scores[id] = 0.1 * (len((tokens[id] or "").encode()) - 1)
+    pieces, specials = tok.piece_ids.tolist(), tok.vocab[tok.vocab.special_tokens]
+    hidden = sorted(set(range(len(tokens))).difference(pieces, specials))
+    scores[hidden] = _NEVER
+    if tok.vocab.unk_id is not None and scores.min() > settings["unknown_score"] + 10:
+        # The lowest score sets that of an unknown character, and its piece has been dropped.
+        scores[tok.vocab.unk_id] = settings["unknown_score"] + 10
+    letters = set("".join(tokens[id] or "" for id in {*hidden} - {t.id for t in tok.added}))
+    if splitting.metaspace and not all(letter in tok.vocab for letter in letters):
+        patterns = dict.fromkeys((*splitting.metaspace.patterns, _INSIDE_NAMES))
+        if not any(start in (tokens[id] or "") for id in pieces for start in ("<0", "[u")):
+            metaspace = replace(splitting.metaspace, patterns=tuple(patterns))
+            splitting = replace(splitting, metaspace=metaspace)
+    for id in hidden:
+        tokens[id] = tokens[id] or f"<gap {id}>"
+    return UnigramModel(scores=scores, byte_fallback=bool(tok.byte_ids)), splitting
+
+
+def _check_ranks_suffice(tok: Tokenizer) -> None:
+    """For a BPE from SentencePiece, where the leftmost of merges with one score goes first."""
+    for token in tok.added:
+        if token.normalized and token.text == tok.splitting.spelling_of(token):
+            raise cannot_write(f"it would find {token.text!r} only at the start of a word")
+    runs = [" " * length for length in range(200)]
+    by_rank = tok.replace(scores=None).encode_batch(runs, threads=1).tolist()
+    if tok.has_tied_words or by_rank != tok.encode_batch(runs, threads=1).tolist():  # type: ignore[attr-defined]
+        raise cannot_write("it ranks all merges, and some of this model's have the same score")
+
+
 def _describe_bpe(tok: Tokenizer, tokens: list[str | None]) -> tuple[MergeModel, list[AddedToken]]:
     """Respells `tokens` in place: without escapes, and with the marker as Hugging Face needs it."""
     settings, marked = tok.model_settings(), tok.marked_pieces()
     if settings["segmentation"] != "merge-order":
         raise cannot_write("it replays the merges, and segmentation='longest-match' cuts otherwise")
+    if settings.get("scores") is not None:
+        _check_ranks_suffice(tok)
     marker, added = marked.spelling.marker, list(tok.added)
+    for token in added if tok.splitting.metaspace else ():
+        if token.text != tokens[token.id] and token.id in tok.merge_ids:  # type: ignore[attr-defined]
+            raise cannot_write(f"the added {token.text!r} would rename a token that merges use")
     suffix = marker if marked.is_glued else None
     for id, text, ends_word in marked.pieces:
         tokens[id] = text + (suffix or SEPARATE_MARKER) * ends_word
