@@ -156,7 +156,7 @@ def merge_in_order(
     symbols: Iterable[str],
     merges: Iterable[Pair],
     *,
-    passes_over: Callable[[], bool] = lambda: False,
+    passes_over: Callable[[], bool] | None = None,
 ) -> list[str]:
     """Of the neighbours that have a merge, join those that were learned first, until none is left.
 
@@ -172,7 +172,7 @@ def merge_in_order(
     while candidates := [
         (ranks[pair], place)
         for place, pair in enumerate(pairwise(symbols))
-        if pair in ranks and not passes_over()
+        if pair in ranks and not (passes_over and passes_over())
     ]:
         _, place = min(candidates)
         symbols[place : place + 2] = [symbols[place] + symbols[place + 1]]
