@@ -26,8 +26,9 @@ from subword.tools.adaptation.weights import Weights
 from subword.torch.devices import Device, memory_errors, resolve_device
 from subword.torch.rows.passages import Examples
 
-#: Each token is seen as often as this many operations allow, within the bounds.
-_BUDGET, _FEWEST_ROUNDS, _MOST_ROUNDS = 3e12, 4, 32
+#: A job that takes this many operations to show each token ten times does so. A job four times
+#: as large shows each half as often, within the bounds.
+_BUDGET, _FEWEST_ROUNDS, _MOST_ROUNDS = 4e12, 4, 32
 #: What one passage costs for each number in the layers, and what a core and a card do in a second.
 _PASSAGE_COST, _CORE_SPEED, _CARD_SPEED = 75, 6e10, 5e12
 _MAX_MINUTES = 15
@@ -123,7 +124,7 @@ def _fit(
             memory_errors(device, "try device='cpu' (--device cpu)"),
             stage(options.progress, "Fitting rows", 1000) as report,
         ):
-            network = Network(source, device)
+            network = Network(source, device, pooled=pooling is not None)
             fitting = Fitting(network, changes.old, tokens, examples, predictor, pooling)
             before = fitting.score()
             for share in fitting.run(rounds):
@@ -146,7 +147,7 @@ def _rounds(weights: Weights, tokens: int, card: int | None, threads: int, by_de
     numbers, in_layers = weights.count_numbers()
     cost = _PASSAGE_COST * max(in_layers, 1) * tokens
     budget = _BUDGET if card is None else 20 * _BUDGET
-    rounds = min(max(int(budget / cost), _FEWEST_ROUNDS), _MOST_ROUNDS)
+    rounds = min(max(int(math.sqrt(10 * budget / cost)), _FEWEST_ROUNDS), _MOST_ROUNDS)
     # A batch's states, which the gradient needs, take about as much again as the weights.
     needed, memory = 8 * numbers, min(_memory(), math.inf if card is None else card)
     minutes = rounds * cost / (_CORE_SPEED * threads if card is None else _CARD_SPEED) / 60

@@ -71,10 +71,15 @@ class Predictor:
         usual, centre, mean = known.mean(axis=0), real.mean(axis=0), asked[:, -real.shape[1] :]
         known -= usual
         real -= centre
-        products = known.T @ known
-        products[np.diag_indices(len(products))] += _RIDGE * products.diagonal().mean() + 1e-12
-        weights = np.linalg.solve(products, (asked - usual).T).T
-        guess = np.linalg.multi_dot([weights, known.T, real])
+        # The two forms give the same, and the smaller system is solved.
+        is_wide = known.shape[1] > len(known)
+        products = known @ known.T if is_wide else known.T @ known
+        products[np.diag_indices(len(products))] += _RIDGE * products.trace() / len(usual) + 1e-12
+        if is_wide:
+            guess = np.linalg.solve(products, known @ (asked - usual).T).T @ real
+        else:
+            weights = np.linalg.solve(products, (asked - usual).T).T
+            guess = np.linalg.multi_dot([weights, known.T, real])
         if real.shape[1] == 1:
             return centre + guess
         # A regression shrinks towards the centre, where a model has no word.

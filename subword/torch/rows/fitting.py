@@ -63,7 +63,7 @@ class Fitting:
         self._network, self._tokens, self._examples = network, tokens, examples
         self._pooling, self._comparer = pooling, Comparer(network, old, tokens)
         self._sample = SampleText(old, tokens, held_out=False)
-        self._head = network.head if self._comparer.predicts and not pooling else None
+        self._head = network.head if self._comparer.predicts else None
         self.held_out = _held_out(examples, SampleText(old, tokens, held_out=True), len(tokens))
 
         def start(matrix: Tensor) -> Tensor:

@@ -20,11 +20,12 @@ class Network:
     """`task` is "causal" or "masked" for a language model, "tagger" if it labels tokens, and
     otherwise "encoder"."""
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
+    def __init__(self, folder: Path, device: torch.device, *, pooled: bool) -> None:
+        """A model whose states are `pooled` is an encoder, whatever it was made from."""
         self.device = device
         try:
             with _quiet(), torch.random.fork_rng(devices=[]):
-                self.task, model = _load(folder)
+                self.task, model = _load(folder, pooled)
                 self._model = model.eval().requires_grad_(False).to(device)
                 self.embedding = model.get_input_embeddings()
                 #: The output layer of a language model.
@@ -33,7 +34,7 @@ class Network:
                 # Some models scale a row as they look it up.
                 self._scale = self.embedding(some).norm() / self.embedding.weight[some].norm()
                 rows = self.embedding.weight[-1:].clone().requires_grad_()
-                self.states([[int(some[-1]), ~0]], rows).sum().backward()
+                torch.autograd.grad(self.states([[int(some[-1]), ~0]], rows).sum(), rows)
         except (torch.OutOfMemoryError, MemoryError):
             raise
         except Exception as error:
@@ -97,15 +98,15 @@ def using_threads(threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _load(folder: Path) -> tuple[str, Any]:
+def _load(folder: Path, pooled: bool) -> tuple[str, Any]:
     """Only transformers' own code is run, and only safetensors are read."""
-    safely = {"trust_remote_code": False, "local_files_only": True}
+    safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     if not (folder / "config.json").exists():
         raise ValueError("it has no config.json")
     config = transformers.AutoConfig.from_pretrained(folder, **safely)
     config.use_cache, config.output_hidden_states, config.return_dict = False, True, True
-    name = (config.architectures or [""])[0]
-    task, loader = "encoder", transformers.AutoModel
+    name, task = "" if pooled else (config.architectures or [""])[0], "encoder"
+    loader: Any = transformers.AutoModel
     if name.endswith(("ForMaskedLM", "ForPreTraining")) and not config.is_encoder_decoder:
         task, loader = "masked", transformers.AutoModelForMaskedLM
     elif name in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.values():
@@ -121,6 +122,9 @@ def _load(folder: Path) -> tuple[str, Any]:
         **safely,
     )
     if missing := [key for key in found["missing_keys"] if "pooler" not in key]:
+        if task in _PREDICTING:
+            # It was saved without its head, or has another, as ELECTRA does.
+            return _load(folder, True)
         raise ValueError(f"its weights lack {min(missing)}")
     return task, model.get_encoder() if config.is_encoder_decoder else model
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import subword
 from subword import ByteBPE, Ragged, SubwordError, SubwordWarning, WordPiece
@@ -67,10 +67,11 @@ def embedding(folder):
     return load_file(folder / "model.safetensors")["bert.embeddings.word_embeddings.weight"]
 
 
-def test_a_predicted_row_follows_the_rule_of_the_old_ones():
+@pytest.mark.parametrize("width", [8, 50])
+def test_a_predicted_row_follows_the_rule_of_the_old_ones(width):
     stems = [a + b for a in "abcdefghijkl" for b in "abcdefghijkl"]
     tok = WordPiece.from_tokens(["[UNK]", *stems, "##x", *(f"{stem}x" for stem in stems[1:])])
-    rows = np.random.default_rng(0).normal(size=(tok.num_ids, 8))
+    rows = np.random.default_rng(0).normal(size=(tok.num_ids, width))
     rows[len(stems) + 2 :] = -rows[2 : len(stems) + 1]
     new = tok.replace()
     new.add_words(["aax"], grow=True)
@@ -145,6 +146,13 @@ def test_a_sentence_encoder_gives_a_word_its_old_vector(bert, tmp_path):
         for folder in (bert, tmp_path / "predicted", tmp_path / "fitted")
     )
     assert torch.cosine_similarity(old, fitted) > torch.cosine_similarity(old, predicted)
+
+
+def test_a_model_that_was_saved_without_its_head_is_fitted_as_an_encoder(bert, tmp_path):
+    weights = load_file(bert / "model.safetensors")
+    save_file({k: v for k, v in weights.items() if k.startswith("bert.")}, bert / "body")
+    (bert / "body").replace(bert / "model.safetensors")
+    assert added(bert, tmp_path / "new", ["abc"])[1].measure == "cosine"
 
 
 def test_unknown_words_get_rows_of_their_own_which_only_a_corpus_moves(bert, tmp_path):
