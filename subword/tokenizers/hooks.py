@@ -28,9 +28,11 @@ class Entry(NamedTuple):
     partial: bool = False
     #: Its string where it has another form, as a byte-level word has after a space.
     twin: str | None = None
+    #: The flags that find it where the model can't, as when it is typed over a slot.
+    if_sought: Mapping[str, bool] = WHOLE_WORD
 
     def added_token(self, id: int) -> AddedToken:
-        return AddedToken(id, self.text, **(self.matching or WHOLE_WORD))
+        return AddedToken(id, self.text, **(self.matching or self.if_sought))
 
 
 class NGramRule(NamedTuple):

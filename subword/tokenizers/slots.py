@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from subword._util.checks import check_bool, check_texts
 from subword.errors import InputError, warn
 from subword.text.added_tokens import AddedToken
-from subword.tokenizers.hooks import WHOLE_WORD, Entry
+from subword.tokenizers.hooks import Entry
 from subword.vocab import is_slot_name, slot_name
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ def adopt_typed_words(tok: T, source: str) -> T:
             if is_entry and all(form in tok.vocab for form in forms):
                 continue
             # One slot can't hold both of its forms, so it is searched for.
-            entry = entry._replace(matching=WHOLE_WORD)
+            entry = entry._replace(matching=entry.if_sought)
         # The string stays as it was typed, unless that would hide it or another token.
         shared = typed in repeated
         name = entry.token if entry.partial or shared else typed

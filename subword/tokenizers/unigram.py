@@ -45,13 +45,13 @@ class Unigram(Tokenizer):
 
     >>> tok = Unigram.train_from_counts({"fast": 4, "faster": 3, "tall": 5, "taller": 4})
     >>> tok.tokenize("tallest faster")
-    ['▁tall', 'e', 'st', '▁faster']
+    ['▁tall', 'e', 's', 't', '▁faster']
 
     Training options:
         vocab_size: the number of tokens in all (8,000 by default, or more for a huge alphabet).
         max_token_length=16: the most characters in a piece.
         min_frequency=2: a rarer string never becomes a piece.
-        special_tokens=("<unk>", "<s>", "</s>"), unused=0: the first ids, and the slots after them.
+        special_tokens=("<unk>", "<s>", "</s>", "<pad>"), unused=0: the first ids, and then slots.
         alphabet: characters to include even if unseen. max_alphabet: keep only the commonest.
         byte_fallback=False: write an unknown character as its bytes, and not as <unk>.
         lowercase=False, normalization=None: "NFC" or "NFKC".
@@ -216,14 +216,16 @@ class Unigram(Tokenizer):
 
     def entry_for(self, word: str) -> Entry:
         text = normal_word(self.splitting.for_whole_words(), word)
+        # A normaliser that marks spaces seeks the word with its mark, which touches the last word.
+        is_marked = self.splitting.normalize(text).startswith(MARK)
+        sought = {"normalized": True, "single_word": needs_border(text) and not is_marked}
         match self.splitting.words(text):
             case [token]:
                 # Where no spaces are written, a word seldom comes after one.
                 bare = token.removeprefix(MARK)
-                return Entry(
-                    text, token, twin=None if needs_border(text) or bare == token else bare
-                )
-        return Entry(text, MARK + escape(text).replace(" ", MARK), {"normalized": True})
+                twin = None if needs_border(text) or bare == token else bare
+                return Entry(text, token, twin=twin, if_sought=sought)
+        return Entry(text, MARK + escape(text).replace(" ", MARK), sought)
 
     def word_typed_as(self, token: str) -> str:
         return unescape(token.replace(MARK, " ")).strip() or token
@@ -239,14 +241,11 @@ class Unigram(Tokenizer):
         return self.encoder.model.nbest(token.replace(" ", MARK), 1)[0][0]
 
     def steps(self, word: str, ids: list[int]) -> Iterator[Step]:
-        tokens = self.vocab.tokens
-        spelled = {id: bytes([byte]) for byte, id in enumerate(self.byte_ids)}
-        spelled[self.vocab.unk_id or 0] = "\U0010ffff".encode()
-        marked = b"".join(
-            spelled[id] if id in spelled and not self._is_piece[id] else str(tokens[id]).encode()
-            for id in ids
-        )
-        cuts = self.encoder.model.nbest(marked.decode(), CUTS_EXPLAINED)
+        # The word as the model saw it is its tokens, with a noncharacter for what it did not know.
+        spelled: dict[int | None, bytes] = {self.vocab.unk_id: "\U0010ffff".encode()}
+        spelled |= {id: bytes([byte]) for byte, id in enumerate(self.byte_ids)}
+        seen = b"".join(spelled.get(id) or self.vocab.to_tokens(id).encode() for id in ids)
+        cuts = self.encoder.model.nbest(seen.decode(errors="replace"), CUTS_EXPLAINED)
         for rank, (cut, score) in reversed(list(enumerate(cuts, 1))):
             yield Step("cut", "", tuple(self.vocab.to_tokens(cut)), number=rank, score=score)
 

@@ -44,7 +44,7 @@ class UnigramOptions(Options):
     vocab_size: int | None = None
     max_token_length: int = 16
     min_frequency: int = 2
-    special_tokens: Sequence[str] = ("<unk>", "<s>", "</s>")
+    special_tokens: Sequence[str] = ("<unk>", "<s>", "</s>", "<pad>")
     unused: int = 0
     alphabet: str | None = None
     max_alphabet: int | None = None
@@ -76,9 +76,9 @@ def learn_pieces(
     counts, shared = _escaped(counts), options.for_seeds()
     draft = Draft.new(shared, BYTE_TOKENS * options.byte_fallback)
     reserved = set(draft.tokens)
-    letters = sorted(
-        {*choose_alphabet(counts, shared), *escape(options.alphabet or ""), *WHITESPACE}
-    )
+    alphabet = {*choose_alphabet(counts, shared), *escape(options.alphabet or ""), *WHITESPACE}
+    # SentencePiece takes no piece with NUL in it, so where a byte can stand for it, one does.
+    letters = sorted(alphabet - {"\0"} if options.byte_fallback else alphabet)
     wanted = _pieces_wanted(options.vocab_size, len(reserved) + len(letters))
     runs = _runs_of_one_script(counts, letters)
     ids = {letter: id for id, letter in enumerate(letters)}
@@ -99,7 +99,8 @@ def learn_pieces(
     trie = Trie(pieces, list(range(len(pieces))), [])
     lattice = kernel.Lattice(trie, codes, symbols.offsets, runs.counts)
     kept, uses = _choose(lattice, len(letters), len(pieces), wanted, progress)
-    order = [*range(len(letters)), *kept[np.argsort(-uses[kept], kind="stable")].tolist()]
+    # In the seeds' order, the earliest pieces are a good smaller vocabulary. The likeliest are not.
+    order = [*range(len(letters)), *kept.tolist()]
     for id in order:
         draft.add(pieces[id], uses[id])
     if options.vocab_size is not None and len(kept) < wanted:
@@ -153,7 +154,7 @@ def script_of(character: str) -> str:
     if kind == "M" or character in "\N{ZWNJ}\N{ZWJ}":
         return ""
     if kind != "L":
-        return "blank" if character.isspace() or character == "\0" else "common"
+        return "blank" if character.isspace() else "common"
     # Python has no table of scripts, but a letter's name begins with its own.
     name = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "unnamed")
     script = name.replace("-", " ").split()[0]

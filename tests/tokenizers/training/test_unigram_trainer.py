@@ -57,7 +57,7 @@ def test_uses_and_losses_are_the_twins(words, longer, rng):
 def test_the_size_is_exact_and_the_scores_are_log_probabilities():
     tok = english()
     assert len(tok.vocab) == len(tok.scores) == 1000
-    assert np.exp(tok.scores[3:]).sum() == pytest.approx(1, abs=0.005)
+    assert np.exp(tok.scores[4:]).sum() == pytest.approx(1, abs=0.005)
     assert np.array_equal(tok.scores * 128, np.round(tok.scores * 128))
 
 
@@ -81,7 +81,7 @@ def test_a_piece_keeps_to_one_script_and_to_its_length():
     counts = {"abcdefgh,12мирかな漢e\u0301": 5}
     tok = Unigram.train_from_counts(counts, max_token_length=5)
     assert tok.tokenize("".join(counts))[-4:] == [",12", "мир", "かな漢", "e\u0301"]
-    assert max(len(token) for token in list(tok.vocab)[3:]) <= 5
+    assert max(len(token) for token in list(tok.vocab)[4:]) <= 5
 
 
 def test_threads_change_nothing(tmp_path):
@@ -91,12 +91,12 @@ def test_threads_change_nothing(tmp_path):
 
 
 def test_sizes_out_of_reach_are_named():
-    with pytest.raises(SubwordError, match="needs at least 9"):
-        Unigram.train_from_counts({"ab": 2}, vocab_size=8)
-    with pytest.warns(SubwordWarning, match="has 11 tokens"):
+    with pytest.raises(SubwordError, match="needs at least 10"):
+        Unigram.train_from_counts({"ab": 2}, vocab_size=9)
+    with pytest.warns(SubwordWarning, match="has 12 tokens"):
         Unigram.train_from_counts({"ab": 2}, vocab_size=50)
     letters = "".join(map(chr, range(0x4E00, 0x4E00 + 9000)))
-    assert len(Unigram.train_from_counts({letters: 1, "ab": 2}).vocab) == 9011
+    assert len(Unigram.train_from_counts({letters: 1, "ab": 2}).vocab) == 9012
 
 
 def test_the_alphabet_can_be_capped_and_text_folded():
@@ -111,6 +111,13 @@ def test_a_sweep_measures_the_truncated_models():
     for row in swept.rows:
         small = swept.tokenizer.truncate(row.vocab_size)
         assert row.tokens == len(small.encode_batch(lines[:50]).values)
+
+
+def test_a_truncated_model_is_almost_as_good_as_one_trained_at_that_size():
+    lines = sample_lines("en")
+    truncated = Unigram.train_from_iterator(lines, vocab_size=3000).truncate(1000)
+    tokens, fewest = (len(tok.encode_batch(lines).values) for tok in (truncated, english()))
+    assert fewest <= tokens < 1.05 * fewest
 
 
 def test_the_commands_count_train_sample_and_explain(tmp_path, monkeypatch):
