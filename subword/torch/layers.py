@@ -86,7 +86,8 @@ class SubwordEmbedding(nn.Module):
         if not isinstance(words, Tensor):
             if offsets is not None:
                 raise TypeError("ids and offsets must be tensors; ask for batches with device=")
-            found = self._subwords.ids(check_texts("words", words))
+            subwords = self._subwords
+            found = subwords.ids(list(map(subwords.word_of, check_texts("words", words))))
             words = torch.tensor(found.values, dtype=torch.int64, device=self.weight.device)
             offsets = torch.tensor(found.offsets[:-1], device=self.weight.device)
         elif (origin := getattr(words, MARK, None)) is not None and origin != self._origin:
@@ -154,7 +155,7 @@ class SubwordEmbedding(nn.Module):
         kept = [id for id, word in enumerate(vocab) if word not in special]
         words = Vocab(vocab.to_tokens(kept), counts=vocab.counts[kept])
         parts = Parts(
-            Subwords(words, own.tokenizer, own.raw_words, own.splits_phrases),
+            Subwords(words, own.tokenizer, own.raw_words, own.splits_phrases, own.rules),
             _to_numpy(self.weight),
             combine=self.combine,
             row_ids=None if self.row_ids is None else self.row_ids.tolist(),
