@@ -24,6 +24,7 @@ READERS = {
     "train-bpe": "train-bpe -o out",
     "byte-level": "train-bpe --byte-level -o out",
     "train-wordpiece": "train-wordpiece -o out",
+    "train-unigram": "train-unigram -o out",
     "train-ngram": "train-ngram -o out",
     "train-phrases": "train-phrases --merges 3 -o out",
     "train-vectors": "train-vectors --dim 4 --epochs 1 --subsample 1 --threads 1 -o out",

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -150,9 +151,25 @@ def test_an_added_word_is_a_piece_that_takes_in_its_space(tmp_path):
     assert tok.tokenize("treetop") == ["▁tree", "t", "op"]
 
 
+def test_a_word_typed_over_a_slot_is_found_after_another(tmp_path):
+    path = tmp_path / "tok.json"
+    Unigram.train_from_counts({"tree": 3, "top": 3}, unused=1).save(path)
+    path.write_bytes(path.read_bytes().replace(b"[unused0]", b"treetop"))
+    tok = subword.load(path)
+    assert tok.tokenize("top treetop tree") == ["▁top", "treetop", "▁tree"]
+    assert tok.decode(tok.encode("top treetop tree")) == "top treetop tree"
+
+
 def test_an_explanation_ends_in_the_best_of_the_cuts():
     [word] = tools.explain(model(SCORES), "abcz")
     assert [(step.number, " ".join(step.pieces), step.score) for step in word.steps[-2:]] == [
         (2, "ab c <unk>", -19.5),
         (1, "a bc <unk>", -19.0),
     ]
+
+
+def test_a_saved_model_keeps_its_results():
+    tok = subword.load(Path(__file__).parents[1] / "fixtures/tokenizer-unigram-v2.json")
+    ids = tok.encode(" tallest  faster\tfall?")
+    assert ids == [16, 4, 16, 27, 6, 11, 17, 12, 0] and tok.added_words == {"tallest": 4}
+    assert tok.decode(ids) == " tallest  faster\tfall<unk>"
