@@ -463,7 +463,8 @@ class Tokenizer(Trainable, Sealed):
     def truncate(self, vocab_size: int) -> Self:
         """A new tokenizer with the earliest tokens: what training at that size would have given.
 
-        No id moves. Special, added, unused, byte and single-character tokens are always kept.
+        No id moves. Special, added, unused, byte and single-character tokens are always kept. A
+        Unigram keeps its scores, and so only comes close to one trained at that size.
         """
         from subword.tokenizers.reshaping import truncate
 
