@@ -47,7 +47,10 @@ def file_errors(action: str, path: StrPath) -> Iterator[None]:
 def read_text(path: StrPath, *, cure: str = "save it as UTF-8") -> str:
     """A whole UTF-8 file, without its BOM and with CRLF as LF."""
     with file_errors("read", path):
-        data = Path(path).read_bytes()
+        return decode_text(Path(path).read_bytes(), path, cure=cure)
+
+
+def decode_text(data: bytes, path: StrPath, *, cure: str = "save it as UTF-8") -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
