@@ -524,8 +524,9 @@ class Tokenizer(Trainable, Sealed):
         self, path: StrPath, *, format: str = "huggingface", overwrite: bool = False
     ) -> None:
         """Write for another tool: a "huggingface" folder, or a file in the format "vocab.txt",
-        "subword-nmt" or "tiktoken". An export that would cut text differently is refused. So is
-        one that would replace a file of a model with weights, without `overwrite`."""
+        "subword-nmt", "tiktoken" or "sentencepiece". An export that would cut text differently is
+        refused. So is one that would replace a file of a model with weights, without
+        `overwrite`."""
         from subword.tokenizers.interop.exporting import export
 
         export(copy.copy(self), path, format, overwrite)
