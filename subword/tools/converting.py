@@ -24,7 +24,14 @@ from subword.vectors.parts import WORD_BLOCK
 from subword.vectors.table import blocks
 from subword.vectors.vectors import Vectors
 
-TOKENIZER_FORMATS = ("subword", "huggingface", "vocab.txt", "subword-nmt", "tiktoken")
+TOKENIZER_FORMATS = (
+    "subword",
+    "huggingface",
+    "vocab.txt",
+    "subword-nmt",
+    "tiktoken",
+    "sentencepiece",
+)
 VECTOR_FORMATS = (*detect.FORMATS, "projector")
 FORMATS = tuple(dict.fromkeys(TOKENIZER_FORMATS + VECTOR_FORMATS))
 
