@@ -1,6 +1,7 @@
-"""Training word vectors with fastText's default settings, beside fastText and gensim.
+"""Training word vectors with each tool's defaults, and using them, beside fastText and gensim.
 
-The time is that of the whole run from the text file. Every model is scored by the same code.
+A training's time is that of the whole run from the text file, and every model is scored by the same
+code. Lookups and searches are all on one `.bin`, which is loaded before the clock starts.
 """
 
 import statistics
@@ -8,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpora import cached, corpus, data_path
-from benchmarks.harness import THREADS, Clock, Contender, Details, Job
+from benchmarks.corpora import cached, corpus, data_path, read_lines
+from benchmarks.harness import THREADS, Clock, Contender, Details, Environment, Job
 
 ENGLISH_WORDS = 8_000_000
 SIMILARITY_SETS = {
@@ -19,16 +20,29 @@ SIMILARITY_SETS = {
     "MEN": "eval/men/MEN_dataset_natural_form_full",
 }
 ANALOGIES = "eval/analogy/questions-words.txt"
+# The tests' own fastText may be built without optimisation, to save time. The rest are for scoring.
+PEERS = Environment("vector-peers", ("fasttext==0.9.3", "gensim", "lazy_loader", "regex", "fsspec"))
+LOOKUPS, SENTENCES, QUERIES = 200_000, 50_000, 10_000
 
 
 def jobs() -> list[Job]:
-    return [
+    trainings = [
         Job(
             f"vectors-{model}",
             f"Train {title} vectors on 8 million English words",
             partial(_contenders, model),
         )
         for model, title in [("skipgram", "skip-gram"), ("cbow", "CBOW")]
+    ]
+    uses = {
+        "word": f"`vec[word]`, for {LOOKUPS:,} words of running text",
+        "distinct": f"`vec[word]`, for {LOOKUPS // 4:,} distinct words, seen or not",
+        "sentence": f"`sentence_vector`, for {SENTENCES:,} sentences",
+        "sentences": f"`sentence_vectors`, for {SENTENCES:,} sentences",
+        "search": f"`most_similar_batch`, for {QUERIES:,} words",
+    }
+    return trainings + [
+        Job(f"serve-{use}", title, partial(_servers, use)) for use, title in uses.items()
     ]
 
 
@@ -70,8 +84,8 @@ def _contenders(model: str) -> list[Contender]:
     return [
         Contender("subword", ours, given, role="ours"),
         # A run of either takes minutes.
-        Contender("fastText", with_fasttext, given, package="fasttext", max_runs=1),
-        Contender("gensim", with_gensim, given, package="gensim", max_runs=1),
+        Contender("fastText", with_fasttext, given, "peer", PEERS, "fasttext", max_runs=1),
+        Contender("gensim", with_gensim, given, "peer", PEERS, "gensim", max_runs=1),
     ]
 
 
@@ -107,6 +121,71 @@ def with_gensim(clock: Clock, path: str, model: str) -> Details:
         )
     save_facebook_model(trained, "model.bin")
     return _scores_of("model.bin")
+
+
+def _servers(use: str) -> list[Contender]:
+    path = plain_words("en", ENGLISH_WORDS)
+
+    def train(model: Path) -> None:
+        from subword import train_vectors
+
+        # Speed depends on the model's shape, which is fastText's default, and not on its values.
+        vectors = train_vectors(path, epochs=1, window=1, min_n=3, punctuation="keep")
+        vectors.export(model, format="fasttext")
+
+    given = {"model": cached("en.served.bin", train), "path": path, "use": use}
+    peer = ("gensim", search_with_gensim) if use == "search" else ("fastText", serve_with_fasttext)
+    return [
+        Contender("subword", serve, given, role="ours"),
+        Contender(*peer, given, "peer", PEERS, peer[0].lower(), max_runs=1 + 2 * (use != "search")),
+    ]
+
+
+def _requests(path: str, use: str) -> list[str]:
+    words = " ".join(read_lines(path)[:40_000]).split()
+    if use.startswith("sentence"):
+        return [" ".join(words[20 * n : 20 * n + 20]) for n in range(SENTENCES)]
+    if use == "word":
+        return words[:LOOKUPS]
+    return list(dict.fromkeys(words))[: QUERIES if use == "search" else LOOKUPS // 4]
+
+
+def serve(clock: Clock, model: str, path: str, use: str) -> None:
+    from subword import Vectors
+
+    vectors, requests = Vectors.load(model), _requests(path, use)
+    # The peers have read the whole file. This has the system map it, and fills no cache of ours.
+    vectors.parts.table.matrix[::8, 0].sum()
+    vectors.most_similar("the") if use == "search" else vectors["the"]
+    with clock:
+        if use == "search":
+            vectors.most_similar_batch(requests)
+        elif use == "sentences":
+            vectors.sentence_vectors(requests)
+        else:
+            _each(vectors.sentence_vector if use == "sentence" else vectors.__getitem__, requests)
+
+
+def serve_with_fasttext(clock: Clock, model: str, path: str, use: str) -> None:
+    import fasttext
+
+    loaded, requests = fasttext.load_model(model), _requests(path, use)
+    with clock:
+        _each(loaded.get_sentence_vector if "sentence" in use else loaded.get_word_vector, requests)
+
+
+def search_with_gensim(clock: Clock, model: str, path: str, use: str) -> None:
+    from gensim.models.fasttext import load_facebook_vectors
+
+    loaded, requests = load_facebook_vectors(model), _requests(path, use)
+    loaded.most_similar("the")
+    with clock:
+        _each(loaded.most_similar, requests)
+
+
+def _each(call: Any, requests: list[str]) -> None:
+    for request in requests:
+        call(request)
 
 
 def _scores_of(path: str) -> Details:

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 #: Enough for all of the Penn Treebank.
 _MAX_BYTES = 6_000_000
-#: Vectors get about this many words in all, so a short text is passed over more often.
-_WORDS_TO_TRAIN_ON = 2_500_000
+#: A long text is passed over less often than it would be by default, to keep to a few seconds.
+_WORDS_TO_TRAIN_ON = 5_000_000
 #: N-grams come from the commonest words, up to this many letters; Korean would have millions.
 _NGRAM_LETTERS = 100_000
 _SHOWN_TOKENS = 12
@@ -75,7 +75,10 @@ def demo(
         _add_word(models["wordpiece.json"])
         with _step("3. An epoch of skip-gram batches, with BPE pieces"), _if_text_allows():
             _draw_batches(text, models["bpe.json"], min_count, total, running)
-        with _step("4. Word vectors, and the neighbours of a misspelt word"), _if_text_allows():
+        with (
+            _step("4. Word vectors, and the neighbours of some words and of a misspelt one"),
+            _if_text_allows(),
+        ):
             models["words.vectors"] = _train_vectors(text, counts, word, min_count, running)
 
     say()
@@ -228,18 +231,18 @@ def _draw_batches(
 def _train_vectors(
     text: "Corpus", counts: dict[str, int], word: str, min_count: int, running: dict[str, Any]
 ) -> Any:
-    total = sum(counts.values())
     start = time.perf_counter()
     vectors = subword.train_vectors(
         text,
         dim=64,
-        epochs=max(3, min(20, _WORDS_TO_TRAIN_ON // total)),
-        min_count=min(5, min_count),
-        subsample=_subsample(total),
+        epochs=max(3, min(25, _WORDS_TO_TRAIN_ON // sum(counts.values()))),
+        min_count=None if min_count > 1 else 1,
         **running,
     )
     seconds = time.perf_counter() - start
     say(f"   {len(vectors):,} words, {vectors.dim} dimensions, trained in {seconds:.2f} s")
+    for example, near in _examples(vectors):
+        say(f"     {example}: {', '.join(near)}")
     misspelt = word
     while misspelt in counts:
         # A letter typed twice.
@@ -250,3 +253,17 @@ def _train_vectors(
     for neighbour, score in vectors.most_similar(misspelt, topn=5) if coverage else []:
         say(f"     {score:.2f}  {neighbour}")
     return vectors
+
+
+def _examples(vectors: "subword.Vectors") -> list[tuple[str, list[str]]]:
+    """The three common words whose neighbours are closest, less those that are spelled alike."""
+    words = [word for word in vectors.words[:600] if word.isalpha() and len(word.encode()) > 3]
+    groups = []
+    for word, found in zip(words, vectors.most_similar_batch(words, 9, among=words), strict=True):
+        near = [(other, score) for other, score in found if other[:3] != word[:3]][:4]
+        groups.append((sum(score for _, score in near), word, [other for other, _ in near]))
+    examples: list[tuple[str, list[str]]] = []
+    for _, word, others in sorted(groups, reverse=True):
+        if others and all({word, *others}.isdisjoint([first, *rest]) for first, rest in examples):
+            examples.append((word, others))
+    return examples[:3]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -50,6 +50,9 @@ class WordRules:
     def fold(self, token: str) -> str:
         return token.lower() if self.lowercase else token
 
+    def may_change(self, token: str) -> bool:
+        return (self.punctuation == "split" and not _is_bare(token)) or self.fold(token) != token
+
     def word(self, token: str, is_known: Callable[[str], bool]) -> str:
         """The token less the marks that are set apart."""
         return self._cut(token, is_known)[1]
@@ -70,25 +73,27 @@ class WordRules:
         return token[:start], token[start:end], token[end:]
 
 
-def marked_words(counts: Mapping[str, int], min_count: int) -> dict[str, str]:
+def marked_words(counts: Iterable[tuple[str, int]], min_count: int) -> dict[str, str]:
     """The words that nearly always have a doubtful mark, each with its spelling without.
 
-    >>> marked_words({"Mr.": 8, "(Mr.": 1, "Mr": 1, "end.": 5, "end": 5}, 5)
+    >>> marked_words({"Mr.": 8, "(Mr.": 1, "Mr": 1, "end.": 5, "end": 5}.items(), 5)
     {'Mr.': 'Mr'}
     """
-    by_core: Counter[str] = Counter()
-    by_form: Counter[tuple[str, str]] = Counter()
-    for token, count in counts.items():
-        if not _is_bare(token):
-            start, end = _core(token)
-            first, last = _with_doubtful(token, start, end)
-            by_core[token[start:end]] += count * (end - start < len(token))
-            if (first, last) != (start, end):
-                by_form[token[first:last], token[start:end]] += count
+    by_core: dict[str, int] = defaultdict(int)
+    by_form: dict[tuple[str, str], int] = defaultdict(int)
+    for token, count in counts:
+        if _is_bare(token):
+            by_core[token] += count
+            continue
+        start, end = _core(token)
+        first, last = _with_doubtful(token, start, end)
+        by_core[token[start:end]] += count
+        if (first, last) != (start, end):
+            by_form[token[first:last], token[start:end]] += count
     return {
         form: core
         for (form, core), count in by_form.items()
-        if count >= max(min_count, _OWNING_SHARE * (by_core[core] + counts.get(core, 0)))
+        if count >= max(min_count, _OWNING_SHARE * by_core[core])
         and not (form.endswith(".") and len(core) > _LONGEST_ABBREVIATION)
     }
 
@@ -112,7 +117,7 @@ def _core(token: str) -> tuple[int, int]:
         return 0, end
     while _is_mark(token[end - 1]):
         end -= 1
-    if token[start].isdecimal() and token[:start].strip('(["') in ("-", ".", "-."):
+    if start and token[start].isdecimal() and token[:start].strip('(["') in ("-", ".", "-."):
         start = len(token[:start].rstrip("-."))  # -5 and .5
     if token[end : end + 1] == "." and _INITIALS.fullmatch(token, start, end):
         return start, end + 1  # U.S.

@@ -65,13 +65,14 @@ def prepare_further(
         old_counts = np.maximum(old.vocab.counts, int(not is_pretrained(old)))
         counts = dict(zip(old.vocab, old_counts.tolist(), strict=True))
         tokens = total + max(old.settings.get("corpus_tokens") or 0, sum(counts.values()))
-        for word, count in found.counts.items():
+        new_counts = found.counts(settings.least_count, old.vocab)
+        for word, count in new_counts.items():
             if word in counts or count >= settings.min_count:
                 counts[word] = counts.get(word, 0) + count
         if len(counts) < 2:
             raise InputError("there is only one word, and training needs two; add text")
         listed = Vocab.from_counts(counts, min_count=0)
-        vocab = with_rare_words(listed, found.counts, settings)
+        vocab = with_rare_words(listed, new_counts, settings)
         tokenizer = _tokenizer_for(old, listed, settings, total)
         lexicon = Lexicon(
             listed, vocab, tokenizer, tokens, old.subwords.raw_words, copy.copy(old.recentering)

@@ -92,14 +92,16 @@ def prepare(
     progress: Progress,
 ) -> tuple[Lexicon, TrainingJob]:
     with read_words(text, given, tokenizer, None, threads, progress) as (words, settings, total):
-        listed = Vocab.from_counts(words.counts, min_count=settings.min_count)
+        counts = words.counts(settings.least_count)
+        listed = Vocab.from_counts(counts, min_count=settings.min_count)
         if len(listed) < 2:
             raise InputError(
                 f"{text.corpus.name} has {'only one word' if len(listed) else 'no word'} that "
                 f"occurs min_count={settings.min_count} times or more, and training needs two; "
                 "add text or lower min_count"
             )
-        vocab = with_rare_words(listed, words.counts, settings)
+        vocab = with_rare_words(listed, counts, settings)
+        del counts
         lexicon = Lexicon(listed, vocab, tokenizer_for(listed, total), total)
         indexed = words.index(vocab, settings.min_count)
     table = build_table(lexicon.subwords(), settings.combine)
@@ -128,8 +130,8 @@ def read_words(
             threads=threads,
             progress=progress,
         )
-        counts = np.fromiter(words.counts.values(), np.int64)
-        yield words, TrainingSettings(**settings_for(counts, given)), int(counts.sum())
+        settings = TrainingSettings(**settings_for(words.all_counts, given))
+        yield words, settings, int(words.all_counts.sum())
 
 
 def with_rare_words(listed: Vocab, counts: Mapping[str, int], settings: TrainingSettings) -> Vocab:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from subword._util.checks import check_texts
 from subword._util.progress import Progress
-from subword.corpus.counting import count_words
+from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.reader import Corpus, CorpusLike, as_corpus
 from subword.errors import InputError
 from subword.ragged import Ragged
 from subword.skipgram.indexing import IndexedCorpus, index_corpus
 from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
+from subword.vectors.table import blocks
 from subword.vectors.word_rules import WordRules, marked_words
 from subword.vocab import Vocab
 
@@ -30,6 +33,8 @@ _BLANKS = "\0\t\n\v\f\r "
 _HIDE = {ord(blank): 0xFDD0 + number for number, blank in enumerate(_BLANKS)}
 _SHOW = {hidden: blank for blank, hidden in _HIDE.items()}
 _AT_BLANKS = Splitting("fasttext")
+# A text may have millions of distinct tokens, which are too large to hold as strings all at once.
+_TOKEN_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Text:
 
 
 class Words:
-    """The two passes over a text that can be read twice. `counts` is the result of the first."""
+    """The two passes over a text that can be read twice: one counts, and one makes ids."""
 
     def __init__(
         self,
@@ -73,28 +78,48 @@ class Words:
             raise InputError(
                 f"{text.corpus.name} has no words; give a text with a sentence on each line"
             )
-        self.counts = counted.to_dict()
-        # The words of each token that is not one as it stands.
-        self._cuts: dict[str, list[str]] = {}
+        self._counted = counted
+        # The tokens that may not be words as they stand, and their words, as places in a list.
+        self._tokens, self._cuts = counted.select(np.empty(0, int)), Ragged.from_lists([])
+        self._cut_words: list[str] = []
         if text.is_tokens:
             normal = splitting.normalize if splitting.normalizer else str
-            self._cut(lambda token: [normal(rules.fold(token.translate(_SHOW))) or token])
-        elif rules.changes_words:
-            is_whole = _whole_words(self.counts, rules, known or Vocab([]), min_count)
-            self._cut(lambda token: rules.words(token, is_whole))
+
+            def words_of(token: str) -> list[str]:
+                return [normal(rules.fold(token.translate(_SHOW))) or token]
+
+            self._cut(self._where(lambda token: words_of(token) != [token]), words_of)
+        elif rules.changes_words and (changing := self._where(rules.may_change)).any():
+            # A word that is far rarer than min_count can't tip the balance.
+            telling = counted.select(changing | (counted.counts > max(1, min_count // 4)))
+            marked = marked_words(((rules.fold(t), n) for t, n in _items(telling)), min_count)
+            old = {} if known is None else known.ids
+            whole = {word for word, bare in marked.items() if bare not in old}
+            self._cut(changing, lambda token: rules.words(token, lambda w: w in whole or w in old))
+
+    @property
+    def all_counts(self) -> np.ndarray:
+        return self._counted.counts
+
+    def counts(self, least: int, known: Vocab | None = None) -> dict[str, int]:
+        """Of the words that occur `least` times or more, or are `known`."""
+        wanted = self._counted.counts >= least
+        if known is not None:
+            wanted |= self._where(known.ids.__contains__)
+        return self._counted.select(wanted).to_dict()
 
     def index(self, vocab: Vocab, min_count: int) -> IndexedCorpus:
-        """This uses up the counts, which may be far larger than the vocabulary."""
-        cuts, self._cuts, self.counts = self._cuts, {}, {}
+        """This lets go of the counts, which may be far larger than the vocabulary."""
         tokens, spelled = list(vocab), None
-        if cuts:
-            ids = vocab.ids
-            rows = {word: [id] for word, id in ids.items()}
-            while cuts:
-                token, words = cuts.popitem()
-                rows[token] = [ids[word] for word in words if word in ids]
-            tokens, spelled = list(rows), Ragged.from_lists(rows.values())
-            del rows
+        if len(self._tokens):
+            ids = np.array([vocab.ids.get(w, -1) for w in self._cut_words], np.int32)
+            ids = ids[self._cuts.values]
+            cuts = Ragged(
+                ids[ids >= 0], np.searchsorted(np.flatnonzero(ids >= 0), self._cuts.offsets)
+            )
+            own = Ragged(np.arange(len(vocab), dtype=np.int32), np.arange(len(vocab) + 1))
+            tokens, spelled = tokens + self._tokens.words, Ragged.concatenate([own, cuts])
+        del self._counted, self._tokens, self._cuts, self._cut_words
         indexed = index_corpus(
             self._corpus, tokens, self._splitting, spelled=spelled, **self._pacing
         )
@@ -105,27 +130,37 @@ class Words:
             )
         return indexed
 
-    def _cut(self, words_of: Callable[[str], list[str]]) -> None:
-        counts: dict[str, int] = {}
-        for token, count in self.counts.items():
-            words = words_of(token)
-            if words != [token]:
-                self._cuts[token] = words
+    def _where(self, test: Callable[[str], bool]) -> np.ndarray:
+        return np.fromiter(map(test, _tokens_of(self._counted)), bool, len(self._counted))
+
+    def _cut(self, changing: np.ndarray, words_of: Callable[[str], list[str]]) -> None:
+        self._tokens = self._counted.select(changing)
+        numbers: dict[str, int] = {}
+        places, lengths = array("i"), array("i")
+        for words in map(words_of, _tokens_of(self._tokens)):
+            lengths.append(len(words))
             for word in words:
-                counts[word] = counts.get(word, 0) + count
-        self.counts = counts
+                places.append(numbers.setdefault(word, len(numbers)))
+        self._cut_words = list(numbers)
+        self._cuts = Ragged.from_lengths(np.array(places, np.int32), np.array(lengths, np.int64))
+        counts = np.zeros(len(numbers), np.int64)
+        np.add.at(counts, self._cuts.values, self._tokens.counts.repeat(self._cuts.lengths))
+        found = dict(zip(numbers, counts.tolist(), strict=True))
+        self._counted = WordCounts.merge(
+            [self._counted.select(~changing), WordCounts.from_mapping(found, self._splitting)]
+        )
 
 
-def _whole_words(
-    counts: Mapping[str, int], rules: WordRules, known: Vocab, min_count: int
-) -> Callable[[str], bool]:
-    if rules.lowercase:
-        folded: Counter[str] = Counter()
-        for token, count in counts.items():
-            folded[token.lower()] += count
-        counts = folded
-    marked = {word for word, bare in marked_words(counts, min_count).items() if bare not in known}
-    return lambda word: word in marked or word in known
+def _tokens_of(counts: WordCounts) -> Iterator[str]:
+    parts = (np.arange(part.start, part.stop) for part in blocks(len(counts), _TOKEN_BLOCK))
+    return chain.from_iterable(
+        WordCounts(counts.utf8.take(rows), counts.counts[rows], counts.splitting).words
+        for rows in parts
+    )
+
+
+def _items(counts: WordCounts) -> Iterator[tuple[str, int]]:
+    return zip(_tokens_of(counts), counts.counts.tolist(), strict=True)
 
 
 def _is_collection(value: object) -> bool:
