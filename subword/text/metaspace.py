@@ -61,8 +61,7 @@ def joined_in(pieces: Iterable[str], mark: str = MARK) -> str:
     >>> joined_in(["▁a", "▁▁", ">▁<"])
     '>▁'
     """
-    text = _BETWEEN_TOKENS.join(pieces).encode("utf-32-le", "surrogatepass")
-    codes = np.frombuffer(text, "<u4")
+    codes = np.array([_BETWEEN_TOKENS.join(pieces)]).view(np.uint32)
     before = codes[:-1][codes[1:] == ord(mark)]
     return "".join(map(chr, np.unique(before[before != ord(_BETWEEN_TOKENS)]).tolist()))
 

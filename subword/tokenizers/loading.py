@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from subword._util.checks import check_bool, check_choice
-from subword._util.documents import check_header, inconsistencies, read_json
+from subword._util.documents import check_header, inconsistencies
 from subword._util.files import StrPath, file_errors
 from subword.errors import FormatError, SettingError
 from subword.formats.huggingface import hub
+from subword.formats.huggingface.scored_pieces import read_any_json
 from subword.text.added_tokens import AddedToken
 from subword.text.splitting import NAMED_PATTERNS, Splitting
 from subword.text.template import Template
@@ -170,7 +171,7 @@ def _detect(path: Path) -> str:
 
 
 def _load_json(kinds: Kinds, path: Path) -> Tokenizer:
-    document: dict[str, Any] = read_json(path)
+    document = read_any_json(path)
     if "format" in document or not isinstance(document.get("model"), dict):
         return from_record(document, path)
     from subword.tokenizers.interop.huggingface import load_tokenizer_json

@@ -37,7 +37,7 @@ def piece_decoder(tok: Tokenizer) -> Decoder:
     """By `carried["decoder"]`: Hugging Face's "steps", the "sentencepiece" settings, or our own."""
     tokens = [token or "" for token in tok.vocab.tokens]
     for token in tok.added:
-        if token.normalized and not token.special:
+        if token.normalized and not token.special and tokens[token.id] == token.text:
             tokens[token.id] = tok.splitting.spelling_of(token)
     with reading("the tokenizer's decoder"):
         style = tok.state.carried.get("decoder", {"steps": OWN_STEPS})

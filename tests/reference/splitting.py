@@ -51,6 +51,8 @@ def apply_step(text, name):
         text = "".join(f" {c} " if has(c, unicode.IDEOGRAPH) else c for c in text)
     if name == "strip_accents":
         text = "".join(c for c in decompose(text) if not has(c, unicode.ACCENT))
+    if name == "strip_marks":
+        text = "".join(c for c in text if not has(c, unicode.MARK))
     if name == "lowercase":
         text = "".join(_lowercase().get(c, c) for c in text)
     return text

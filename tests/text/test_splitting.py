@@ -12,7 +12,7 @@ from tokenizers import Regex, normalizers, pre_tokenizers
 
 from subword import SubwordError
 from subword._util import unicode
-from subword.text.normalizing import FORMS, LOWERCASE, STEPS, SWITCHES, steps_for
+from subword.text.normalizing import FORMS, LOWERCASE, STEPS, STRIP_MARKS, SWITCHES, steps_for
 from subword.text.split_patterns import KEEP, SplitPattern
 from subword.text.splitting import Splitting
 from tests.reference import splitting as twin
@@ -59,6 +59,8 @@ def their_normalizer(splitting):
         [
             getattr(normalizers, step.name)()
             if step in FORMS
+            else normalizers.StripAccents()
+            if step == STRIP_MARKS
             else normalizers.BertNormalizer(*(step == switch for switch in SWITCHES))
             for step in splitting.normalizer
         ]

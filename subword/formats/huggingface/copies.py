@@ -1,6 +1,6 @@
 """The older files beside a tokenizer.json, which repeat it. An edit to one must not pass unseen."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -44,13 +44,15 @@ def _comparisons(folder: Path, section: Json, record: Record) -> Iterator[tuple[
         with file_errors("read", path):
             return path.is_file() and not is_same(path.read_bytes())
 
-    size = len(section["vocab"])
-    tokens = record.tokens if len(record.tokens) == size else record.tokens[:size]
+    def tokens() -> Sequence[str | None]:
+        size = len(section["vocab"])
+        return record.tokens if len(record.tokens) == size else record.tokens[:size]
+
     if isinstance(record.model, WordPieceModel):
-        if differs("vocab.txt", lambda data: is_lines_of(data, tokens)):
+        if differs("vocab.txt", lambda data: is_lines_of(data, tokens())):
             yield "vocab.txt", _compare_vocab_txt
     elif isinstance(record.model, MergeModel) and record.model.byte_level:
-        if differs("vocab.json", lambda data: is_json_of(data, tokens)):
+        if differs("vocab.json", lambda data: is_json_of(data, tokens())):
             yield "vocab.json", _compare_json
         if differs("merges.txt", lambda data: is_lines_of(data, section["merges"])):
             yield "merges.txt", _compare_merges

@@ -7,7 +7,6 @@ from dataclasses import replace
 from subword.text.added_tokens import AddedToken
 
 from .decoding_steps import KINDS, OWN_STEPS, compile_steps
-from .normalizer import MAX_STEPS
 from .record import (
     SEPARATE_MARKER,
     Json,
@@ -64,7 +63,9 @@ def _write_steps(record: Record) -> Json | None:
     if "sentencepiece" in style:
         has_prefix = dict(record.splitting.normalizer[-1].settings)["dummy"] is not None
         return in_sequence(OWN_STEPS[: 3 + has_prefix], "decoders")
-    return in_sequence(style["steps"] or [], "decoders")
+    respelled = record.model.respelled if isinstance(record.model, UnigramModel) else {}
+    steps = [replace_step(_exactly(text), spelled) for text, spelled in respelled.items()]
+    return in_sequence(steps + style["steps"], "decoders") if style["steps"] else None
 
 
 def read_decoder(decoder: Json | None, record: Record) -> Record:
@@ -77,7 +78,7 @@ def read_decoder(decoder: Json | None, record: Record) -> Record:
     has_own_spelling = isinstance(model, WordPieceModel) or (
         isinstance(model, MergeModel) and (model.byte_level or model.suffix or model.marker)
     )
-    if has_own_spelling or not set(kinds) <= set(KINDS) or len(steps) > MAX_STEPS:
+    if has_own_spelling or not set(kinds) <= set(KINDS):
         raise Unsupported(f"the decoder {' + '.join(kinds)} on such a model")
     compile_steps(steps)
     return replace(record, carried={**record.carried, "decoder": {"steps": steps or None}})

@@ -22,6 +22,7 @@ KINDS = (*BY_TOKEN, "ByteFallback", "Fuse")
 #: A short chain of replacements must not make a text huge.
 MAX_GROWTH = 10_000
 
+_WHOLE = re.compile(r"\\A[^|]*\\z")
 _BYTE = re.compile("<0x[0-9a-fA-F]{2}>")
 
 
@@ -38,7 +39,9 @@ OWN_STEPS = [
 def compile_steps(steps: list[Json]) -> list[Decoding]:
     compiled, growth = list(map(_compile, steps)), 1
     for step in steps:
-        growth *= 1 + len(step["content"]) if step["type"] == "Replace" else 1
+        # A pattern for a whole token matches it once, and so adds to its length at most.
+        if step["type"] == "Replace" and not _WHOLE.fullmatch(step["pattern"].get("Regex", "")):
+            growth *= 1 + len(step["content"])
         if growth > MAX_GROWTH:
             raise Unsupported(f"a decoder that could make a text {MAX_GROWTH:,} times as long")
     return compiled

@@ -51,6 +51,8 @@ class UnigramModel:
     #: By id. Added tokens at the end may have none.
     scores: np.ndarray
     byte_fallback: bool = False
+    #: For writing: how each added token is to be decoded, where it is not as it is found.
+    respelled: Mapping[str, str] = field(default_factory=dict)
 
 
 Model: TypeAlias = WordPieceModel | MergeModel | UnigramModel

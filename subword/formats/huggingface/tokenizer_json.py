@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,7 @@ from .record import (
     cannot_write,
     options_of,
 )
+from .scored_pieces import PieceIds, ScoredPieces
 from .splitting import read_splitting, write_splitting
 from .template import read_template, write_template
 
@@ -50,7 +50,7 @@ def read_document(document: Json) -> tuple[Record, Mapping[str, int]]:
     )
     if sections["version"] != "1.0":
         raise Unsupported(f"the format version {sections['version']!r}")
-    model, tokens, ids, unk_token = _read_model(document["model"])
+    model, tokens, ids, unk_token = _read_model(document["model"], sections["added_tokens"])
     splitting, given = read_splitting(sections["normalizer"], sections["pre_tokenizer"])
     if given != "text":
         if not isinstance(model, MergeModel):
@@ -58,7 +58,7 @@ def read_document(document: Json) -> tuple[Record, Mapping[str, int]]:
             raise Unsupported(f"a {kind} model behind a {given!r} pre-tokenizer such as ByteLevel")
         if model.suffix:
             raise Unsupported("an end_of_word_suffix on a byte-level or marked BPE model")
-        if given == "bytes" and model.byte_fallback:
+        if given == "bytes" and document["model"].get("byte_fallback"):
             raise Unsupported("byte_fallback on a byte-level model")
         model = replace(
             model, byte_level=given == "bytes", marker="_" if given == "marked" else None
@@ -193,16 +193,18 @@ def read_merges(merges: list[Any]) -> Sequence[Sequence[str]]:
     return pairs
 
 
-def _read_model(section: Json) -> tuple[Model, Sequence[str | None], Json, str | None]:
+def _read_model(
+    section: Json, added: list[Json]
+) -> tuple[Model, Sequence[str | None], Mapping[str, int], str | None]:
     """The model, its tokens, their ids, and the unknown one."""
     kind = section.get("type")
     if kind is None:
         # Early files leave the type to be told from the options.
         telling = {"merges": "BPE", "max_input_chars_per_word": "WordPiece", "unk_id": "Unigram"}
-        telling |= {"vocab": "Unigram"} if isinstance(section.get("vocab"), list) else {}
+        telling |= {"vocab": "Unigram"} if isinstance(section.get("vocab"), list | tuple) else {}
         kind = next((telling[key] for key in telling if key in section), "WordLevel")
     if kind == "Unigram":
-        return _read_unigram(**options_of(section, "model", **_UNIGRAM_OPTIONS))
+        return _read_unigram(added, **options_of(section, "model", **_UNIGRAM_OPTIONS))
     if kind == "WordPiece":
         options = options_of(
             section,
@@ -240,13 +242,14 @@ def _read_model(section: Json) -> tuple[Model, Sequence[str | None], Json, str |
 
 
 def _read_unigram(
-    vocab: Any, unk_id: Any, byte_fallback: Any
-) -> tuple[Model, list[str], Json, str | None]:
-    if not isinstance(vocab, list) or set(map(len, vocab)) != {2}:
-        raise ValueError("its vocabulary is not a list of pieces with their scores")
-    tokens = list(map(itemgetter(0), vocab))
-    scores = np.fromiter(map(itemgetter(1), vocab), np.float64, len(vocab))
-    ids = ids_by_token(tokens)
+    added: list[Json], vocab: Any, unk_id: Any, byte_fallback: Any
+) -> tuple[Model, list[str], Mapping[str, int], str | None]:
+    if not isinstance(vocab, ScoredPieces):
+        if not isinstance(vocab, list) or set(map(len, vocab)) != {2}:
+            raise ValueError("its vocabulary is not a list of pieces with their scores")
+        vocab = [piece for piece, _ in vocab], np.array([score for _, score in vocab], np.float64)
+    tokens, scores = vocab
+    ids = PieceIds(tokens, [entry["id"] for entry in added])
     model = UnigramModel(scores=scores, byte_fallback=bool(byte_fallback) and _has_bytes(ids))
     if unk_id is None:
         return model, tokens, ids, None

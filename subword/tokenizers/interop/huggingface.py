@@ -29,6 +29,7 @@ from subword.formats.huggingface.record import (
 )
 from subword.formats.huggingface.vocab_txt import format_vocab_txt
 from subword.text.added_tokens import AddedToken
+from subword.text.metaspace import MARK
 from subword.text.normalizing import CLEAN, FORMS, IDEOGRAPHS, STRIP_ACCENTS
 from subword.text.split_patterns import SplitPattern
 from subword.text.splitting import Splitting
@@ -302,7 +303,10 @@ def _describe_unigram(tok: Any, tokens: list[str | None]) -> tuple[UnigramModel,
             splitting = replace(splitting, metaspace=metaspace)
     for id in hidden:
         tokens[id] = tokens[id] or f"<gap {id}>"
-    return UnigramModel(scores=scores, byte_fallback=bool(tok.byte_ids)), splitting
+    found = {splitting.spelling_of(t): tokens[t.id] or "" for t in tok.added if not t.special}
+    respelled = {text: token for text, token in found.items() if token[:1] == MARK != text[:1]}
+    model = UnigramModel(scores=scores, byte_fallback=bool(tok.byte_ids), respelled=respelled)
+    return model, splitting
 
 
 def _check_ranks_suffice(tok: Tokenizer) -> None:

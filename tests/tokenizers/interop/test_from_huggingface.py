@@ -200,11 +200,11 @@ def sequence(key, *kinds):
 @pytest.mark.parametrize(
     ("section", "value", "named"),
     [
-        ("normalizer", {"type": "StripAccents"}, "StripAccents"),
+        ("normalizer", {"type": "Nmt"}, "Nmt"),
         ("normalizer", {"type": "BertNormalizer", "shout": True}, "shout"),
-        ("pre_tokenizer", {"type": "Metaspace"}, "Metaspace"),
-        ("pre_tokenizer", split("MergedWithNext"), "MergedWithNext"),
-        ("pre_tokenizer", {"type": "Punctuation", "behavior": "MergedWithNext"}, "MergedWithNext"),
+        ("pre_tokenizer", {"type": "UnicodeScripts"}, "UnicodeScripts"),
+        ("pre_tokenizer", split("Shuffled"), "Shuffled"),
+        ("pre_tokenizer", {"type": "Punctuation", "behavior": "Shuffled"}, "Shuffled"),
         ("pre_tokenizer", sequence("pretokenizers", "ByteLevel", "Whitespace"), "after ByteLevel"),
         ("pre_tokenizer", sequence("pretokenizers", *["Whitespace"] * 33), "more than 32"),
         ("pre_tokenizer", split("Isolated") | {"pattern": {"Regex": "a{1}+" * 10**5}}, "longer"),
