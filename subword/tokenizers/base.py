@@ -83,7 +83,12 @@ class Tokenizer(Trainable, Sealed):
         by_id = {token.id: token for token in (*specials, *added)}
         vocab.to_tokens([*by_id, *template.ids])
         added = tuple(by_id[id] for id in sorted(by_id))
-        byte_ids = tuple(vocab.needed(BYTE_TOKENS * check_bool("byte_fallback", byte_fallback)))
+        # A published vocabulary may have a character, such as a tab, in the place of its byte.
+        names = (
+            chr(byte) if name not in vocab and byte < 0x80 and chr(byte) in vocab else name
+            for byte, name in enumerate(BYTE_TOKENS * check_bool("byte_fallback", byte_fallback))
+        )
+        byte_ids = tuple(vocab.needed(names))
         self._state = State(vocab, splitting, added, template, byte_ids, dict(carried or {}))
 
     # Its state. `State` describes each part
