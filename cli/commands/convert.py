@@ -16,6 +16,7 @@ _FORMATS = [
     "vocab.txt",
     "subword-nmt",
     "tiktoken",
+    "sentencepiece",
     "fasttext",
     "vec",
     "glove",
@@ -37,7 +38,8 @@ def convert(source: str, target: str, to: str, model_format: str | None, **loadi
     vectors. A warning names any setting that the format can't hold.
 
     \b
-    Tokenizers: subword (our own), huggingface (a folder), vocab.txt, subword-nmt, tiktoken
+    Tokenizers: subword (our own), huggingface (a folder), vocab.txt, subword-nmt, tiktoken,
+                sentencepiece (a .model)
     Vectors:    subword (our own), fasttext, vec, glove, word2vec,
                 projector (a folder with TensorBoard's vectors.tsv and metadata.tsv)
 
