@@ -79,6 +79,7 @@ TARGETS = [
     ("tokenizer.json", open_tokenizer),
     ("vocab.txt", open_tokenizer),
     ("ranks.tiktoken", open_tokenizer),
+    ("pieces.model", open_tokenizer),
     ("codes", functools.partial(open_tokenizer, format="subword-nmt")),
     ("own.vectors", open_vectors),
     ("fasttext.bin", open_vectors),
@@ -126,6 +127,7 @@ def seeds(folder):
         for tok in (bpe, byte_bpe, wordpiece):
             tok.export(folder / "exported")
             yield numbers["tokenizer.json"] + (folder / "exported/tokenizer.json").read_bytes()
+        yield from _marking_seeds(folder, numbers)
         vec = subword.train_vectors(folder / "corpus.txt", tokenizer=ngrams, dim=2, subsample=None)
         wordpiece.export(folder / "vocab.txt", format="vocab.txt")
         byte_bpe.export(folder / "ranks.tiktoken", format="tiktoken")
@@ -149,6 +151,19 @@ def seeds(folder):
         yield numbers["own.classifier"] + path.read_bytes()
     for name, _ in TARGETS[2:]:
         yield numbers[name] + (folder / name).read_bytes()
+
+
+def _marking_seeds(folder, numbers):
+    """Every step that SentencePiece's models have, and a Unigram and a BPE in its own format."""
+    import subword
+    from tests.support import piece_models
+
+    (folder / "pieces.model").write_bytes(piece_models.by_hand("bpe"))
+    yield numbers["pieces.model"] + (folder / "pieces.model").read_bytes()
+    (folder / "pieces.model").write_bytes(piece_models.by_hand("unigram"))
+    subword.load(folder / "pieces.model").save(folder / "own.json")
+    yield numbers["own.json"] + (folder / "own.json").read_bytes()
+    yield numbers["tokenizer.json"] + piece_models.with_every_step().encode()
 
 
 def main():
