@@ -8,6 +8,7 @@ import numpy as np
 from subword._kernels.skipgram.vector_lookup import keep_best
 from subword._util.cached import cached_property
 from subword._util.checks import check_int, check_texts
+from subword.vectors import screening
 from subword.vectors.parts import WORD_BLOCK, Parts
 from subword.vectors.table import best, blocks, unit
 
@@ -19,6 +20,8 @@ Neighbours: TypeAlias = list[tuple[str, float]]
 QUERY_BLOCK, _TILE_WORDS = 512, 1024
 # `keep_best` sorts by insertion, which is slow for more.
 _MAX_KEPT = 256
+# Fewer queries than this would not repay the making of a Screen.
+_SCREENED_QUERIES = 256
 
 
 class Search:
@@ -26,6 +29,7 @@ class Search:
 
     def __init__(self, parts: Parts) -> None:
         self._parts, self._units = parts, np.empty((0, parts.dim), np.float32)
+        self._screen: screening.Screen | None = None
 
     def commonest_unit_vectors(self, count: int | None) -> np.ndarray:
         parts, units = self._parts, self._units
@@ -57,9 +61,17 @@ class Search:
         else:
             units, same_as = self.commonest_unit_vectors(among), self._ids_like
             words = subwords.words_in(slice(None))
+        is_commonest = not isinstance(among, Iterable)
+        screen = self._screen
+        if not is_commonest or (screen is not None and len(screen.units) != len(units)):
+            screen = None
         for queries, terms in batches:
+            is_many = len(queries) >= _SCREENED_QUERIES and len(units) > _TILE_WORDS
+            if screen is None and is_many and screening.is_possible(self._parts.dim):
+                screen = screening.Screen(units)
+                self._screen = screen if is_commonest else self._screen
             asked = [{place for word in each for place in same_as(word)} for each in terms]
-            found, scores = _best(queries, units, topn + max(map(len, asked)))
+            found, scores = _best(queries, units, topn + max(map(len, asked)), screen)
             rows = zip(found.tolist(), scores.clip(-1, 1).tolist(), strict=True)
             for row, left_out, is_query in zip(rows, asked, queries.any(axis=1), strict=True):
                 pairs = zip(*row, strict=True) if is_query else ()
@@ -81,7 +93,9 @@ class Search:
         return found
 
 
-def _best(queries: np.ndarray, units: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _best(
+    queries: np.ndarray, units: np.ndarray, count: int, screen: screening.Screen | None
+) -> tuple[np.ndarray, np.ndarray]:
     """For each query, the places of its `count` highest cosines, and those."""
     count = min(count, len(units))
     places = np.zeros((len(queries), count), np.int64)
@@ -91,6 +105,8 @@ def _best(queries: np.ndarray, units: np.ndarray, count: int) -> tuple[np.ndarra
             cosines = units @ query
             places[row] = best(cosines, count)
             scores[row] = cosines[places[row]]
+    elif screen is not None:
+        screen.keep_best(queries, scores, places)
     else:
         for tile in blocks(len(units), _TILE_WORDS):
             keep_best(queries @ units[tile].T, tile.start, scores, places)

@@ -8,7 +8,7 @@ import pytest
 
 from subword import SubwordWarning, Vectors, Vocab
 from subword.errors import FormatError, InputError
-from subword.vectors import search
+from subword.vectors import screening, search
 from subword.vectors.parts import Parts
 from subword.vectors.subwords import Subwords
 from subword.vectors.table import unit
@@ -102,6 +102,35 @@ def test_a_batch_of_searches_is_each_in_turn(topn, among, monkeypatch):
     for queries in (vectors.words[:20], rows[:20]):
         expected = [vectors.most_similar(query, topn=topn, among=among) for query in queries]
         assert vectors.most_similar_batch(queries, topn=topn, among=among) == expected
+
+
+@pytest.mark.parametrize("dim", [32, 101, 512])
+def test_screening_loses_no_word(dim):
+    if not screening.is_possible(dim):
+        pytest.skip("screening needs AVX2")
+    random = np.random.default_rng(dim)
+    rows = random.normal(size=(1201, dim))
+    rows[:300] = rows[0] + 0.05 * rows[:300]  # closer than bytes can tell
+    rows[300:400] **= 5  # too large for their bytes
+    rows[400:500] = np.sign(rows[400:500])
+    rows[500:510], rows[510], rows[511] = -rows[:10], 0, 1
+    units = unit(rows[random.permutation(len(rows))])
+    queries = np.concatenate([units[:299], unit(np.ones((2, dim)) * [[1], [-1]])])
+    for count in (1, 20):
+        places, scores = search._best(queries, units, count, screening.Screen(units))
+        cosines = queries @ units.T
+        assert_close(scores, -np.sort(-cosines)[:, :count])
+        assert_close(np.take_along_axis(cosines, places, 1), scores)
+
+
+def test_many_searches_at_once():
+    rows = np.random.default_rng(0).choice([-1, 1], size=(1100, 64))
+    vectors = Vectors(Vocab([f"w{number}" for number in range(1100)]), rows)
+    for among in (None, 1050, vectors.words[50:], 1050):
+        found = vectors.most_similar_batch(vectors.words[:600], among=among)
+        assert found[::60] == [
+            vectors.most_similar(f"w{n}", among=among) for n in range(0, 600, 60)
+        ]
 
 
 def test_a_search_among_a_list_of_words():

@@ -1,4 +1,3 @@
-# cython: infer_types=True
 """Serving vectors: a word's from its hashed n-grams, a sentence's, and the best of many scores."""
 
 import cython
@@ -6,10 +5,24 @@ import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from cython.cimports.libc.math import sqrt
-from cython.cimports.libc.stdint import int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from cython.cimports.libc.stdint import (
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+)
 from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.subword._kernels.base.buffers import Buffer, address, push_long, reserve
-from cython.cimports.subword._kernels.base.machine import prefetch
+from cython.cimports.subword._kernels.base.machine import (
+    SW_AVX2,
+    instruction_set,
+    prefetch,
+    trailing_zeros,
+)
+from cython.cimports.subword._kernels.skipgram.screen import dot, screen
 from cython.cimports.subword._kernels.tables.word_table import WordTable
 
 Row = cython.typedef(cython.pointer[cython.float])
@@ -261,8 +274,63 @@ def keep_best(
                     above += line[column] > bar
                 for column in range(start, end if above else start):
                     if line[column] > best[row, last]:
-                        at = last
-                        while at and best[row, at - 1] < line[column]:
-                            best[row, at], places[row, at] = best[row, at - 1], places[row, at - 1]
-                            at -= 1
-                        best[row, at], places[row, at] = line[column], first + column
+                        kept, origins = cython.address(best[row, 0]), cython.address(places[row, 0])
+                        _insert(kept, origins, last, line[column], first + column)
+
+
+def can_screen():
+    return instruction_set() >= SW_AVX2
+
+
+def keep_best_screened(
+    units: cython.const[cython.float][:, ::1],
+    panels: cython.const[uint8_t][::1],
+    slacks: cython.const[int16_t][::1],
+    queries: cython.const[cython.float][:, ::1],
+    rounded: cython.const[int32_t][:, ::1],
+    starts: cython.const[int16_t][::1],
+    errors: cython.const[cython.float][::1],
+    scale: cython.float,
+    best: cython.float[:, ::1],
+    places: int64_t[:, ::1],
+):
+    """What `keep_best` does with `queries @ units.T`. Screen, in Python, makes the arguments."""
+    bars: int16_t[::1] = np.full(rounded.shape[0], -(2**15), np.int16)
+    passed = cython.declare(uint32_t[4])
+    pairs, last, dim = rounded.shape[1], best.shape[1] - 1, units.shape[1]
+    with cython.nogil:
+        for panel in range(slacks.shape[0]):
+            for first in range(0, queries.shape[0], 4):
+                screen(
+                    cython.address(panels[64 * pairs * panel]),
+                    cython.address(rounded[first, 0]),
+                    pairs,
+                    cython.address(starts[first]),
+                    cython.address(bars[first]),
+                    slacks[panel],
+                    passed,
+                )
+                for row in range(first, min(first + 4, queries.shape[0])):
+                    bits: uint32_t = passed[row - first]
+                    kept, query = cython.address(best[row, 0]), cython.address(queries[row, 0])
+                    while bits and (word := 32 * panel + trailing_zeros(bits)) < units.shape[0]:
+                        bits &= bits - 1
+                        score = dot(query, cython.address(units[word, 0]), dim)
+                        if score > kept[last]:
+                            _insert(kept, cython.address(places[row, 0]), last, score, word)
+                            # Two less, for the rounding of floats and of this number.
+                            bar: cython.float = (kept[last] - errors[row]) * scale - 2
+                            bars[row] = cython.cast(int16_t, max(bar, -32768.0))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _insert(
+    best: Row, places: cython.pointer[int64_t], at: Py_ssize_t, score: cython.float, place: int64_t
+) -> cython.void:
+    while at and best[at - 1] < score:
+        best[at], places[at] = best[at - 1], places[at - 1]
+        at -= 1
+    best[at], places[at] = score, place
