@@ -17,6 +17,7 @@ from subword._util.files import atomic_folder
 from subword.errors import FileError, InputError, SubwordWarning
 
 from ..shared import options
+from ..shared.demo_classifier import show_classifier
 from ..shared.output import coloured_tokens, command_line, printable, say
 from ..shared.targets import check_targets, open_corpus
 
@@ -42,7 +43,7 @@ _FILES = ("bpe.json", "wordpiece.json", "ngram.json", "words.vectors")
 def demo(
     corpus: tuple[str, ...], output: str | None, encoding: str, field: str | None, **running: Any
 ) -> None:
-    """Train three tokenizers, add a word, draw skip-gram batches and train word vectors.
+    """Train three tokenizers, add a word, draw skip-gram batches, train vectors and a classifier.
 
     With no CORPUS it uses English text that comes with this package and with Python. Of a large
     CORPUS it uses the first 6 MB. Nothing is written unless -o is given.
@@ -80,6 +81,8 @@ def demo(
             _if_text_allows(),
         ):
             models["words.vectors"] = _train_vectors(text, counts, word, min_count, running)
+        with _step("5. A text classifier"):
+            show_classifier(running["threads"])
 
     say()
     if output:
