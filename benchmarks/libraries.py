@@ -240,6 +240,46 @@ class Tiktoken(Library):
         return list(map(self.tokenizer.decode_bytes, rows))
 
 
+class FromModel(Subword):
+    def load(self, folder: Path) -> None:
+        super().load(_model_file(folder))
+
+
+class Splintr(Library):
+    package = "splintr"
+
+    def load(self, folder: Path) -> None:
+        self.tokenizer = self.module.from_json(str(folder / "tokenizer.json"))
+
+    def encode_batch(self, lines: list[str]) -> Any:
+        # Its batch calls add the template's tokens, and on one thread are no faster.
+        return list(map(self.tokenizer.encode_raw, lines))
+
+
+class Kitoken(Library):
+    package = "kitoken"
+
+    def load(self, folder: Path) -> None:
+        self.tokenizer = self.module.Kitoken.from_sentencepiece_file(str(_model_file(folder)))
+
+    def encode_batch(self, lines: list[str]) -> Any:
+        return self.tokenizer.encode_all(lines)
+
+
+class SentencePiece(Library):
+    package = "sentencepiece"
+
+    def load(self, folder: Path) -> None:
+        self.tokenizer = self.module.SentencePieceProcessor(model_file=str(_model_file(folder)))
+
+    def encode_batch(self, lines: list[str]) -> Any:
+        return self.tokenizer.encode(lines, num_threads=self.threads)
+
+
+def _model_file(folder: Path) -> Path:
+    return next(folder.glob("*.model"))
+
+
 def tiktoken_ranks(folder: Path) -> Path:
     """GPT-2's vocabulary in tiktoken's format."""
 
@@ -265,4 +305,8 @@ LIBRARIES: dict[str, type[Library]] = {
     "tokenizers 0.23": HuggingFace,
     "tokenizers 1.0": HuggingFace1,
     "tiktoken": Tiktoken,
+    "subword, from the .model": FromModel,
+    "splintr-rs": Splintr,
+    "kitoken": Kitoken,
+    "sentencepiece": SentencePiece,
 }
