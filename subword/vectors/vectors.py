@@ -253,6 +253,8 @@ class Vectors:
         return Search(self.parts)
 
     def _directions(self, terms: list[Any]) -> np.ndarray:
+        if all(isinstance(term, str) for term in terms):
+            return unit(self[terms])
         vectors = np.empty((len(terms), self.dim), np.float32)
         for row, term in enumerate(terms):
             vector = self[term] if isinstance(term, str) else np.asarray(term, np.float32)
