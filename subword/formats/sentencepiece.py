@@ -106,7 +106,13 @@ def format_model(model: Model) -> bytes:
     for number, steps in ((_NORMALIZER, model.normalizer), (_DENORMALIZER, model.denormalizer)):
         if steps is not None:
             name = b"user_defined" if steps.charsmap else b"identity"
-            values = (name, steps.charsmap, steps.adds_dummy, steps.squeezes, steps.marks_spaces)
+            values: Any = (
+                name,
+                steps.charsmap,
+                steps.adds_dummy,
+                steps.squeezes,
+                steps.marks_spaces,
+            )
             messages.append(_field(number, b"".join(map(_field, count(1), values))))
     return b"".join(pieces + messages)
 

@@ -32,17 +32,6 @@ class Step:
     def to_record(self) -> str | dict[str, Any]:
         return {"name": self.name, **dict(self.settings)} if self.settings else self.name
 
-    @staticmethod
-    def from_record(record: str | dict[str, Any]) -> "Step":
-        if isinstance(record, str):
-            return STEPS[check_choice("a step", record, STEPS)]
-        from subword.text import rewriting
-
-        return rewriting.from_record(record)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Step.from_record, (self.to_record(),)
-
     @property
     def shown(self) -> str:
         """For a message about a format that has no place for it."""

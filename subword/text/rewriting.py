@@ -116,7 +116,7 @@ def from_record(record: Mapping[str, Any]) -> Step:
     makers: list[Callable[..., Step]] = [replace_text, replace_pattern, prepend, strip]
     by_name = {make.__name__: make for make in (*makers, precompiled, sentencepiece)}
     settings = dict(record)
-    return by_name[check_choice("a step", settings.pop("name"), by_name)](**settings)  # type: ignore[operator]
+    return by_name[check_choice("a step", settings.pop("name"), by_name)](**settings)
 
 
 def _step(name: str, compile: Any, settings: dict[str, Any], **facts: Any) -> Step:

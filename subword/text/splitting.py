@@ -17,12 +17,12 @@ from subword.errors import SettingError
 from subword.text import cuts
 from subword.text.added_tokens import AddedToken
 from subword.text.metaspace import Metaspace
-from subword.text.normalizing import LOWERCASE, SWITCHES, Step, steps_for
+from subword.text.normalizing import LOWERCASE, STEPS, SWITCHES, Step, steps_for
 from subword.text.split_patterns import SplitPattern, split_by_patterns, user_pattern
 
 NAMED_PATTERNS = ("gpt2", "cl100k", "o200k", "llama3", "qwen2")
 #: The rules that drop whitespace. The others keep every character.
-_WORD_RULES = ("whitespace", "fasttext", "spaces", "bert")
+_WORD_RULES = ("whitespace", "fasttext", "spaces", "bert", "runs")
 #: How many times longer a normaliser may make a text. Published ones stay under 1,000.
 MAX_GROWTH = 10_000
 
@@ -36,8 +36,9 @@ class Splitting:
     """
 
     #: Where words end. "whitespace": at Unicode White_Space. "fasttext": at ASCII whitespace and
-    #: NUL. "spaces": at space, CR and LF. "bert": at whitespace and around punctuation. One of
-    #: NAMED_PATTERNS: those patterns, which keep every character. "none": nowhere.
+    #: NUL. "spaces": at space, CR and LF. "bert": at whitespace and around punctuation. "runs":
+    #: at whitespace, and where word characters meet others.
+    #: One of NAMED_PATTERNS: those patterns, which keep every character. "none": nowhere.
     rule: str = "whitespace"
     normalizer: tuple[Step, ...] = ()
     #: Each cuts up the pieces left by the one before; `rule` then splits what remains.
@@ -205,8 +206,20 @@ class Splitting:
             switches = {step.name: fields.pop(step.name) for step in SWITCHES}
             steps = steps_for(fields.pop("normalization"), **switches)
         else:
-            steps = tuple(map(Step.from_record, fields.pop("normalizer")))
+            steps = tuple(map(_step_from_record, fields.pop("normalizer")))
         if "metaspace" in fields:
             fields["metaspace"] = Metaspace.from_record(fields["metaspace"])
         patterns = tuple(SplitPattern(**pattern) for pattern in fields.pop("patterns"))
         return cls(normalizer=steps, patterns=patterns, **fields)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A step may hold a compiled table.
+        return Splitting.from_record, (self.to_record(), 2)
+
+
+def _step_from_record(record: str | Mapping[str, Any]) -> Step:
+    if isinstance(record, str):
+        return STEPS[check_choice("a step", record, STEPS)]
+    from subword.text import rewriting
+
+    return rewriting.from_record(record)

@@ -23,7 +23,7 @@ from subword.formats.huggingface.decoding_steps import (
 from subword.formats.huggingface.record import Json, reading
 from subword.ragged import Ragged
 from subword.text.metaspace import MARK
-from subword.text.normalizing import Step
+from subword.text.rewriting import from_record
 from subword.text.splitting import Splitting
 from subword.tokenizers.decoder import Decoder
 
@@ -90,7 +90,7 @@ class _SentencePieceDecoder(Decoder):
         settings = dict(tok.splitting.normalizer[-1].settings)
         self._squeezes = check_bool("squeezes", settings["squeezes"])
         self._strips = self._squeezes or settings["dummy"] is not None
-        self._denormalizer = denormalizer and Splitting("none", (Step.from_record(denormalizer),))
+        self._denormalizer = denormalizer and Splitting("none", (from_record(denormalizer),))
         self._specials = set(tok.vocab[tok.vocab.special_tokens])
         self._opens = [token[:1] == MARK for token in tokens]
         self._pieces = [token.replace(MARK, " ").encode() for token in tokens]

@@ -84,6 +84,9 @@ def cut(text, rule):
     if rule == "bert":
         text = "".join(f" {c} " if has(c, unicode.PUNCTUATION) else c for c in text)
         rule = "whitespace"
+    if rule == "runs":
+        runs = itertools.groupby(text, lambda c: has(c, unicode.WORD))
+        text, rule = " ".join("".join(run) for _, run in runs), "whitespace"
     if rule in SEPARATED:
         return regex.findall(SEPARATED[rule], text)
     matches = regex.finditer(PATTERNS[rule], "".join(map(stand_in, text)))

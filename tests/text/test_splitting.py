@@ -18,7 +18,7 @@ from subword.text.splitting import Splitting
 from tests.reference import splitting as twin
 from tests.support.shared_data import tricky_texts
 
-RULES = ["whitespace", "fasttext", "spaces", "bert", "gpt2", "cl100k", "o200k", "none"]
+RULES = ["whitespace", "fasttext", "spaces", "bert", "runs", "gpt2", "cl100k", "o200k", "none"]
 
 # A few of each kind that some step treats specially, so that the kinds meet often.
 FRAGMENTS = [
@@ -71,6 +71,8 @@ def their_words(rule, text):
     if rule in twin.PATTERNS:
         pattern = twin.PATTERNS[rule].replace(r"\Z", r"\z")
         splitter = pre_tokenizers.Split(Regex(pattern), "isolated")
+    elif rule == "runs":
+        splitter = pre_tokenizers.Whitespace()
     else:
         splitter = (
             pre_tokenizers.BertPreTokenizer()

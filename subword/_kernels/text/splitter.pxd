@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint16_t
 
 cdef enum Rule:
-    AT_WHITESPACE, FASTTEXT, AT_SPACES, BERT, GPT2, CL100K, O200K, LLAMA3, QWEN2, UNSPLIT
+    AT_WHITESPACE, FASTTEXT, AT_SPACES, BERT, GPT2, CL100K, O200K, LLAMA3, QWEN2, UNSPLIT, WORD_RUNS
 
 cdef struct Cursor:
     const int32_t* codes

@@ -8,20 +8,21 @@ from cython.cimports.subword._kernels.text import characters as kind
 #: In the order of the Rule enum.
 RULES = (
     *("whitespace", "fasttext", "spaces", "bert"),
-    *("gpt2", "cl100k", "o200k", "llama3", "qwen2", "none"),
+    *("gpt2", "cl100k", "o200k", "llama3", "qwen2", "none", "runs"),
 )
 
 
 def next_word(text: cython.pointer[Cursor], rule: Rule) -> cython.bint:
     """Move `start` and `end` to the word after `end`, if there is one."""
     start = text.end
-    if rule <= BERT:
+    drops_gaps: cython.bint = rule <= BERT or rule == WORD_RUNS
+    if drops_gaps:
         while start < text.stop and _separates(text, start, rule):
             start += 1
     if start >= text.stop:
         return False
     text.start = start
-    if rule <= BERT:
+    if drops_gaps:
         text.end = _plain_word(text, start, rule)
     elif rule == GPT2:
         text.end = _gpt2(text, start)
@@ -52,6 +53,10 @@ def _separates(text: cython.pointer[Cursor], place: Py_ssize_t, rule: Rule) -> c
 def _plain_word(text: cython.pointer[Cursor], start: Py_ssize_t, rule: Rule) -> Py_ssize_t:
     if rule == BERT:
         return max(start + 1, _run_without(text, start, kind.WHITESPACE | kind.PUNCTUATION))
+    if rule == WORD_RUNS:
+        if text.flags[text.codes[start]] & kind.WORD:
+            return _run_with(text, start, kind.WORD)
+        return _run_without(text, start, kind.WHITESPACE | kind.WORD)
     end = start + 1
     while end < text.stop and not _separates(text, end, rule):
         end += 1

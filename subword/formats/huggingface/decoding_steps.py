@@ -59,8 +59,8 @@ def _compile(step: Json) -> Decoding:
         return _replacement(**options_of(step, kind, pattern=None, content=None))
     if kind == "Strip":
         options = options_of(step, kind, content=None, start=0, stop=0)
-        counts = (check_int(name, options[name]) for name in ("start", "stop"))
-        return partial(_strip, check_text("content", options["content"]), *counts)
+        start, stop = (check_int(name, options[name]) for name in ("start", "stop"))
+        return partial(_strip, check_text("content", options["content"]), start, stop)
     if kind not in KINDS:
         raise Unsupported(f"the decoder {kind!r}")
     options_of(step, kind)

@@ -203,6 +203,7 @@ def _rule_steps() -> dict[str, Json]:
     return {
         "bert": {"type": "BertPreTokenizer"},
         "whitespace": {"type": "WhitespaceSplit"},
+        "runs": {"type": "Whitespace"},
         "spaces": _split(f"[{_SEPARATORS['spaces']}]+", "gaps"),
         **{rule: _split(pattern, "both") for rule, pattern in _SCANNED.items()},
     }
