@@ -93,8 +93,9 @@ class Unigram(Tokenizer):
         if unknown_score is None:
             ordinary = np.delete(self._scores, [*self._unmatched, *self._user_defined])
             unknown_score = float(ordinary.min() if len(ordinary) else 0) - UNKNOWN_PENALTY
-        limits = {"minimum": -2 * LARGEST_SCORE, "maximum": LARGEST_SCORE}
-        self._unknown_score = check_float("unknown_score", unknown_score, **limits)
+        self._unknown_score = check_float(
+            "unknown_score", unknown_score, minimum=-2 * LARGEST_SCORE, maximum=LARGEST_SCORE
+        )
 
     @classmethod
     def learn(cls, counts: WordCounts, options: UnigramOptions, progress: Progress) -> Self:
