@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from subword import BPE, ByteBPE, SubwordError, SubwordWarning, WordPiece
+from subword import BPE, ByteBPE, SubwordError, SubwordWarning, Unigram, WordPiece
 from subword.tools import cluster as cluster_module
 from subword.tools import pack, train_on_cluster
 from tests.support.cli_runner import failure, run
@@ -66,10 +66,11 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("kind", [BPE, ByteBPE, WordPiece])
+@pytest.mark.parametrize("kind", [BPE, ByteBPE, WordPiece, Unigram])
 def test_training_gives_one_machines_tokenizer(client, corpus, kind):
-    found = train_on_cluster(kind, corpus, client=client, part_size=2000, merges=300)
-    assert found.to_record() == kind.train(corpus, merges=300).to_record()
+    size = {"vocab_size": 300} if kind is Unigram else {"merges": 300}
+    found = train_on_cluster(kind, corpus, client=client, part_size=2000, **size)
+    assert found.to_record() == kind.train(corpus, **size).to_record()
 
 
 def test_counting_outlives_a_worker(client, corpus, tmp_path):
