@@ -8,7 +8,8 @@ import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
-from cython.cimports.subword._kernels.base.buffers import Buffer, address, ints_of, push
+from cython.cimports.libc.string import memcpy
+from cython.cimports.subword._kernels.base.buffers import Buffer, address, ints_of, push, reserve
 from cython.cimports.subword._kernels.base.utf8 import read_character, write_character
 from cython.cimports.subword._kernels.tables.trie import Trie, Walk, step
 from cython.cimports.subword._kernels.text import characters as kind
@@ -37,6 +38,8 @@ class Charsmap:
     strings: bytes
     pool: cython.pointer[uint8_t]
     pool_size: Py_ssize_t
+    # For each character up to FFFF, whether it is a rule. One above must be looked up.
+    is_rule: uint8_t[0x10000]
     #: Whether any rule takes in a space.
     reads_spaces = cython.declare(cython.bint, visibility="readonly")
 
@@ -51,6 +54,10 @@ class Charsmap:
         if data:
             self.strings.decode()
             self.check_nodes()
+        found: Py_ssize_t = 0
+        code: int32_t
+        for code in range(0x10000 if data else 0):
+            self.is_rule[code] = self.match(cython.address(code), 1, False, cython.address(found))
 
     @property
     def longest_replacement(self):
@@ -145,6 +152,8 @@ class Precompiled(Normalizer):
     def change(self, text: Letters, present: cython.int) -> cython.int:
         codes, size = text.codes.ints, text.codes.size
         text.is_open |= size > 0 and self.roles[codes[size - 1]] == kind.PREPENDS
+        if not self.may_change(codes, size):
+            return present
         begin(text, size)
         start: Py_ssize_t = 0
         while start < size:
@@ -155,12 +164,32 @@ class Precompiled(Normalizer):
                 end += 1
             if not (end > start + 1 and width < CLUSTER_LIMIT and self.replace(text, start, end)):
                 for place in range(start, end):
-                    if not self.replace(text, place, place + 1):
+                    if not (
+                        self.may_be_rule(codes[place]) and self.replace(text, place, place + 1)
+                    ):
                         put(text, codes[place], 0)
             start = end
         _deal_origins(text)
         take_over(text)
         return present_in(self, text)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def may_be_rule(self, code: int32_t) -> cython.bint:
+        return code > 0xFFFF or self.charsmap.is_rule[code]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def may_change(self, codes: cython.pointer[int32_t], size: Py_ssize_t) -> cython.bint:
+        """False if each character is a cluster of its own, and is no rule."""
+        found: cython.int = 0
+        for place in range(size):
+            found |= self.roles[codes[place]] | self.may_be_rule(codes[place])
+        return found
 
     @cython.cfunc
     @cython.inline
@@ -230,6 +259,9 @@ class SentencePiece(Normalizer):
         if has_text and self.prefix and not text.continues:
             put(text, self.mark, text.origins.ints[start])
         while start < size:
+            start = self.copy_plain(text, start, cython.address(after_space))
+            if start == size:
+                break
             out = text.next_codes.size
             start = self.put_next(text, start)
             after_space = self.mark_spaces(text, out, after_space)
@@ -243,6 +275,30 @@ class SentencePiece(Normalizer):
             put(text, self.mark, text.end_origin)
         take_over(text)
         return present_in(self, text)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def copy_plain(
+        self, text: Letters, start: Py_ssize_t, after_space: cython.pointer[cython.bint]
+    ) -> Py_ssize_t:
+        """Copy up to the next space, rule or piece that may be kept, and return its place."""
+        codes, size, firsts = text.codes.ints, text.codes.size, self.kept.root.node.children
+        end: Py_ssize_t = start
+        found: Py_ssize_t = 0
+        while end < size and codes[end] != 0x20 and not firsts >> (codes[end] & 31) & 1:
+            if self.charsmap.match(codes + end, size - end, False, cython.address(found)):
+                break
+            end += 1
+        reserve(text.next_codes, end - start)
+        reserve(text.next_origins, end - start)
+        out = text.next_codes.size
+        memcpy(text.next_codes.ints + out, codes + start, 4 * (end - start))
+        memcpy(text.next_origins.ints + out, text.origins.ints + start, 4 * (end - start))
+        text.next_codes.size = text.next_origins.size = out + end - start
+        after_space[0] &= end == start
+        return end
 
     @cython.cfunc
     @cython.inline
