@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 #: There any entry of a Unigram can match text. With this score, it gives way to any other cut.
 _NEVER = -1e6
 #: A cut inside the name of a byte or a slot, for when there is no other way to spell that name.
-_INSIDE_NAMES = SplitPattern(r"<(?=0x[0-9A-F]{2}>)|\[(?=unused[0-9]+\])", "match-back")
+_INSIDE_NAMES = r"<(?=0x[0-9A-F]{2}>)|\[(?=unused[0-9]+\])"
 
 
 def load_tokenizer_json(kinds: Kinds, path: Path, document: dict[str, Any]) -> Tokenizer:
@@ -297,7 +297,9 @@ def _describe_unigram(tok: Any, tokens: list[str | None]) -> tuple[UnigramModel,
         scores[tok.vocab.unk_id] = settings["unknown_score"] + 10
     letters = set("".join(tokens[id] or "" for id in {*hidden} - {t.id for t in tok.added}))
     if splitting.metaspace and not all(letter in tok.vocab for letter in letters):
-        patterns = dict.fromkeys((*splitting.metaspace.patterns, _INSIDE_NAMES))
+        patterns = dict.fromkeys(
+            (*splitting.metaspace.patterns, SplitPattern(_INSIDE_NAMES, "match-back"))
+        )
         if not any(start in (tokens[id] or "") for id in pieces for start in ("<0", "[u")):
             metaspace = replace(splitting.metaspace, patterns=tuple(patterns))
             splitting = replace(splitting, metaspace=metaspace)
