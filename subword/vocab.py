@@ -286,7 +286,8 @@ class Vocab(Sealed):
     def slots(self) -> dict[int, int]:
         """Every slot, free or filled: its id, and the N of its name."""
         slots = dict(self._given_slots)
-        for id, token in enumerate(self._tokens):
+        has_names = "[unused" in "".join(self._ids)
+        for id, token in enumerate(self._tokens if has_names else ()):
             if token and token[0] == "[" and (match := _UNUSED.fullmatch(token)):
                 slots[id] = int(match[1])
         return dict(sorted(slots.items()))
