@@ -15,7 +15,7 @@ _CONTRACTION = r"'(?i:s|t|m|d|re|ve|ll)"
 _LEAD = r"[^\r\n\p{L}\p{N}]"
 _SYMBOL = r"[^\s\p{L}\p{N}]"
 
-#: The split patterns that were published with GPT-2, GPT-4 and GPT-4o.
+#: The split patterns that were published with GPT-2, GPT-4, GPT-4o, Llama 3 and Qwen2.
 PATTERNS = {
     "gpt2": rf"'(?:s|t|m|d|re|ve|ll)| ?\p{{L}}+| ?\p{{N}}+| ?{_SYMBOL}+|\s+(?!\S)|\s+",
     "cl100k": (
@@ -27,6 +27,11 @@ PATTERNS = {
         rf"|{_LEAD}?{_UPPERISH}+{_LOWERISH}*(?:{_CONTRACTION})?"
         rf"|\p{{N}}{{1,3}}| ?{_SYMBOL}+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
     ),
+    **{
+        name: rf"{_CONTRACTION}|{_LEAD}?\p{{L}}+|\p{{N}}{digits}| ?{_SYMBOL}+[\r\n]*"
+        r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+        for name, digits in (("llama3", "{1,3}"), ("qwen2", ""))
+    },
 }
 SEPARATED = {"whitespace": r"\S+", "fasttext": r"[^ \t\n\r\v\f\x00]+", "spaces": r"[^ \r\n]+"}
 
