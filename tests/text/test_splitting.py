@@ -18,7 +18,19 @@ from subword.text.splitting import Splitting
 from tests.reference import splitting as twin
 from tests.support.shared_data import tricky_texts
 
-RULES = ["whitespace", "fasttext", "spaces", "bert", "runs", "gpt2", "cl100k", "o200k", "none"]
+RULES = [
+    "whitespace",
+    "fasttext",
+    "spaces",
+    "bert",
+    "runs",
+    "gpt2",
+    "cl100k",
+    "o200k",
+    "llama3",
+    "qwen2",
+    "none",
+]
 
 # A few of each kind that some step treats specially, so that the kinds meet often.
 FRAGMENTS = [
