@@ -10,7 +10,7 @@ from subword.corpus.reader import Corpus
 from subword.text.cuts import line_cut, safe_cut
 from subword.text.splitting import Splitting
 
-RULES = ["whitespace", "fasttext", "spaces", "bert", "gpt2", "cl100k", "o200k"]
+RULES = ["whitespace", "fasttext", "spaces", "bert", "gpt2", "cl100k", "o200k", "llama3", "qwen2"]
 PIECES = [*"aB1./'漢\t\r\x85\xa0\u2028\u3000\u0301\0", "'s", "\n", "\n", " ", " ", "word"]
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=10, max_size=60).map("".join)
 
