@@ -2,13 +2,14 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
 from subword._util.checks import check_int
+from subword.errors import SubwordError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,8 +21,12 @@ def thread_count(threads: int | None) -> int:
     """`threads`, or with None the number of cores that this process may use."""
     if threads is not None:
         return check_int("threads", threads, minimum=1, maximum=MAX_THREADS)
+    return min(cores_at_hand(), cpu_quota())
+
+
+def cores_at_hand() -> int:
     if hasattr(os, "sched_getaffinity"):
-        return min(len(os.sched_getaffinity(0)), cpu_quota())
+        return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
@@ -53,19 +58,38 @@ def _text_of(path: str) -> str:
     return ""
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """`map` on threads, with only a few items in flight, so that memory stays bounded."""
+def ordered_map(
+    function: Callable[[T], R], items: Iterable[T], threads: int
+) -> Generator[R, None, None]:
+    """`map` on threads, with only a few items in flight, so that memory stays bounded.
+
+    More threads than cores would gain nothing, and each has tables and buffers of its own.
+    """
     if threads == 1:
         yield from map(function, items)
         return
+    threads = min(threads, cores_at_hand())
     pending: deque[Future[R]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
-        for item in items:
-            pending.append(pool.submit(function, item))
+        for future in _submitted(pool, function, items):
+            pending.append(future)
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _submitted(
+    pool: ThreadPoolExecutor, function: Callable[[T], R], items: Iterable[T]
+) -> Iterator[Future[R]]:
+    """A failure to get an item waits its turn, so that the first fault in a file is reported."""
+    try:
+        for item in items:
+            yield pool.submit(function, item)
+    except SubwordError as error:
+        failed: Future[R] = Future()
+        failed.set_exception(error)
+        yield failed

@@ -19,6 +19,7 @@ from subword._util.cached import cached_property
 from subword._util.checks import check_int, check_texts
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
+from subword.corpus.threaded_reading import ReadChunk, already_read, chunk_readers
 from subword.errors import InputError, SettingError, no_words, warn
 from subword.ragged import Ragged, aligned
 from subword.text.splitting import Splitting
@@ -176,7 +177,8 @@ def count_words(
                 report(chunk.position)
 
         if max_words is None:
-            return _count_all(chunks(), splitting, borders, threads)
+            readers = chunk_readers(corpus, splitting.text_cut())
+            return _count_all(readers, splitting, borders, threads, report)
         return _count_capped(chunks(), splitting, borders, threads, max_words)
 
 
@@ -220,25 +222,32 @@ def count_mapping(
 
 
 def _count_all(
-    chunks: Iterable[Chunk], splitting: Splitting, borders: Borders, threads: int
+    readers: Iterable[ReadChunk],
+    splitting: Splitting,
+    borders: Borders,
+    threads: int,
+    report: Callable[[int], object] = bool,
 ) -> WordCounts:
     rules = splitting.compile()
     counters: dict[int, Counter] = {}
 
-    def count(chunk: Chunk) -> tuple[int, int, int]:
+    def count(read: ReadChunk) -> tuple[int, int, int, int]:
         """A thread takes chunks in corpus order, so it appends new words in that order too."""
-        thread = threading.get_ident()
+        chunk, thread = read(), threading.get_ident()
         if thread not in counters:
             counters[thread] = Counter(rules)
         start, end = counters[thread].count(
             *borders.cut_out(chunk.data, chunk.text_ends.tolist()), 1
         )
-        return thread, start, end
+        return thread, start, end, chunk.position
 
     def finish(thread: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return counters.pop(thread).finish().to_arrays()
 
-    new_words = list(ordered_map(count, chunks, threads))
+    new_words = []
+    for thread, first, last, position in ordered_map(count, readers, threads):
+        new_words.append((thread, first, last))
+        report(position)
     used = list(counters)
     parts = dict(zip(used, ordered_map(finish, used, len(used) or 1), strict=True))
     if len(parts) == 1:
@@ -256,7 +265,7 @@ def _count_capped(
 ) -> WordCounts:
     table, forgot = WordTable(), False
     for part in ordered_map(
-        lambda chunk: _count_all([chunk], splitting, borders, 1), chunks, threads
+        lambda chunk: _count_all([already_read(chunk)], splitting, borders, 1), chunks, threads
     ):
         part._add_to(table)
         if len(table) > max_words:

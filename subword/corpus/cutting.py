@@ -20,7 +20,7 @@ def cut_up(
     """
     earlier: list[bytes] = []
     held = 0
-    for block in blocks:
+    for block in filter(None, blocks):
         held += len(block)
         # Only the latest block is searched, so that bytes are copied once; small ones are joined.
         if earlier and len(earlier[-1]) < 4096:

@@ -41,16 +41,16 @@ def split_into_parts(corpus: Corpus, size: int, find_cut: FindCut) -> list[Corpu
 
 def _pieces(source: Source, size: int, find_cut: FindCut) -> list[Source]:
     total = source.size or 0
-    if total <= size or not _can_be_cut(source):
+    if total <= size or not can_be_cut(source):
         return [source]
-    bounds = [0, *_cuts(source, total, size, find_cut), total]
+    bounds = [0, *cut_places(source, size, find_cut, _WINDOW), total]
     return [
         replace(source, start=start, stop=stop if stop < total else None, size=stop - start)
         for start, stop in pairwise(bounds)
     ]
 
 
-def _can_be_cut(source: Source) -> bool:
+def can_be_cut(source: Source) -> bool:
     """Not if its later parts can be understood only from its start."""
     if source.compression or source.layout not in ("text", "jsonl") or not source.is_seekable:
         return False
@@ -64,10 +64,11 @@ def _can_be_cut(source: Source) -> bool:
     return start.lstrip().startswith(b"{")
 
 
-def _cuts(source: Source, total: int, size: int, find_cut: FindCut) -> Iterator[int]:
-    window = min(size, _WINDOW)
+def cut_places(source: Source, size: int, find_cut: FindCut, window: int) -> Iterator[int]:
+    """A place in the file about every `size` bytes, where the `window` before it has one."""
+    window, total = min(size, window), source.start + (source.size or 0)
     with source.open(seekable=True) as file:
-        end = size
+        end = source.start + size
         while end < total:
             file.seek(end - window)
             # A cut is judged by the character before it, which must be in the window.

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, islice, pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -258,6 +259,7 @@ class Corpus:
             yield text, position, label
 
 
+@cache
 def keep_freed_chunks() -> None:
     """glibc hands freed memory back to the system until it has seen a larger block come and go.
 

@@ -9,12 +9,13 @@ import hashlib
 import re
 import secrets
 import shutil
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from subword._util.threads import ordered_map, thread_count
 from subword.corpus.counting import Borders
 from subword.corpus.parts import split_into_parts
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus, CorpusLike, as_corpus
+from subword.corpus.threaded_reading import ReadChunk, already_read, chunk_readers
 from subword.errors import FileError, FormatError, InputError, SettingError, no_words
 from subword.text.cuts import FindCut, line_cut
 from subword.tokenizers.base import AllowSpecial, Tokenizer
@@ -40,6 +42,15 @@ _SHARD_NAME = re.compile(r"shard-[0-9]{5,}\.(ids|offsets)\.npy")
 
 #: What came of a part: its "shards", and its "special_tokens_as_text".
 Receipt: TypeAlias = dict[str, Any]
+#: A chunk's ids, and where among them each document ends.
+_Encoded: TypeAlias = tuple[np.ndarray, np.ndarray]
+
+
+class _Taken(NamedTuple):
+    chunk: Chunk
+    special_tokens_as_text: int
+    #: None where its shard is written already.
+    encoded: _Encoded | None
 
 
 def pack(
@@ -142,28 +153,37 @@ class _Job:
             return receipt
         stems: list[str] = []
         receipt = {"shards": stems, "special_tokens_as_text": 0}
-        chunks = self._chunks(part, receipt)
-        for first in chunks:
-            stems.append(f"{key}-{len(stems)}")
-            shard = self._one_shard(chain([first], chunks), report)
-            if self._exists(stems[-1]):
-                # A compressed file can only be read from its start, but needs no encoding.
-                for _ in shard:
-                    pass
-            else:
-                self._write_shard(stems[-1], shard, threads)
+        readers, plain = self._readers(part), self._plain_specials()
+
+        def take(read: ReadChunk, *, encodes: bool = True) -> _Taken:
+            chunk = read()
+            as_text = plain.count(chunk.data, chunk.text_ends)
+            return _Taken(chunk, as_text, self._encode(chunk) if encodes else None)
+
+        # A compressed file can only be read from its start, but needs no encoding up to here.
+        while self._exists(stem := f"{key}-{len(stems)}"):
+            stems.append(stem)
+            skipped = (take(read, encodes=False) for read in readers)
+            deque(self._one_shard(skipped, receipt, report), maxlen=0)
+        with closing(ordered_map(take, readers, threads)) as taken:
+            for first in taken:
+                stems.append(f"{key}-{len(stems)}")
+                shard = self._one_shard(chain([first], taken), receipt, report)
+                self._write_shard(stems[-1], shard)
         write_text(path, format_json(receipt))
         return receipt
 
-    def _chunks(self, part: Corpus, receipt: Receipt) -> Iterator[Chunk]:
-        """It notes the special tokens that they hold, and that are not allowed."""
+    def _readers(self, part: Corpus) -> Iterator[ReadChunk]:
         cut, size = self.tokenizer.line_cut(**self.options), min(CHUNK_SIZE, self.shard_size)
+        if self.per_file:
+            return map(already_read, _file_chunks(part, cut, size))
+        return chunk_readers(part, cut, size)
+
+    def _plain_specials(self) -> Borders:
+        """The special tokens that are not allowed."""
         specials = [token.text for token in self.tokenizer.added if token.special]
         allowed = specials if self.allow_special is True else self.allow_special or []
-        plain = Borders([token for token in specials if token not in allowed])
-        for chunk in _file_chunks(part, cut, size) if self.per_file else part.chunks(cut, size):
-            receipt["special_tokens_as_text"] += plain.count(chunk.data, chunk.text_ends)
-            yield chunk
+        return Borders([token for token in specials if token not in allowed])
 
     def _key(self, part: Corpus) -> str:
         if not part.sources or not part.is_rereadable:
@@ -179,17 +199,19 @@ class _Job:
         return all(path.exists() for path in shard_files(self.folder, stem))
 
     def _one_shard(
-        self, chunks: Iterator[Chunk], report: Callable[[int], object]
-    ) -> Iterator[Chunk]:
+        self, taken: Iterator[_Taken], receipt: Receipt, report: Callable[[int], object]
+    ) -> Iterator[_Encoded]:
         length = 0
-        for chunk in chunks:
-            yield chunk
+        for chunk, as_text, encoded in taken:
+            if encoded is not None:
+                yield encoded
+            receipt["special_tokens_as_text"] += as_text
             report(chunk.position)
             length += len(chunk.data)
             if length >= self.shard_size and not chunk.is_open:
                 return
 
-    def _write_shard(self, stem: str, chunks: Iterator[Chunk], threads: int) -> None:
+    def _write_shard(self, stem: str, encoded: Iterator[_Encoded]) -> None:
         ids_path, offsets_path = shard_files(self.folder, stem)
         with (
             _growing_array(offsets_path, np.dtype("<i8")) as offsets_file,
@@ -197,13 +219,12 @@ class _Job:
         ):
             written = 0
             offsets_file.write(bytes(8))
-            for ids, ends in ordered_map(self._encode, chunks, threads):
+            for ids, ends in encoded:
                 ids_file.write(ids.data)
                 offsets_file.write((ends + written).astype("<i8").data)
                 written += len(ids)
 
-    def _encode(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
-        """The chunk's ids, and where among them each document ends."""
+    def _encode(self, chunk: Chunk) -> _Encoded:
         rows = self.tokenizer.encode_chunk(chunk, **self.options)
         ids, ends = rows.values.astype(self.dtype), rows.offsets[1 : -1 if chunk.is_open else None]
         if self.end_id is None:

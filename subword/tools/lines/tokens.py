@@ -11,6 +11,7 @@ from subword._util.cached import cached_property
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
+from subword.corpus.threaded_reading import ReadChunk, already_read, chunk_readers
 from subword.corpus.to_ids import WordIndex
 from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
 from subword.ragged import Ragged
@@ -71,12 +72,15 @@ class TokenLines:
         threads = thread_count(threads)
         # A word has a dozen n-grams or more, so the same text makes far more output.
         size = CHUNK_SIZE // 8 if self._tokenizer.overlapping else CHUNK_SIZE
-        chunks = corpus.chunks(self._tokenizer.line_cut(**options), size, promptly=promptly)
+        readers = chunk_readers(
+            corpus, self._tokenizer.line_cut(**options), size, promptly=promptly
+        )
 
-        def encode(item: tuple[Chunk, int]) -> tuple[Chunk, bytes]:
-            return item[0], self._encode_chunk(item[0], first_row=item[1], **options)
+        def encode(item: tuple[ReadChunk, int]) -> tuple[Chunk, bytes]:
+            chunk = item[0]()
+            return chunk, self._encode_chunk(chunk, first_row=item[1], **options)
 
-        numbered = _numbered(chunks) if request.randomness else ((c, 0) for c in chunks)
+        numbered = _numbered(readers) if request.randomness else ((read, 0) for read in readers)
         line_is_begun = False
         with stage(progress, "Encoding", corpus.size) as report:
             for chunk, block in ordered_map(encode, numbered, 1 if promptly else threads):
@@ -185,11 +189,12 @@ class TokenLines:
         return WordIndex(ids, Splitting("spaces")), np.array([*ids.values(), -1], np.int32)
 
 
-def _numbered(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:
+def _numbered(readers: Iterable[ReadChunk]) -> Iterator[tuple[ReadChunk, int]]:
     """Chunks of whole lines, each with the number of rows before it."""
     row = 0
-    for chunk in chunks:
-        yield chunk, row
+    for read in readers:
+        chunk = read()
+        yield already_read(chunk), row
         if chunk.is_plain:
             row += chunk.data.count(b"\n") + (not chunk.data.endswith(b"\n"))
         else:
