@@ -63,7 +63,7 @@ def joined_in(pieces: Iterable[str], mark: str = MARK) -> str:
     """
     codes = np.array([_BETWEEN_TOKENS.join(pieces)]).view(np.uint32)
     before = codes[:-1][codes[1:] == ord(mark)]
-    return "".join(map(chr, np.unique(before[before != ord(_BETWEEN_TOKENS)]).tolist()))
+    return "".join(map(chr, sorted(set(before[before != ord(_BETWEEN_TOKENS)].tolist()))))
 
 
 def escape(text: str) -> str:
