@@ -172,7 +172,7 @@ def _say_settings(settings: dict[str, Any]) -> None:
         for name in shown
         if settings.get(name) is not None or name == "subsample"
     ]
-    say(f"Trained on {settings['corpus_tokens']:,} words with {' '.join(flags)}.")
+    say(f"Trained with {' '.join(flags)}.")
 
 
 def _print_epoch(report: "EpochReport") -> None:

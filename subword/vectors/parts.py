@@ -168,7 +168,7 @@ class Parts:
 
     def sentence_vectors_plainly(self, texts: Sequence[str]) -> np.ndarray:
         splitting = Splitting("fasttext") if self.tokenizer is None else self.tokenizer.splitting
-        sentences = map(splitting.words, texts)
+        sentences: Iterator[list[str]] = map(splitting.words, texts)
         if self.subwords.changes_words:
             # As in training, where a byte-level model's words are parted by spaces.
             tokens = map(splitting.for_whole_words().words, texts)
@@ -181,7 +181,7 @@ class Parts:
             [numbers.setdefault(word, len(numbers)) for word in words] for words in sentences
         )
         units = unit(self.compose_plainly(list(numbers)))
-        counted = np.concatenate([[0], np.cumsum(units.any(axis=1)[bags.values])])
+        counted = np.concatenate([[0], np.cumsum(np.count_nonzero(units, axis=1)[bags.values] > 0)])
         counts = np.diff(counted[bags.offsets]).clip(min=1).astype(np.float32)
         return sum_bags(units, bags) / counts[:, None]
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,12 +30,13 @@ def plot_neighbors(vectors: Vectors, groups: Mapping[str, Sequence[str]], path: 
     figure.set_size_inches(9, 7)
     axes = figure.add_subplot(xticks=[], yticks=[])
     names = [f"C{number % 10}" for number in colours.values()]
-    axes.scatter(*points.T, c=names, s=[60 if word in groups else 14 for word in colours])
+    sizes = [60 if word in groups else 14 for word in colours]
+    axes.scatter(points[:, 0], points[:, 1], sizes, names)
     axes.margins(0.15)
     with warnings.catch_warnings(record=True) as missing:
         warnings.filterwarnings("always", "Glyph .* missing")
         figure.draw_without_rendering()
-        taken = []
+        taken: list[Any] = []
         for word, point, colour in zip(colours, points, names, strict=True):
             label = axes.annotate(
                 word if word.isprintable() else ascii(word)[1:-1],

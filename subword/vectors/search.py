@@ -51,7 +51,7 @@ class Search:
             words: Sequence[str] = list(dict.fromkeys(check_texts("among", among)))
             units = unit(self._parts.vectors_of(words))
             has_vector = units.any(axis=1)
-            words, units = [words[i] for i in np.flatnonzero(has_vector)], units[has_vector]
+            words, units = [words[int(i)] for i in np.flatnonzero(has_vector)], units[has_vector]
             places: dict[str, list[int]] = {}
             for place, word in enumerate(words):
                 places.setdefault(subwords.identity(word), []).append(place)
@@ -73,7 +73,9 @@ class Search:
             asked = [{place for word in each for place in same_as(word)} for each in terms]
             found, scores = _best(queries, units, topn + max(map(len, asked)), screen)
             rows = zip(found.tolist(), scores.clip(-1, 1).tolist(), strict=True)
-            for row, left_out, is_query in zip(rows, asked, queries.any(axis=1), strict=True):
+            for row, left_out, is_query in zip(
+                rows, asked, np.count_nonzero(queries, axis=1), strict=True
+            ):
                 pairs = zip(*row, strict=True) if is_query else ()
                 yield [(words[i], score) for i, score in pairs if i not in left_out][:topn]
 

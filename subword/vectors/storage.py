@@ -30,7 +30,7 @@ from subword.vectors.word_rules import WordRules
 from subword.vocab import Vocab
 
 FORMAT, VERSION = "subword-vectors", 2
-_SINCE_VERSION_1 = {"line_rules": None, "splits_phrases": True, "word_rules": {}}
+_SINCE_VERSION_1: dict[str, object] = {"line_rules": None, "splits_phrases": True, "word_rules": {}}
 EXPORT_FORMATS = ("fasttext", "vec", "glove", "word2vec", "projector")
 
 _SEPARATOR = re.compile(r"[ \t-\r]")

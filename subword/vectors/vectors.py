@@ -179,7 +179,8 @@ class Vectors:
             raise TypeError(
                 f"queries must be a list of words or a matrix, not {type(queries).__name__}"
             )
-        remaining, zeros = iter(queries), []
+        remaining = iter(queries)
+        zeros: list[str | np.ndarray] = []
 
         def batches() -> Iterator[tuple[np.ndarray, list[list[str]]]]:
             while terms := list(islice(remaining, QUERY_BLOCK)):

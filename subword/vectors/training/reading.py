@@ -79,7 +79,7 @@ class Words:
                 f"{text.corpus.name} has no words; give a text with a sentence on each line"
             )
         self._counted = counted
-        # The tokens that may not be words as they stand, and their words, as places in a list.
+        # The tokens that are not words as they stand, and their words, as places in a list.
         self._tokens, self._cuts = counted.select(np.empty(0, int)), Ragged.from_lists([])
         self._cut_words: list[str] = []
         if text.is_tokens:
@@ -88,7 +88,7 @@ class Words:
             def words_of(token: str) -> list[str]:
                 return [normal(rules.fold(token.translate(_SHOW))) or token]
 
-            self._cut(self._where(lambda token: words_of(token) != [token]), words_of)
+            self._cut(np.ones(len(counted), bool), words_of)
         elif rules.changes_words and (changing := self._where(rules.may_change)).any():
             # A word that is far rarer than min_count can't tip the balance.
             telling = counted.select(changing | (counted.counts > max(1, min_count // 4)))
@@ -134,14 +134,18 @@ class Words:
         return np.fromiter(map(test, _tokens_of(self._counted)), bool, len(self._counted))
 
     def _cut(self, changing: np.ndarray, words_of: Callable[[str], list[str]]) -> None:
-        self._tokens = self._counted.select(changing)
+        """`changing` marks the tokens that may not be words as they stand."""
         numbers: dict[str, int] = {}
         places, lengths = array("i"), array("i")
-        for words in map(words_of, _tokens_of(self._tokens)):
+        tokens = _tokens_of(self._counted.select(changing))
+        for row, token in zip(np.flatnonzero(changing), tokens, strict=True):
+            if (words := words_of(token)) == [token]:
+                changing[row] = False
+                continue
             lengths.append(len(words))
             for word in words:
                 places.append(numbers.setdefault(word, len(numbers)))
-        self._cut_words = list(numbers)
+        self._tokens, self._cut_words = self._counted.select(changing), list(numbers)
         self._cuts = Ragged.from_lengths(np.array(places, np.int32), np.array(lengths, np.int64))
         counts = np.zeros(len(numbers), np.int64)
         np.add.at(counts, self._cuts.values, self._tokens.counts.repeat(self._cuts.lengths))
