@@ -23,6 +23,8 @@ _OWNING_SHARE = 0.8
 # A longer word that always has a full stop is not an abbreviation, but always ends its sentence.
 _LONGEST_ABBREVIATION = 5
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
+# No-break spaces and their kin, and the invisible marks that web pages leave between words.
+_PIECES = re.compile(r"[^\s\u200b\u200e\u200f\ufeff]+")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -51,16 +53,25 @@ class WordRules:
         return token.lower() if self.lowercase else token
 
     def may_change(self, token: str) -> bool:
-        return (self.punctuation == "split" and not _is_bare(token)) or self.fold(token) != token
+        is_plain = self.punctuation == "keep" or (_is_bare(token) and token.isprintable())
+        return not is_plain or self.fold(token) != token
 
     def word(self, token: str, is_known: Callable[[str], bool]) -> str:
         """The token less the marks that are set apart."""
-        return self._cut(token, is_known)[1]
+        pieces = self._pieces(token, is_known)
+        return self._cut(pieces[0] if len(pieces) == 1 else token, is_known)[1]
 
     def words(self, token: str, is_known: Callable[[str], bool]) -> list[str]:
         """That word among its marks. A run of one mark, such as `...`, stays together."""
-        before, word, after = self._cut(token, is_known)
-        return [*_runs(before), word, *_runs(after)] if before or after else [word]
+        words: list[str] = []
+        for piece in self._pieces(token, is_known):
+            before, word, after = self._cut(piece, is_known)
+            words += [*_runs(before), word, *_runs(after)] if before or after else [word]
+        return words
+
+    def _pieces(self, token: str, is_known: Callable[[str], bool]) -> list[str]:
+        is_whole = self.punctuation == "keep" or token.isprintable() or is_known(token)
+        return [token] if is_whole else _PIECES.findall(token)
 
     def _cut(self, token: str, is_known: Callable[[str], bool]) -> tuple[str, str, str]:
         token = self.fold(token)
@@ -81,7 +92,12 @@ def marked_words(counts: Iterable[tuple[str, int]], min_count: int) -> dict[str,
     """
     by_core: dict[str, int] = defaultdict(int)
     by_form: dict[tuple[str, str], int] = defaultdict(int)
-    for token, count in counts:
+    pieces = (
+        (piece, count)
+        for token, count in counts
+        for piece in ([token] if token.isprintable() else _PIECES.findall(token))
+    )
+    for token, count in pieces:
         if _is_bare(token):
             by_core[token] += count
             continue

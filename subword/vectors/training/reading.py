@@ -74,10 +74,6 @@ class Words:
         self._corpus, self._splitting = text.corpus, _AT_BLANKS if text.is_tokens else splitting
         self._pacing: dict[str, Any] = {"threads": threads, "progress": progress}
         counted = count_words(text.corpus, self._splitting, max_words=max_words, **self._pacing)
-        if len(counted) == 0:
-            raise InputError(
-                f"{text.corpus.name} has no words; give a text with a sentence on each line"
-            )
         self._counted = counted
         # The tokens that are not words as they stand, and their words, as places in a list.
         self._tokens, self._cuts = counted.select(np.empty(0, int)), Ragged.from_lists([])
@@ -96,6 +92,10 @@ class Words:
             old = {} if known is None else known.ids
             whole = {word for word, bare in marked.items() if bare not in old}
             self._cut(changing, lambda token: rules.words(token, lambda w: w in whole or w in old))
+        if len(self._counted) == 0:
+            raise InputError(
+                f"{text.corpus.name} has no words; give a text with a sentence on each line"
+            )
 
     @property
     def all_counts(self) -> np.ndarray:

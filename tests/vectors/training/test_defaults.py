@@ -9,7 +9,7 @@ import pytest
 
 from subword import BPE, SubwordWarning, Vectors, Vocab, train_vectors
 from subword.corpus import Corpus
-from subword.errors import FormatError, MissingFileError, SettingError
+from subword.errors import FormatError, InputError, MissingFileError, SettingError
 from subword.vectors import train_further
 from subword.vectors.table import unit
 from subword.vectors.training import defaults
@@ -32,7 +32,7 @@ def stop(report):
 
 def raw_lines():
     draw = random.Random(0)
-    forms = ["{}", "{}", "{}", "{},", "({})", "«{}»!", '"{}";']
+    forms = ["{}", "{}", "{}", "{},", "({})", "«{}»!", "(\xa0{},\u200b", "{}\xa0C", '"{}";']
     words = [*WHOLE, *BARE[:-1], "car.", "however,"]
     return [
         " ".join(draw.choice(forms).format(draw.choice(words)) for _ in range(8))
@@ -131,7 +131,7 @@ def test_queries_and_sentences_are_cut_as_the_text_was(raw, tmp_path):
     raw.save(tmp_path / "saved")
     for each in (raw, Vectors.load(tmp_path / "saved"), raw.shrink()):
         assert_close(each[["(car),", "Mr.,", "«C++»", "cars!"]], raw[["car", "Mr.", "C++", "cars"]])
-        assert_close(each["car."], raw["car"])
+        assert_close(each[["car.", "\xa0car"]], raw[["car", "car"]])
         assert_close(each.sentence_vector("(car), U.S.!"), raw.sentence_vector("( car ) , U.S. !"))
         assert each.coverage("car?") == 1 and each.explain("car?") == each.explain("car")
         for found in (
@@ -155,6 +155,12 @@ def test_with_a_tokenizer_too():
     vectors = train_vectors(text, tokenizer=BPE.train(text, lowercase=True), epochs=1, **SMALL)
     assert {"u.s.", "mr.", "car"} <= set(vectors.words) and "car," not in vectors
     assert_close(vectors.sentence_vector("Mr., Car!"), vectors.sentence_vector("mr. , car !"))
+
+
+@pytest.mark.parametrize("corpus", [Corpus.from_texts(["\xa0 \u200b"]), [[], [""]]])
+def test_only_blanks(corpus):
+    with pytest.raises(InputError, match="has no words"):
+        train_vectors(corpus)
 
 
 def test_punctuation_may_be_kept():
