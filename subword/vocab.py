@@ -78,8 +78,10 @@ class Vocab(Sealed):
             given, counts = _by_falling_count(self._counted, min_freq or 0, special_tokens)
         self._tokens: tuple[str | None, ...] = given
         check_int("the size of a vocabulary", len(self._tokens), maximum=MAX_SIZE)
-        self._ids: dict[Any, int] = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
-        self._gaps = 0 if self._ids.pop(None, None) is None else self._tokens.count(None)
+        # With a key that is no str, a dict keeps its keys' hashes, and so grows faster.
+        self._ids: dict[Any, int] = {None: -1}
+        self._ids.update(zip(self._tokens, range(len(self._tokens)), strict=True))
+        self._gaps = 0 if self._ids.pop(None) < 0 else self._tokens.count(None)
         check_texts("tokens", self._ids)
         self._counts = _checked_counts(counts, len(self._tokens))
         named = [token for token in (pad_token, unk_token) if token is not None]
