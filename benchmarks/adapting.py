@@ -26,8 +26,8 @@ MODEL = "bert-base-uncased"
 LANGUAGES = {"fi": "Finnish", "ko": "Korean", "de": "German", "ru": "Russian", "hi": "Hindi"}
 MASKED, CAUSAL = "distilbert/distilbert-base-uncased", "distilbert/distilgpt2"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-#: The new words, the passages that each is scored in, and their words on either side.
-NEW_WORDS, SCORED, CONTEXT = 100, 4, 6
+#: How many passages each new word is scored in, and their words on either side.
+SCORED, CONTEXT = 4, 6
 
 Passage = tuple[list[str], str, list[str]]
 
@@ -48,7 +48,7 @@ def tokens() -> None:
         )
 
 
-def rows() -> None:
+def rows(words: int) -> None:
     import subword
     from subword.corpus.reader import Corpus
     from subword.tools import save_model
@@ -57,7 +57,7 @@ def rows() -> None:
     taught, held = lines[2::4], [line.split() for line in lines[1::4]]
     for name, score in ((MASKED, _masked), (CAUSAL, _causal), (ENCODER, _cosines)):
         tok = subword.load(name)
-        passages = _passages(tok, held)
+        passages = _passages(tok, held)[: words * SCORED]
         tok.add_words([word for _, word, _ in passages[::SCORED]], grow=True)
         ways: dict[str, Any] = {
             "predicted": {"rows": "predicted"},
@@ -100,7 +100,7 @@ def _passages(tok: Any, lines: list[list[str]]) -> list[Passage]:
                 after = line[at + 1 : at + CONTEXT + 1]
                 places[line[at]].append((line[at - CONTEXT : at], line[at], after))
     draw, enough = random.Random(0), [found for found in places.values() if len(found) >= SCORED]
-    return [passage for found in enough[:NEW_WORDS] for passage in draw.sample(found, SCORED)]
+    return [passage for found in enough for passage in draw.sample(found, SCORED)]
 
 
 def _open(name: str, folder: Any) -> tuple[Any, Any]:
@@ -252,10 +252,18 @@ def timing() -> None:
 
 
 def main() -> None:
-    parts = {"tokens": tokens, "rows": rows, "finnish": finnish, "korean": korean, "time": timing}
+    parts: dict[str, Any] = {
+        "tokens": tokens,
+        "rows": rows,
+        "finnish": finnish,
+        "korean": korean,
+        "time": timing,
+    }
     parser = argparse.ArgumentParser(prog="python -m benchmarks.adapting", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="default: all")
-    chosen = parser.parse_args().parts or list(parts)
+    parser.add_argument("--words", type=int, default=100, help="how many new words `rows` adds")
+    arguments = parser.parse_args()
+    chosen, parts["rows"] = arguments.parts or list(parts), lambda: rows(arguments.words)
     if set(chosen) - set(parts):
         parser.error(f"the parts are {', '.join(parts)}")
     for part in chosen:

@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 _BATCH = 48
 #: The size of a first step, in standard deviations of the matrix, for a row that takes ten steps.
-_RATE, _POOLED_RATE = 0.125, 0.6
+_RATE, _CAUSAL_RATE, _POOLED_RATE = 0.35, 0.25, 0.6
 #: The weights of a language model's own loss, and of a sentence encoder's vector for a word alone.
 _OWN_LOSS, _ALONE = 0.1, 2.0
 #: How many passages are measured on, and how many teach the output rows.
@@ -85,9 +85,10 @@ class Fitting:
         enough = self._examples.total > 1000
         usual = self._examples.stretches() if enough else self._sample.stretches()
         spread = self._asked(usual[:12], every=True)[0].std(0, correction=0) + 1e-3
-        rate = (_POOLED_RATE if self._pooling else _RATE) * spread_of(
-            self._network.embedding.weight
-        )
+        rate = _CAUSAL_RATE if self._network.task == "causal" else _RATE
+        # In a few rounds, the noise of long steps would not even out.
+        rate = _POOLED_RATE if self._pooling else rate * min(rounds / 8, 1)
+        rate *= spread_of(self._network.embedding.weight)
         adam, draw = _RowAdam(self._rows, rate, turns), random.Random(0)
         for done, (batch, turn) in enumerate(zip(batches, turns, strict=True), 1):
             if turn:

@@ -156,6 +156,10 @@ def test_a_model_that_was_saved_without_its_head_is_fitted_as_an_encoder(bert, t
 
 
 def test_unknown_words_get_rows_of_their_own_which_only_a_corpus_moves(bert, tmp_path):
+    # With no queries, every token attends to every other.
+    weights = load_file(bert / "model.safetensors")
+    save_file({k: v * ("query" not in k) for k, v in weights.items()}, bert / "even")
+    (bert / "even").replace(bert / "model.safetensors")
     corpus = Corpus.from_texts(["c ☃ a"] * 100)
     ids, _ = added(bert, tmp_path / "predicted", ["☃", "☂"], rows="predicted")
     _, made = added(bert, tmp_path / "fitted", ["☃", "☂"], corpus=corpus)
@@ -163,7 +167,7 @@ def test_unknown_words_get_rows_of_their_own_which_only_a_corpus_moves(bert, tmp
         embedding(tmp_path / n)[[*ids.values(), 1]] for n in ("predicted", "fitted")
     )
     assert torch.pdist(predicted).min() > 0.5
-    assert made.from_corpus and made.after < made.before
+    assert made.from_corpus and made.after < made.before - 0.03
     assert torch.allclose(fitted[1], predicted[1], atol=0.1) and not fitted[0].equal(predicted[0])
 
 
