@@ -68,7 +68,7 @@ class RowOptions:
             check_choice("rows", self.rows, ("fitted", "predicted"))
         if self.rows == "fitted":
             for package in ("torch", "transformers"):
-                require(package, extra="transformers", purpose="fitting rows")
+                require(package, extra=package, purpose="fitting rows")
         if self.device is not None and self.rows != "predicted":
             resolve_device(self.device)
 
