@@ -12,6 +12,10 @@ from .record import Json, Unsupported, cannot_write, options_of, replace_step, r
 MAX_STEPS = 32
 
 _PLAIN = {"Lowercase": LOWERCASE, "StripAccents": STRIP_MARKS} | {form.name: form for form in FORMS}
+_NMT = (
+    (r"[\x01-\x08\x0b\x0e-\x1f\x7f\u008f\u009f]", ""),
+    (r"[\t\n\f\r\u1680\u200b-\u200f\u2028\u2029\u2581\ufeff\ufffd]", " "),
+)
 _BERT_OPTIONS = dict(
     zip(("clean_text", "handle_chinese_chars", "strip_accents", "lowercase"), SWITCHES, strict=True)
 )
@@ -52,6 +56,9 @@ def _read(step: Json) -> tuple[Step, ...]:
         if options["strip_accents"] is None:
             options["strip_accents"] = options["lowercase"]
         return steps_for(**{ours.name: options[name] for name, ours in _BERT_OPTIONS.items()})
+    if kind == "Nmt":
+        options_of(step, kind)
+        return read_normalizers([replace_step(*rule) for rule in _NMT])
     if kind not in _PLAIN:
         return (_read_rewriting(kind, step),)
     options_of(step, kind)

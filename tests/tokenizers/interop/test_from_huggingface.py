@@ -200,7 +200,7 @@ def sequence(key, *kinds):
 @pytest.mark.parametrize(
     ("section", "value", "named"),
     [
-        ("normalizer", {"type": "Nmt"}, "Nmt"),
+        ("normalizer", {"type": "Novel"}, "Novel"),
         ("normalizer", {"type": "BertNormalizer", "shout": True}, "shout"),
         ("pre_tokenizer", {"type": "UnicodeScripts"}, "UnicodeScripts"),
         ("pre_tokenizer", split("Shuffled"), "Shuffled"),

@@ -77,7 +77,7 @@ def check(tmp_path):
         [CHARSMAP, change.Strip(False, True), change.Replace(Regex(" {2,}"), "▁")],
         [change.Strip(), change.Prepend("▁"), MARKING],
         [change.Replace("''", '"'), change.NFKD(), change.StripAccents(), CHARSMAP],
-        [change.Replace("a ", "b"), change.Replace(Regex(r"\.+|(?<=b)"), "1")],
+        [change.Nmt(), change.Replace("a ", "b"), change.Replace(Regex(r"\.+|(?<=b)"), "1")],
     ],
 )
 def test_normalisers_before_a_metaspace(model, changes, check):
