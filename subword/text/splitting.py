@@ -72,6 +72,11 @@ class Splitting:
         return LOWERCASE in self.normalizer
 
     @property
+    def prefixes_text(self) -> bool:
+        """Whether a space, or its mark, is put before a text."""
+        return self.words("a") != ["a"]
+
+    @property
     def offsets_touch(self) -> bool:
         """Whether a token ends where the next begins, as in SentencePiece."""
         return bool(self.metaspace) and any(s.name == "sentencepiece" for s in self.normalizer)
