@@ -76,11 +76,11 @@ def load(
 def _with_prefix_space(tok: Tokenizer, adds: bool | None) -> Tokenizer:
     """A model that drops whitespace takes every word alike, so for it there is nothing to do."""
     splitting, template = tok.splitting, tok.template
-    if adds is None or check_bool("add_prefix_space", adds) == splitting.prefix_space:
+    if adds is None or check_bool("add_prefix_space", adds) == splitting.prefixes_text:
         return tok
     if not tok.keeps_whitespace:
         return tok
-    if splitting.rule not in NAMED_PATTERNS or splitting.patterns:
+    if splitting.rule not in NAMED_PATTERNS or splitting.patterns or splitting.metaspace:
         raise SettingError(
             "this model's way of splitting settles where a space is added; leave add_prefix_space "
             "out"
