@@ -7,7 +7,7 @@ export CORPUS
 # Without cached bytecode, each test that starts Python would compile PyTorch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo build test lint test-gpu test-install bench sanitize fuzz
+.PHONY: demo build test lint test-gpu test-install bench sanitize race fuzz
 
 demo: build
 	@$(BIN)/subword demo $${CORPUS:+"$$CORPUS"}
@@ -34,6 +34,9 @@ bench: .venv/test-tools
 
 sanitize: .venv/test-tools
 	$(BIN)/python scripts/instrumented.py sanitize
+
+race: .venv/test-tools
+	$(BIN)/python scripts/instrumented.py race
 
 fuzz: .venv/test-tools
 	$(BIN)/python scripts/instrumented.py fuzz

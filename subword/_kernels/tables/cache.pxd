@@ -2,7 +2,9 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from subword._kernels.base.buffers cimport Buffer, reserve
-from subword._kernels.tables.cache_table cimport LONGEST_KEY, SHORT_KEY, CacheTable, Entry, Key, hash_short
+from subword._kernels.tables.cache_table cimport (
+    FEW_IDS, LONGEST_KEY, SHORT_KEY, CacheTable, Entry, Key, hash_short, units_for
+)
 from subword._kernels.base.machine cimport load64
 from subword._kernels.tables.word_table cimport hash_bytes
 
@@ -51,12 +53,14 @@ cdef inline int32_t* ids_of(Entry* entry) noexcept nogil:
     return <int32_t*>entry + 5
 
 cdef inline int copy_ids(Entry* entry, Buffer ids) except -1 nogil:
-    """Copies of a fixed size need no call, and both sides have slack for the last."""
+    """Copies of a fixed size need no call, and `ids` has slack for the last. They keep to the
+    entry's own units, since another thread may be writing the next."""
     cdef Py_ssize_t done, count = entry.count
     reserve(ids, count)
     cdef int32_t* target = ids.ints + ids.size
-    memcpy(target, ids_of(entry), 44)
-    for done in range(11, count, 16):
-        memcpy(target + done, ids_of(entry) + done, 64)
+    memcpy(target, ids_of(entry), 4 * FEW_IDS)
+    memcpy(target + FEW_IDS, entry + (count > FEW_IDS), 32)
+    for done in range(FEW_IDS + 8, count, 8):
+        memcpy(target + done, ids_of(entry) + done, 32)
     ids.size += count
     return 0

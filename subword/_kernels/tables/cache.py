@@ -69,8 +69,7 @@ class Cache:
         count: Py_ssize_t,
     ) -> cython.int:
         """Remember a text's ids, unless it is known or too long. This may change the table."""
-        beyond: Py_ssize_t = 4 * (count - FEW_IDS) + length * (length > SHORT_KEY)
-        units: uint64_t = 1 + (beyond + 31) // 32
+        units: uint64_t = units_for(length, count)
         if length > LONGEST_KEY or units >= PORTION or not self.max_slots:
             return 0
         while not _has_room(self, units):

@@ -30,6 +30,9 @@ cdef class CacheTable:
 cdef inline uint64_t hash_short(uint64_t low, uint64_t high, Key seed) noexcept nogil:
     return fold(low ^ seed.low, high ^ seed.high)
 
+cdef inline uint64_t units_for(Py_ssize_t length, Py_ssize_t count) noexcept nogil:
+    return 1 + (4 * (count - FEW_IDS) + length * (length > SHORT_KEY) + 31) // 32
+
 cdef inline uint32_t tag_of(uint64_t hashed) noexcept nogil:
     return hashed >> 32 >> UNIT_BITS << UNIT_BITS
 

@@ -18,9 +18,6 @@ from cython.cimports.subword._kernels.base.machine import (
     take,
 )
 
-# Ids are copied out in blocks, which may reach this far past the last entry.
-SLACK = cython.declare(uint64_t, 2)
-
 
 @cython.final
 @cython.cclass
@@ -28,7 +25,7 @@ class CacheTable:
     def __cinit__(self, capacity: uint64_t):
         """`capacity` is a power of two, and no more than half of 2 ** UNIT_BITS."""
         units: uint64_t = capacity * 3 // 2
-        self.mask, self.slot_limit, self.unit_limit = capacity - 1, capacity * 5 // 8, units - SLACK
+        self.mask, self.slot_limit, self.unit_limit = capacity - 1, capacity * 5 // 8, units
         # Entry 0 stays blank, and no key equals its key.
         self.units_taken = 2
         self.slots = cython.cast(cython.pointer[uint32_t], allocate_pages(4 * capacity))
@@ -40,23 +37,27 @@ class CacheTable:
 
     def __dealloc__(self):
         free_pages(self.slots, 4 * (self.mask + 1))
-        free_pages(self.entries, (self.unit_limit + SLACK) * cython.sizeof(Entry))
+        free_pages(self.entries, self.unit_limit * cython.sizeof(Entry))
 
     def copy_from(self, smaller: CacheTable, seed: Key) -> cython.void:
-        """Fill a new table. Others may still be writing to the smaller one."""
+        """Fill a new table. Others may still be writing to the smaller one, so only the entries
+        that have a slot are read."""
         unit_mask: uint32_t = (1 << UNIT_BITS) - 1
         for source in range(smaller.mask + 1):
             ahead = observe(smaller.slots + ((source + 16) & smaller.mask))
             prefetch(smaller.entries + (ahead & unit_mask))
             slot = observe(smaller.slots + source)
+            prefetch(self.entries + (ahead & unit_mask))
             if slot:
-                key = smaller.entries[slot & unit_mask].key
+                entry = smaller.entries + (slot & unit_mask)
+                key = entry.key
+                units = units_for((key.high >> 56) - 1, entry.count)
+                memcpy(self.entries + (slot & unit_mask), entry, units * cython.sizeof(Entry))
                 is_short: cython.bint = key.high >> 56 <= SHORT_KEY + 1
                 place = hash_short(key.low, key.high, seed) if is_short else key.low
                 while self.slots[place & self.mask]:
                     place += 1
                 self.slots[place & self.mask] = slot
                 self.slots_taken += 1
-        # After the slots, so that all the entries that they lead to are finished.
+        # After the slots, so that all the entries that they lead to are counted.
         self.units_taken = min(take(cython.address(smaller.units_taken), 0), smaller.unit_limit)
-        memcpy(self.entries, smaller.entries, self.units_taken * cython.sizeof(Entry))
