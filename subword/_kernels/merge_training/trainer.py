@@ -63,7 +63,50 @@ class MergeTrainer:
         self.bar = self.floor if likelihood else INT64_MAX
         self._recount(slice(None))
 
-    def leaders(self, number: cython.Py_ssize_t) -> list:
+    def learn(
+        self,
+        tokens: list,
+        max_merges: cython.Py_ssize_t,
+        max_tokens: cython.Py_ssize_t,
+        *,
+        join,
+        is_reserved,
+        accepts,
+        rivals: cython.Py_ssize_t,
+        watch,
+        watch_every: cython.Py_ssize_t,
+    ) -> list:
+        """The merges as (left, right, result, count). See `learn_merges` for most arguments.
+
+        `watch` is shown the merges so far, and so many `rivals` that the last of them beat.
+        """
+        merges: list = []
+        ids: dict = {token: index for index, token in enumerate(tokens)}
+        while len(merges) < max_merges and len(tokens) < max_tokens:
+            PyErr_CheckSignals()
+            beaten = self._leaders(1 + rivals)[1:] if rivals else None
+            while not self._settle_top():
+                if not self._admit_more():
+                    return merges
+            best: Candidate = self.queue.heap[0]
+            token = join(tokens[best.left], tokens[best.right])
+            if is_reserved(token) or not (
+                accepts is None or accepts(best.left, best.right, best.count)
+            ):
+                # A recount brings it back, to be skipped again.
+                drop_pair(find_pair(self.pairs, best.left, best.right))
+                continue
+            result: int32_t = ids.setdefault(token, len(tokens))
+            if result == len(tokens):
+                tokens.append(token)
+            self._merge(best.left, best.right, result)
+            merges.append((best.left, best.right, result, best.count))
+            if len(merges) % watch_every == 0:
+                watch(merges, beaten)
+        return merges
+
+    @cython.cfunc
+    def _leaders(self, number: cython.Py_ssize_t) -> list:
         """The best pairs as (left, right, count), best first; fewer if they run out."""
         found: list = []
         taken: Queue = Queue()
@@ -79,15 +122,11 @@ class MergeTrainer:
         for index in range(taken.size):
             self.queue.push(taken.heap[index])
         if len(found) < number and self._admit_more():
-            return self.leaders(number)
+            return self._leaders(number)
         return found
 
-    def skip(self, left: int32_t, right: int32_t):
-        """Pass over a pair. A recount brings it back, to be skipped again."""
-        drop_pair(find_pair(self.pairs, left, right))
-
-    def merge(self, left: int32_t, right: int32_t, result: int32_t):
-        """Merge one of the leaders into `result`."""
+    @cython.cfunc
+    def _merge(self, left: int32_t, right: int32_t, result: int32_t) -> cython.int:
         words: Words = self.words
         is_new: cython.bint = words.totals[result] == 0
         pair: cython.pointer(Pair) = find_pair(self.pairs, left, right)
@@ -107,6 +146,7 @@ class MergeTrainer:
             self._rescore(right)
             if self.queue.size > 4 * self.pairs.capacity:
                 self._queue_all()
+        return 0
 
     @cython.cfunc
     def _move_counts(

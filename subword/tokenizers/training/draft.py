@@ -50,7 +50,7 @@ class Draft:
         return self._ids[token]
 
     def _is_reserved(self, token: str) -> bool:
-        return token in self._reserved or is_slot_name(token)
+        return token in self._reserved or (token[:1] == "[" and is_slot_name(token))
 
     def learn(
         self,

@@ -1,12 +1,11 @@
 """The one merge trainer, under BPE, ByteBPE, WordPiece and phrases.
 
-The kernels know only symbol ids. This loop asks them for the best pair, spells it, and has them
-merge it or skip it.
+The kernels know only symbol ids. They call back to have a pair spelled, and to ask if it may merge.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -98,9 +97,8 @@ def learn_merges(
     most_tokens = len(tokens) + max_merges
     max_tokens = most_tokens if max_tokens is None else min(max_tokens, most_tokens)
     expected = max_tokens - len(tokens)
-    merges: list[Merge] = []
     if expected <= 0:
-        return merges
+        return []
 
     with stage(progress, "Learning merges", expected) as report:
         symbols = np.ascontiguousarray(words.values, np.int32)
@@ -112,29 +110,29 @@ def learn_merges(
             first_seen=tie_break == "first-seen",
             likelihood=score == "likelihood",
         )
-        ids = {token: index for index, token in enumerate(tokens)}
-        while len(merges) < max_merges and len(tokens) < max_tokens:
-            leaders = trainer.leaders(1 if on_merge is None else 1 + RIVALS_SHOWN)
-            if not leaders:
-                break
-            left, right, count = leaders[0]
-            token = join(tokens[left], tokens[right])
-            if is_reserved(token) or (accepts is not None and not accepts(left, right, count)):
-                trainer.skip(left, right)
-                continue
-            result = ids.setdefault(token, len(tokens))
-            if result == len(tokens):
-                tokens.append(token)
-            trainer.merge(left, right, result)
-            merges.append(Merge(left, right, result, count))
+
+        def watch(merges: list[tuple[int, int, int, int]], beaten: Any) -> None:
             if on_merge is not None:
-                rivals = tuple(((tokens[a], tokens[b]), n) for a, b, n in leaders[1:])
+                left, right, result, count = merges[-1]
+                rivals = tuple(((tokens[a], tokens[b]), n) for a, b, n in beaten)
                 pair, shown = (tokens[left], tokens[right]), _spell(segmented, counts, tokens)
-                on_merge(MergeStep(len(merges), pair, token, count, rivals, shown))
+                on_merge(MergeStep(len(merges), pair, tokens[result], count, rivals, shown))
             if len(merges) % MERGES_PER_REPORT == 0:
                 report(min(len(merges), expected))
+
+        merges = trainer.learn(
+            tokens,
+            max_merges,
+            max_tokens,
+            join=join,
+            is_reserved=is_reserved,
+            accepts=accepts,
+            rivals=0 if on_merge is None else RIVALS_SHOWN,
+            watch=watch,
+            watch_every=MERGES_PER_REPORT if on_merge is None else 1,
+        )
         report(min(len(merges), expected))
-    return merges
+    return list(map(Merge._make, merges))
 
 
 def _check_words(words: Ragged, counts: np.ndarray, num_tokens: int) -> int:
