@@ -5,7 +5,7 @@ python scripts/instrumented.py fuzz [LIBFUZZER ARGUMENTS]
 python scripts/instrumented.py race [PYTEST ARGUMENTS]
 
 The first two use AddressSanitizer and UBSan. `race` uses ThreadSanitizer, on each test that has
-"thread" in its name. It needs GCC on Linux. The builds go to .cache/, and leave the usual one alone.
+"thread" in its name. It needs GCC on Linux. The builds go to .cache/, apart from the usual one.
 """
 
 import os
