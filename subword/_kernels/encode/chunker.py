@@ -30,6 +30,9 @@ PARAGRAPH = cython.declare(uint8_t, 7)
 LONGEST_WORD = cython.declare(Py_ssize_t, 32)
 # Half of a word can have more tokens than all of it, so a window must overflow by this many.
 MARGIN = cython.declare(Py_ssize_t, 4)
+# The ASCII characters that end no sentence and no line. The last entry is for all the others.
+IS_PLAIN = cython.declare(uint8_t[0x81])
+IS_PLAIN[:] = [0x20 <= code < 0x80 and chr(code) not in ".!?" for code in range(0x81)]
 
 
 def find_chunks(worker: SpanEncoder, string, first, last, max_tokens, overlap):
@@ -188,23 +191,24 @@ class Chunker:
     @cython.nogil
     @cython.exceptval(check=False)
     def rank_places(self) -> cython.void:
-        ranks, size = self.ranks.octets, self.size
+        ranks, size, flags, text = self.ranks.octets, self.size, self.flags, self.text
         line_start: Py_ssize_t = 0
         place: Py_ssize_t = 0
         # First what needs no branch, since most places are inside a word or beside a lone space.
         before: uint16_t = 0
+        lowest: uint8_t = CHARACTER
         for place in range(size):
-            here = self.flags[self.code(place)]
+            here = flags[_code_in(text, place)]
             is_gap: uint8_t = (before | here) & kind.WHITESPACE
             closes: uint8_t = before & ~here & kind.PUNCTUATION != 0
-            ranks[place] = CHARACTER + ((is_gap << 1) | (closes & ~is_gap))
+            ranks[place] = lowest + ((is_gap << 1) | (closes & ~is_gap))
             before = here
         ranks[size] = CODE_POINT
         place = 0
         while place < size:
-            code = self.code(place)
+            code = _code_in(text, place)
             place += 1
-            if 0x3F < code < 0x85 or code == 0x20:
+            if IS_PLAIN[min(code, 0x80)]:
                 continue
             if _ends_sentence(code):
                 self.rank_full_stop(place)
@@ -299,13 +303,7 @@ class Chunker:
     @cython.exceptval(check=False)
     def code(self, place: Py_ssize_t) -> int32_t:
         """0 outside the text."""
-        if place < 0 or place >= self.size:
-            return 0
-        if self.text.width <= 1:
-            return cython.cast(cython.pointer[uint8_t], self.text.data)[place]
-        if self.text.width == 2:
-            return cython.cast(cython.pointer[uint16_t], self.text.data)[place]
-        return cython.cast(cython.pointer[uint32_t], self.text.data)[place]
+        return _code_in(self.text, place) if 0 <= place < self.size else 0
 
     @cython.cfunc
     @cython.inline
@@ -351,3 +349,15 @@ def _closes_quote(code: int32_t) -> cython.bint:
 @cython.exceptval(check=False)
 def _breaks_line(code: int32_t) -> cython.bint:
     return 0x0A <= code <= 0x0D or code in (0x85, 0x2028, 0x2029)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _code_in(text: Text, place: Py_ssize_t) -> int32_t:
+    if text.width <= 1:
+        return cython.cast(cython.pointer[uint8_t], text.data)[place]
+    if text.width == 2:
+        return cython.cast(cython.pointer[uint16_t], text.data)[place]
+    return cython.cast(cython.pointer[uint32_t], text.data)[place]
