@@ -55,6 +55,11 @@ class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         loading = {name: options.pop(name, None) for name in ("revision", "add_prefix_space")}
         return cls(load(source, **loading), name_or_path=os.fspath(source), **options)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # `datasets` finds its cache by a hash of the pickle, so what use would fill in is filled.
+        _ = self._tok.vocab.slots
+        return vars(self)
+
     # Encoding
 
     @wraps(PreTrainedTokenizerBase.__call__)
@@ -191,7 +196,7 @@ class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     @property
     def add_prefix_space(self) -> bool:
-        return self._tok.splitting.prefix_space
+        return self._tok.splitting.prefixes_text
 
     @property
     def add_bos_token(self) -> bool:

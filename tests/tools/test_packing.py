@@ -213,3 +213,53 @@ def test_an_open_pack_never_gives_the_ids_of_a_later_one(tmp_path, text, bpe):
     for packed in (old, pickle.loads(sent)):
         with pytest.raises(SubwordError, match="packed again"):
             packed[-1]
+
+
+SOURCES = {
+    "a.py": "def f():\n\n    return 1  # fig yam\n" * 40,
+    "b.json": '{"fig": 1}\n{"yam": 2}\n',
+    "c.py": "",
+    "d.py": "no line end",
+}
+
+
+@pytest.mark.parametrize("pattern", ["llama3", r"\s+|\S+"])
+@pytest.mark.parametrize("shard_size", [50, 1 << 20])
+def test_per_file_keeps_each_file_whole(tmp_path, pattern, shard_size):
+    (tmp_path / "src").mkdir()
+    for name, source in SOURCES.items():
+        (tmp_path / "src" / name).write_bytes(source.encode())
+    settings = {"merges": 12, "pattern": pattern, "special_tokens": ["<end>"]}
+    tok = ByteBPE.train_from_iterator(SOURCES.values(), **settings)
+    options = {"per_file": True, "end_token": "<end>", "shard_size": shard_size}
+    packed = pack(tok, tmp_path / "src", tmp_path / "out", **options)
+    assert documents(packed) == [[*tok.encode(source), 0] for source in SOURCES.values()]
+
+
+def test_special_tokens_are_counted_as_text_unless_they_are_allowed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    chats = ["<|a|>hi\n<|z|>", "<|a|>so <|", "z|>"]
+    Path("chat.jsonl").write_text("".join(json.dumps({"t": chat}) + "\n" for chat in chats))
+    tok = ByteBPE.from_merges([], special_tokens=["<|a|>", "<|z|>"])
+    tok.save("tok.json")
+    for allowed, as_text in ((False, 3), (["<|a|>"], 1), (True, 0)):
+        packed = pack(tok, "chat.jsonl", "out", field="t", allow_special=allowed)
+        assert documents(packed) == [tok.encode(chat, allow_special=allowed) for chat in chats]
+        assert packed.special_tokens_as_text == as_text
+    command = ["pack", "tok.json", "chat.jsonl", "--field", "t", "-o", "out"]
+    assert "special token 3 times" in run(*command).stdout
+    summary = json.loads(run(*command, "--allow-special", "--json").stdout)
+    assert (summary["tokens"], summary["special_tokens_as_text"]) == (14, 0)
+    assert "each record is a document" in failure(*command, "--per-file")
+
+
+def test_a_resumed_pack_counts_the_special_tokens_of_finished_shards(tmp_path, monkeypatch):
+    (tmp_path / "a.txt").write_text("fig <s> yam\n" * 20)
+    tok = ByteBPE.from_merges([], special_tokens=["<s>"])
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(packing, "_move_into_place", lambda *_: 1 / 0)
+        pack(tok, tmp_path / "a.txt", tmp_path / "out", shard_size=50)
+    monkeypatch.delattr(packing._Job, "_write_shard")
+    packed = pack(tok, tmp_path / "a.txt", tmp_path / "out", shard_size=50)
+    assert packed.special_tokens_as_text == 20
+    assert PackedCorpus(FIXTURE).special_tokens_as_text is None
