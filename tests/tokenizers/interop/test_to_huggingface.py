@@ -259,12 +259,12 @@ def test_an_added_word_with_an_accent_decodes_in_transformers(named, tmp_path):
     (source / "config.json").write_text('{"model_type": "gpt2"}')
     (source / "tokenizer_config.json").write_text(json.dumps(named))
     tok = subword.load(source)
-    ids = tok.add_words(["Sjögren"], grow=True)
+    tok.add_words(["Sjögren"], grow=True)
     save_model(tok, source, out)
     theirs = AutoTokenizer.from_pretrained(out)
     inputs = theirs("a Sjögren cat")
     assert list(inputs) == ["input_ids", "attention_mask"]
-    assert ids["Sjögren"] in inputs["input_ids"]
+    assert tok.vocab.to_tokens(inputs["input_ids"]) == ["a", "ĠSjÃ¶gren", "Ġcat"]
     assert theirs.decode(inputs["input_ids"]) == "a Sjögren cat"
     assert theirs.eos_token == "<|endoftext|>"
 
