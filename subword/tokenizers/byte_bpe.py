@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from subword._kernels.merge_training import alphabet as kernel
+from subword._kernels.models.merge_lists import outer_characters
 from subword._kernels.models.merge_model import MergeOrder
 from subword._kernels.models.merge_ranks import MergeRanks
 from subword._kernels.models.model import Model
@@ -151,12 +152,7 @@ class ByteBPE(MergingTokenizer):
         codes = list(map(ord, BYTE_CHARACTERS.values()))
         byte_of = np.full(max(codes) + 2, 256, np.int16)
         byte_of[codes] = list(BYTE_CHARACTERS)
-        tokens: Any = self.vocab.tokens
-        if self.vocab.gaps or "" in self.vocab:
-            tokens = [token or "\0" for token in tokens]
-        letters = np.frombuffer("".join(tokens).encode("utf-32-le"), "<u4")
-        ends = np.fromiter(map(len, tokens), np.int64, len(tokens)).cumsum()
-        firsts, lasts = byte_of.take(letters.take([np.append(0, ends[:-1]), ends - 1]), mode="clip")
+        firsts, lasts = byte_of.take(outer_characters(self.vocab.tokens), mode="clip")
         joinable = np.zeros((257, 257), bool)
         joinable[lasts[self.merge_ids[0]], firsts[self.merge_ids[1]]] = True
         return joinable[:256, :256].tobytes()

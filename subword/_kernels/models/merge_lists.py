@@ -6,7 +6,7 @@ import os
 import cython
 import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
+from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8, PyUnicode_ReadChar
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memchr, memmove
 from cython.cimports.subword._kernels.base.buffers import Buffer, address, push_long
@@ -33,6 +33,19 @@ class MergeList:
                 break
             push_long(self.bounds, middle)
             push_long(self.bounds, self.text.size)
+
+    @staticmethod
+    def of_utf8(text: Buffer, bounds: Buffer):
+        """`bounds` has 0, and then where each token ends."""
+        merges = MergeList([], False)
+        merges.text, merges.bounds = text, bounds
+        return merges
+
+    def to_lines(self) -> bytes:
+        """As in a merges.txt."""
+        ends = self.bounds.to_array(np.int64)[1:]
+        gaps = np.tile(np.frombuffer(b" \n", np.uint8), len(self))
+        return np.insert(self.text.to_array(np.uint8), ends, gaps).tobytes()
 
     def __len__(self):
         return self.bounds.size // 2
@@ -97,6 +110,19 @@ class MergeList:
         at = self.bounds.longs + number
         start = cython.cast(cython.p_char, self.text.octets + at[0])
         return PyUnicode_DecodeUTF8(start, at[1] - at[0], cython.NULL)
+
+
+def outer_characters(tokens: tuple):
+    """Two rows: the code points that begin and that end each token, or 0 if it has none."""
+    count: Py_ssize_t = len(tokens)
+    rows = np.zeros((2, count), np.int32)
+    codes = cython.cast(cython.pointer[int32_t], address(rows, 4))
+    for id in range(count):
+        token = tokens[id]
+        if token:
+            codes[id] = PyUnicode_ReadChar(token, 0)
+            codes[count + id] = PyUnicode_ReadChar(token, len(token) - 1)
+    return rows
 
 
 @cython.cfunc

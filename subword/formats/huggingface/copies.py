@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from subword._kernels.base.listings import is_json_of, is_lines_of
+from subword._kernels.models.merge_lists import MergeList
 from subword._util.documents import read_json
 from subword._util.files import file_errors
 from subword.errors import FormatError
@@ -18,7 +20,8 @@ from .vocab_txt import read_merges_txt, read_vocab_txt
 def check_copies(main: Path, section: Json, record: Record) -> None:
     """`section` is the model in `main`, a tokenizer.json, and `record` the whole tokenizer."""
     # What the hub's cache holds is as it was published and used, and is not the user's to mend.
-    if main.match("models--*/snapshots/*/*"):
+    snapshots = main.parent.parent
+    if snapshots.name == "snapshots" and snapshots.parent.name.startswith("models--"):
         return
     for name, compare in _comparisons(main.parent, section, record):
         path = main.with_name(name)
@@ -54,10 +57,17 @@ def _comparisons(folder: Path, section: Json, record: Record) -> Iterator[tuple[
     elif isinstance(record.model, MergeModel) and record.model.byte_level:
         if differs("vocab.json", lambda data: is_json_of(data, tokens())):
             yield "vocab.json", _compare_json
-        if differs("merges.txt", lambda data: is_lines_of(data, section["merges"])):
+        if differs("merges.txt", lambda data: _lists_merges(data, section["merges"])):
             yield "merges.txt", _compare_merges
     if (folder / "added_tokens.json").is_file():
         yield "added_tokens.json", _compare_json
+
+
+def _lists_merges(data: bytes, merges: list[Any] | MergeList) -> bool:
+    if not isinstance(merges, MergeList):
+        return bool(is_lines_of(data, merges))
+    lines = data.partition(b"\n")[2] if data.startswith(b"#version") else data
+    return bool(lines.removesuffix(b"\n") == merges.to_lines()[:-1])
 
 
 def _compare_vocab_txt(path: Path, section: Json, record: Record) -> tuple[int, list[str]]:

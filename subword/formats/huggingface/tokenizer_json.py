@@ -26,7 +26,7 @@ from .record import (
     cannot_write,
     options_of,
 )
-from .scored_pieces import PieceIds, ScoredPieces
+from .scored_pieces import NumberedTokens, PieceIds, ScoredPieces
 from .splitting import read_splitting, write_splitting
 from .template import read_template, write_template
 
@@ -182,9 +182,9 @@ def with_added_tokens(
     return replace(record, tokens=tokens, added=tuple(by_id.values()))
 
 
-def read_merges(merges: list[Any]) -> Sequence[Sequence[str]]:
+def read_merges(merges: list[Any] | MergeList) -> Sequence[Sequence[str]]:
     """Pairs from either spelling: "a b", or ["a", "b"]."""
-    pairs = MergeList(merges, True)
+    pairs = merges if isinstance(merges, MergeList) else MergeList(merges, True)
     if (place := len(pairs)) < len(merges):
         raise ValueError(f"merge number {place + 1}, {merges[place]!r:.60}, is not two tokens")
     if pairs.may_repeat():
@@ -218,7 +218,7 @@ def _read_model(
             prefix=options["continuing_subword_prefix"],
             max_word_length=options["max_input_chars_per_word"],
         )
-        return model, tokens_by_id(section["vocab"]), section["vocab"], options["unk_token"]
+        return model, *_read_vocab(section["vocab"], added), options["unk_token"]
     if kind != "BPE":
         raise Unsupported(f"a {kind!s:.40} model")
     names = ("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix")
@@ -230,15 +230,22 @@ def _read_model(
     for name in ("byte_fallback", "ignore_merges"):
         if options[name] and options["end_of_word_suffix"]:
             raise Unsupported(f"a BPE model with both end_of_word_suffix and {name}")
+    merges, (tokens, ids) = read_merges(section["merges"]), _read_vocab(section["vocab"], added)
     merging = MergeModel(
-        merges=read_merges(section["merges"]),
+        merges=merges,
         suffix=options["end_of_word_suffix"] or None,
-        byte_fallback=bool(options["byte_fallback"]) and _has_bytes(section["vocab"]),
+        byte_fallback=bool(options["byte_fallback"]) and _has_bytes(ids),
         ignore_merges=bool(options["ignore_merges"]),
         fuse_unknown=bool(options["fuse_unk"]),
         drop_unknown=options["unk_token"] is None,
     )
-    return merging, tokens_by_id(section["vocab"]), section["vocab"], options["unk_token"]
+    return merging, tokens, ids, options["unk_token"]
+
+
+def _read_vocab(vocab: Any, added: list[Json]) -> tuple[Sequence[str | None], Mapping[str, int]]:
+    if isinstance(vocab, NumberedTokens):
+        return vocab.tokens, PieceIds(vocab.tokens, [entry["id"] for entry in added])
+    return tokens_by_id(vocab), vocab
 
 
 def _read_unigram(

@@ -1,0 +1,55 @@
+"""The quick reader of a tokenizer.json's vocabulary and merges, against Python's parser."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from subword import SubwordError
+from subword._kernels.models.merge_lists import MergeList
+from subword._util.documents import read_json
+from subword.formats.huggingface.scored_pieces import NumberedTokens, read_any_json
+
+TOKENS = st.text('ab"\\/\n\0é漢😀', min_size=1, max_size=4)
+LAYOUTS = st.sampled_from([{}, {"indent": 2}, {"separators": (",", ":"), "ensure_ascii": False}])
+SAMPLE = b'{"model": {"vocab": {"a": 0, "b": 1, "\\u00e9": 2}, "merges": ["a b", ["b", "a"]]}}'
+
+
+def outcome(read, path):
+    """The model with its parts in one spelling, or the message."""
+    try:
+        model = read(path).get("model")
+    except SubwordError as error:
+        return str(error)
+    if isinstance(model, dict):
+        if isinstance(vocab := model.get("vocab"), NumberedTokens):
+            model["vocab"] = {token: id for id, token in enumerate(vocab.tokens)}
+        if isinstance(merges := model.get("merges"), list | MergeList):
+            model["merges"] = [m.split(" ") if isinstance(m, str) else list(m) for m in merges]
+    return model
+
+
+@given(
+    st.lists(TOKENS, min_size=1, unique=True),
+    st.lists(st.tuples(TOKENS, TOKENS), min_size=1),
+    st.booleans(),
+    LAYOUTS,
+)
+def test_the_usual_layouts_are_read_apart(tmp_path, tokens, pairs, spaced, layout):
+    vocab, lines = {token: id for id, token in enumerate(tokens)}, list(map(" ".join, pairs))
+    document = {"model": {"vocab": vocab, "merges": lines if spaced else pairs}}
+    (path := tmp_path / "a.json").write_bytes(json.dumps(document, **layout).encode())
+    model = read_any_json(path)["model"]
+    assert model["vocab"].tokens == tokens
+    assert list(model["merges"]) == pairs
+    assert model["merges"].to_lines().decode() == "\n".join([*lines, ""])
+
+
+@pytest.mark.parametrize("stray", [b"", b"0", b"a", b" ", b'"', b",", b"\\", b"\xff", b"\\ud800"])
+def test_a_damaged_file_is_read_or_refused_as_by_the_parser(tmp_path, stray):
+    path = tmp_path / "a.json"
+    for place in range(len(SAMPLE)):
+        for rest in (SAMPLE[place:], SAMPLE[place + 1 :], b""):
+            path.write_bytes(SAMPLE[:place] + stray + rest)
+            assert outcome(read_any_json, path) == outcome(read_json, path)
