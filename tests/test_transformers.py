@@ -1,4 +1,4 @@
-"""`to_transformers` beside AutoTokenizer: published tokenizers, in front of tiny untrained models."""
+"""`to_transformers` beside AutoTokenizer: published tokenizers, with tiny untrained models."""
 
 import copy
 import functools

@@ -96,7 +96,8 @@ class ByteBPE(MergingTokenizer):
         for character in BYTE_CHARACTERS.values():
             draft.add(character)
         draft.replay(pairs, operator.add)
-        return cls(vocab := draft.to_vocab(), pairs, **settings.shared(vocab))
+        vocab = draft.to_vocab()
+        return cls(vocab, pairs, **settings.shared(vocab))
 
     def decode_bytes(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> bytes:
         """The exact bytes, even where the ids stop in the middle of a character."""
@@ -123,7 +124,8 @@ class ByteBPE(MergingTokenizer):
             ids[byte] = draft.add(character, seen[byte])
         symbols, longest = Ragged(ids[words.values], words.offsets), options.max_token_length
         merges = draft.learn(symbols, counts.counts, operator.add, progress, longest=longest)
-        return cls(vocab := draft.to_vocab(), merges, **options.shared(vocab))
+        vocab = draft.to_vocab()
+        return cls(vocab, merges, **options.shared(vocab))
 
     def build_model(self) -> Model:
         ids = [self.vocab.ids.get(BYTE_CHARACTERS[byte], -1) for byte in range(256)]
