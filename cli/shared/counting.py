@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 def _numbers(ctx: click.Context, param: click.Parameter, given: str | None) -> list[int] | None:
     if given is None:
         return None
-    return [click.INT.convert(number, param, ctx) for number in given.replace(",", " ").split()]
+    numbers = given.replace(",", " ").split()
+    if not all(map(str.isdecimal, numbers)):
+        raise click.BadParameter(f"{given!r} is not whole numbers, such as 1,5.")
+    return list(map(int, numbers))
 
 
 #: With `corpus`, the fields of `Counting`.
