@@ -26,7 +26,8 @@ def read_scored_list(data: bytes, start: Py_ssize_t) -> tuple:
     at: Cursor = _past(first + start, b"[")
     while True:
         text: Cursor = _past(_past(at, b"["), b'"')
-        at, is_escaped = text, False
+        is_escaped: cython.bint = False
+        at = text
         while at[0] >= 0x20 and at[0] != b'"':
             is_escaped |= at[0] == b"\\"
             at += 1 + (at[0] == b"\\" and at[1] != 0)
