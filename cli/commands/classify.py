@@ -74,7 +74,7 @@ def train_classifier(
     examples = open_examples(corpus, field, settings["label_field"], encoding)
     check_targets([output], [examples])
     classifier = training.train_classifier(examples, **settings)
-    classifier.save(output)
+    classifier.save(output, overwrite=options.is_forced())
     trained = classifier.settings
     if as_json:
         print_json({"output": output, "labels": classifier.labels, **trained})

@@ -60,7 +60,7 @@ def train_phrases(
     check_targets([output], [text])
     phrases = tools.train_phrases(text, **options.given(**settings))
     if output is not None:
-        phrases.save(output)
+        phrases.save(output, overwrite=options.is_forced())
     if top is None and output is not None and not as_json:
         top = 30
     listed = list(phrases.counts.items())[:top]

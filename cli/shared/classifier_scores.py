@@ -102,7 +102,7 @@ def shrink_classifier(
             raise click.UsageError("--evaluate reads its SET twice; give a file, not a pipe.")
         before.append(_report(name, whole.evaluate(corpus, **reading)))
         after.append(_report(name, small.evaluate(corpus, **reading)))
-    small.save(output)
+    small.save(output, overwrite=True)  # `check_targets` has allowed it.
     sizes = os.path.getsize(model), os.path.getsize(output)
     if as_json:
         print_json(

@@ -37,7 +37,7 @@ def open_corpus(names: Sequence[str], *, checkpoint: str | None = None, **readin
     if own:
         own -= {None, *map(source_identity, names)}
         kept = [source for source in corpus.sources if source_identity(source.path) not in own]
-        corpus.sources = kept or corpus.sources
+        return corpus.of_sources(kept or corpus.sources)
     return corpus
 
 

@@ -25,7 +25,8 @@ def check_holds(output: str, like: "subword.Vectors | None", **options: Any) -> 
 
 
 def write_vectors(vectors: "subword.Vectors", output: str) -> None:
+    """`check_targets` has allowed `output`."""
     if (format := format_of(output)) == "subword":
-        vectors.save(output)
+        vectors.save(output, overwrite=True)
     else:
-        vectors.export(output, format=format)
+        vectors.export(output, format=format, overwrite=True)

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Collection, Iterable
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from subword.errors import InputError, SettingError
 
@@ -15,8 +15,17 @@ MAX_INT32 = 2**31 - 1
 class Sealed:
     """Assigning a setting that would have no effect fails."""
 
+    #: The public attributes that the constructor gives their values.
+    _set_once: ClassVar[tuple[str, ...]] = ()
+
     def __setattr__(self, name: str, value: Any) -> None:
-        if not name.startswith("_") and not isinstance(getattr(type(self), name, None), property):
+        if not (
+            name.startswith("_")
+            or isinstance(getattr(type(self), name, None), property)
+            or (name in self._set_once and name not in vars(self))
+            # A user's subclass has attributes of its own.
+            or not type(self).__module__.startswith("subword.")
+        ):
             raise AttributeError(
                 f"a {type(self).__name__} has no setting {name!r} to assign; give it as an option "
                 "where it is used"

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from subword._kernels.base.texts import Texts
-from subword._util.checks import check_float, check_int, check_text, check_texts
-from subword._util.files import StrPath
+from subword._util.checks import Sealed, check_float, check_int, check_text, check_texts
+from subword._util.files import StrPath, check_spares_models
 from subword._util.threads import ordered_map, thread_count
 from subword.classify.model import LABEL_PREFIX, Label, Model, listed
 from subword.classify.storage import read_model, write_model
@@ -28,7 +28,7 @@ _PART, _PER_TEXT = 1 << 17, 32
 _HEADER = 1024
 
 
-class Classifier:
+class Classifier(Sealed):
     """Gives texts their labels. `train_classifier` and `Classifier.load` make these."""
 
     def __init__(self, model: Model, settings: Mapping[str, Any]) -> None:
@@ -158,8 +158,12 @@ class Classifier:
         except ArithmeticError:
             raise _not_finite() from None
 
-    def save(self, path: StrPath) -> None:
-        """Write one safetensors file of our own, whatever its name."""
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write one safetensors file of our own, whatever its name.
+
+        It replaces a file of a model with weights only with `overwrite`.
+        """
+        check_spares_models(path, overwrite=overwrite)
         write_model(path, self._model, self._settings)
 
     @classmethod

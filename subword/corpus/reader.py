@@ -15,7 +15,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from subword._util.checks import check_int, check_text, check_texts
+from subword._util.checks import Sealed, check_int, check_text, check_texts
 from subword._util.files import StrPath, file_errors
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
@@ -65,7 +65,7 @@ class Chunk:
         return [self.data[start:end].decode() for start, end in bounds]
 
 
-class Corpus:
+class Corpus(Sealed):
     """A path, folder, glob, URL or "-", or a list of them.
 
     A text file loses its BOM, and its lines end in LF. Records and texts in memory stay as given.
@@ -73,6 +73,8 @@ class Corpus:
     >>> list(Corpus.from_texts(["fig yam", "kiwi"]).texts())
     ['fig yam', 'kiwi']
     """
+
+    _set_once = ("encoding", "field", "sources")
 
     def __init__(
         self,
@@ -176,7 +178,7 @@ class Corpus:
     def of_sources(self, sources: Iterable[Source]) -> Corpus:
         """Other files, or parts of files, read in the same way."""
         other = copy.copy(self)
-        other.sources = list(sources)
+        vars(other)["sources"] = list(sources)
         return other
 
     def _read(self, size: int, find_cut: FindCut, promptly: bool) -> Iterator[Chunk]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from subword._util.checks import check_choice, check_int, check_seed
+from subword._util.checks import Sealed, check_choice, check_int, check_seed
 from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts
 from subword.corpus.reader import CorpusLike, as_corpus
@@ -41,7 +41,7 @@ MAX_WORDS_PER_CENTER = 16
 MARGIN_WINDOWS = 64
 
 
-class SkipGramData:
+class SkipGramData(Sealed):
     """A corpus, ready to be drawn from. A line is a sentence, and words end at whitespace.
 
     `corpus` is a path, folder, glob, URL, a list of them, or a `subword.corpus.Corpus`. Words seen
@@ -57,6 +57,8 @@ class SkipGramData:
     >>> list(data.vocab), [len(batch.centers) for batch in data.batches(3)]
     (['<unk>', 'a', 'b', 'c', 'd'], [3, 2])
     """
+
+    _set_once = ("settings",)
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from subword._util.checks import check_int
+from subword._util.checks import Sealed, check_int
 from subword._util.documents import check_header, inconsistencies
 from subword.errors import SettingError
 from subword.skipgram.batches import Batch
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FORMAT, VERSION = "subword-loader-state", 1
 
 
-class SkipGramLoader:
+class SkipGramLoader(Sealed):
     """Batches of `data`, with a new epoch for each pass. `len` is the length of the next pass.
 
     Batches are tensors on `device`, or with None NumPy arrays. With a device, `rank` and

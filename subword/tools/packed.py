@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from subword._util.checks import check_choice, check_int
+from subword._util.checks import Sealed, check_choice, check_int
 from subword._util.documents import check_header, inconsistencies, read_json
 from subword._util.files import StrPath, file_errors
 from subword.errors import FormatError
@@ -37,11 +37,13 @@ def shard_stem(index: int) -> str:
     return f"shard-{index:05d}"
 
 
-class PackedCorpus:
+class PackedCorpus(Sealed):
     """The documents of a packed corpus: `packed[i]` is a read-only array of ids.
 
     It pickles as its path, so that a DataLoader's workers map the files for themselves.
     """
+
+    _set_once = ("folder", "dtype", "tokenizer_sha256", "special_tokens_as_text")
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
@@ -55,10 +57,11 @@ class PackedCorpus:
             self.dtype = np.dtype(check_choice("dtype", manifest["dtype"], ID_TYPES))
             self.tokenizer_sha256 = str(manifest["tokenizer"]["sha256"])
             #: How often the text held a special token that was not allowed. None in version 1.
-            self.special_tokens_as_text: int | None = None
-            if manifest["version"] > 1:
-                as_text = manifest["special_tokens_as_text"]
-                self.special_tokens_as_text = check_int("a count", as_text, maximum=2**62)
+            self.special_tokens_as_text = (
+                check_int("a count", manifest["special_tokens_as_text"], maximum=2**62)
+                if manifest["version"] > 1
+                else None
+            )
             self._document_starts = _starts(manifest["shards"], "documents")
             self._token_starts = _starts(manifest["shards"], "tokens")
         self._open = lru_cache(_OPEN_SHARDS)(self._read_shard)

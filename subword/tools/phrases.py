@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from subword._util import unicode
-from subword._util.checks import check_choice, check_int, check_text
+from subword._util.cached import cached_property
+from subword._util.checks import Sealed, check_choice, check_int, check_text
 from subword._util.display import glimpse
 from subword._util.documents import check_header, format_json, inconsistencies, read_json
-from subword._util.files import StrPath, atomic_file, write_text
+from subword._util.files import StrPath, atomic_file, check_spares_models, write_text
 from subword._util.outputs import check_outputs
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
@@ -36,7 +36,7 @@ _FIRST_LETTER = 0x10000
 _BREAKS_TRIED = 1000
 
 
-class Phrases:
+class Phrases(Sealed):
     """Merges over words: the left part, the right part and the count, in order of priority.
 
     >>> phrases = Phrases([("new", "york", 9), ("new york", "city", 4)])
@@ -106,7 +106,9 @@ class Phrases:
         with atomic_file(output) as file:
             file.writelines(self.joined_blocks(text, threads, progress))
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """It replaces a file of a model with weights only with `overwrite`."""
+        check_spares_models(path, overwrite=overwrite)
         document = {
             "format": FORMAT,
             "version": VERSION,

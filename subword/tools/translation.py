@@ -3,10 +3,10 @@
 import copy
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from itertools import chain, filterfalse, islice, pairwise
 
-from subword._util.checks import check_int, check_text, check_texts
+from subword._util.cached import cached_property
+from subword._util.checks import Sealed, check_int, check_text, check_texts
 from subword.errors import SettingError
 from subword.text.normalizing import IDEOGRAPHS
 from subword.text.splitting import Splitting
@@ -22,7 +22,7 @@ _OTHER_WHITESPACE = re.compile(
 )
 
 
-class Segmenter:
+class Segmenter(Sealed):
     """Writes a BPE's pieces with a separator on all but the last of each word.
 
     >>> from subword import BPE
@@ -36,6 +36,8 @@ class Segmenter:
     not in it `vocabulary_threshold` times is split into smaller ones. The strings in `protect`, and
     matches of the regular expressions in `protect_patterns`, are cut out of a word and kept whole.
     """
+
+    _set_once = ("tokenizer", "protected")
 
     def __init__(
         self,

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subword._util.cached import cached_property
-from subword._util.checks import check_int, check_text, check_texts
+from subword._util.checks import Sealed, check_int, check_text, check_texts
 from subword._util.display import glimpse
-from subword._util.files import StrPath
+from subword._util.files import StrPath, check_spares_models
 from subword.errors import InputError, warn
 from subword.tokenizers.base import Tokenizer
 from subword.vectors.parts import Parts
@@ -26,7 +26,7 @@ from subword.vocab import Vocab
 Query: TypeAlias = str | np.ndarray | Iterable[str | np.ndarray]
 
 
-class Vectors:
+class Vectors(Sealed):
     """A vector for any word. `train_vectors` and `Vectors.load` make these.
 
     >>> vec = Vectors(Vocab(["fig", "yam", "cod"]), [[1, 0], [3, 4], [0, 1]])
@@ -36,6 +36,8 @@ class Vectors:
     Without a tokenizer, row i of `matrix` is word i. With one, a word's vector is the mean or the
     sum of the rows of `tokenizer.encode(word)`, and `matrix` has `tokenizer.num_ids` rows.
     """
+
+    _set_once = ("parts",)
 
     def __init__(
         self,
@@ -219,10 +221,14 @@ class Vectors:
 
         return Vectors.from_parts(shrink(self.parts, words, half))
 
-    def save(self, path: StrPath) -> None:
-        """Write one file that holds everything, the tokenizer too, whatever its name."""
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write one file that holds everything, the tokenizer too, whatever its name.
+
+        It replaces a file of a model with weights only with `overwrite`.
+        """
         from subword.vectors.storage import save, write_over
 
+        check_spares_models(path, overwrite=overwrite)
         write_over(path, lambda: save(self.parts, path))
 
     @classmethod
@@ -236,14 +242,18 @@ class Vectors:
 
         return Vectors.from_parts(load(path, format))
 
-    def export(self, path: StrPath, *, format: str, approximate: bool = False) -> None:
+    def export(
+        self, path: StrPath, *, format: str, approximate: bool = False, overwrite: bool = False
+    ) -> None:
         """Write another tool's file: "fasttext", "vec", "glove" or "word2vec"; or as "projector",
         a folder with the two files of TensorBoard's Embedding Projector.
 
         A `.bin` from which fastText would get other vectors is refused, without `approximate`.
+        It replaces a file of a model with weights only with `overwrite`.
         """
         from subword.vectors.storage import export, write_over
 
+        check_spares_models(path, overwrite=overwrite)
         write_over(path, lambda: export(self.parts, path, format, approximate))
 
     def commonest_unit_vectors(self, count: int | None) -> np.ndarray:

@@ -2,13 +2,13 @@
 
 import random
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from subword._kernels.encode import id_lines
+from subword._util.cached import cached_property
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus

@@ -89,7 +89,7 @@ class Checkpoint:
         parts = self._lexicon.state(self._job) if result is None else copy.copy(result.parts)
         note = asdict(position) | {"checksum": self._checksum}
         parts.settings = parts.settings | {"checkpoint": note}
-        Vectors.from_parts(parts).save(self._path)
+        Vectors.from_parts(parts).save(self._path, overwrite=True)
 
     def restore(self) -> Position | Vectors:
         """If the file exists, put its matrices into the job. Returns where to go on from, or the

@@ -1,0 +1,57 @@
+"""What every class owes its user: no setting is ignored, and no model is written over."""
+
+import pickle
+from functools import partial
+
+import pytest
+
+from subword import BPE, Vectors, Vocab, train_classifier
+from subword.corpus import Corpus
+from subword.errors import FileError
+from subword.skipgram import SkipGramData, SkipGramLoader
+from subword.tools import PackedCorpus, Phrases, Segmenter, pack
+
+TEXT = Corpus.from_texts(["a b c", "a d"])
+
+
+def vectors():
+    return Vectors(Vocab(["fig", "yam"]), [[1, 0], [3, 4]])
+
+
+def classifier():
+    return train_classifier(["a b", "c d"], labels=["x", "y"], threads=1)
+
+
+def test_a_setting_that_would_be_ignored_cannot_be_assigned(tmp_path):
+    tok, data = BPE.train(TEXT, merges=1), SkipGramData(TEXT, min_count=1, subsample=None)
+    pack(tok, TEXT, tmp_path / "packed")
+    settings = [
+        (vectors(), "max_n"),
+        (vectors(), "words"),
+        (classifier(), "threshold"),
+        (TEXT, "field"),
+        (Phrases([]), "delimiter"),
+        (Segmenter(tok), "separator"),
+        (Segmenter(tok), "tokenizer"),
+        (data, "window"),
+        (SkipGramLoader(data, 2, device=None), "device"),
+        (PackedCorpus(tmp_path / "packed"), "dtype"),
+    ]
+    for made, name in settings:
+        for each in (made, pickle.loads(pickle.dumps(made))):
+            with pytest.raises(AttributeError, match=f"no setting '{name}'"):
+                setattr(each, name, 1)
+
+
+def test_a_models_weights_are_replaced_only_on_request(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    weights = tmp_path / "model.safetensors"
+    export = partial(vectors().export, format="vec")
+    for write in (vectors().save, export, classifier().save, Phrases([]).save):
+        weights.write_bytes(b"mine")
+        with pytest.raises(FileError, match="overwrite=True"):
+            write(weights)
+        assert weights.read_bytes() == b"mine"
+        write(tmp_path / "beside")
+        write(weights, overwrite=True)
+        assert weights.read_bytes() == (tmp_path / "beside").read_bytes()
