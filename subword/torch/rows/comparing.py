@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from subword.tokenizers.base import Tokenizer
 from subword.torch.rows.network import Network
@@ -113,11 +114,19 @@ class Comparer:
     def compare(self, prompts: Sequence[Prompt], rows: Tensor, *, unknown: bool) -> Comparison:
         """A token without a teacher is read from its new row both times, unless `unknown`."""
         spelled = [self._spelled(prompt.codes, unknown) for prompt in prompts]
-        with torch.no_grad():
-            old = self._network.states([[c for t in tokens for c in t] for tokens in spelled], rows)
+        old = self._old_states([[c for token in tokens for c in token] for tokens in spelled], rows)
         new = self._network.states([prompt.codes for prompt in prompts], rows)
         starts = [[0, *accumulate(map(len, tokens))] for tokens in spelled]
         return Comparison(prompts, old, new, starts, self._network.task)
+
+    @torch.no_grad()
+    def _old_states(self, texts: Sequence[list[int]], rows: Tensor) -> Tensor:
+        """In bytes, passages differ much in length, so those that are alike go together."""
+        order, states = sorted(range(len(texts)), key=lambda n: len(texts[n])), dict[int, Tensor]()
+        for group in (order[first : first + 12] for first in range(0, len(order), 12)):
+            found = self._network.states([texts[n] for n in group], rows)
+            states |= dict(zip(group, found, strict=True))
+        return pad_sequence([states[n] for n in range(len(texts))], batch_first=True)
 
     def _spelled(self, codes: Sequence[int], unknown: bool) -> list[list[int]]:
         spelled: list[list[int]] = []
