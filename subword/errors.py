@@ -80,6 +80,8 @@ def without_secrets(text: str) -> str:
     >>> without_secrets("can't read zip://a::https://me:pw@host/a.zip?key=1: it is gone")
     "can't read zip://a::https://host/a.zip: it is gone"
     """
+    # A Path makes one slash of a URL's two.
+    text = re.sub(r"(?i)\b(https?|s?ftp|s3|gc?s|az|abfss?):/(?!/)", r"\1://", text)
     # What follows a colon is a password unless it is a port. People leave / and @ in it unquoted.
     text = re.sub(r"://(?:[^\s/:?#\[]*:(?!:|\d+[/?#])[^\s@]*@)?(?:[^\s/?#]*@)?", "://", text)
     return re.sub(r"""(://[^\s?#]*)[?#]\S*?(?=[.,:;)'">]*(?:\s|$))""", r"\1", text)

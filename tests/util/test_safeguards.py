@@ -1,11 +1,12 @@
-"""What every class owes its user: no setting is ignored, and no model is written over."""
+"""What every class owes its user: no setting is ignored, and no model is written over, and no
+secret is shown."""
 
 import pickle
 from functools import partial
 
 import pytest
 
-from subword import BPE, Vectors, Vocab, train_classifier
+from subword import BPE, Vectors, Vocab, load, train_classifier
 from subword.corpus import Corpus
 from subword.errors import FileError
 from subword.skipgram import SkipGramData, SkipGramLoader
@@ -55,3 +56,10 @@ def test_a_models_weights_are_replaced_only_on_request(tmp_path):
         write(tmp_path / "beside")
         write(weights, overwrite=True)
         assert weights.read_bytes() == (tmp_path / "beside").read_bytes()
+
+
+@pytest.mark.parametrize("opening", [load, PackedCorpus, Phrases.load])
+def test_a_url_taken_for_a_path_is_named_without_its_secrets(opening):
+    with pytest.raises(FileError, match=r"http://127\.0\.0\.1/a") as caught:
+        opening("http://me:SECRET@127.0.0.1/a?key=SECRET")
+    assert "SECRET" not in str(caught.value)
