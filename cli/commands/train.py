@@ -230,11 +230,12 @@ def count(output: str | None, kind: str, as_json: bool, **arguments: Any) -> Non
     tokenizer_class = getattr(subword, _KINDS[kind])
     counting.check_options_apply(settings, tokenizer_class, f"--for {kind}")
     counts = source.run(tokenizer_class, settings, output).unless_blank()
-    splitting = counts.splitting.to_record()
+    borders = tokenizer_class.training_options(**settings).special_tokens
+    header = (counts.splitting.to_record(), borders)
     if as_json:
-        lines = iter([format_json(word_counts.to_document(counts.to_dict(), splitting)), "\n"])
+        lines = iter([format_json(word_counts.to_document(counts.to_dict(), *header)), "\n"])
     else:
-        lines = word_counts.format_lines(counts.words, counts.counts.tolist(), splitting)
+        lines = word_counts.format_lines(counts.words, counts.counts.tolist(), *header)
     blocks = iter(lambda: "".join(islice(lines, 10_000)).encode(), b"")
     write_lines(blocks, output, lambda line: "\t".join(map(printable, line.split("\t"))))
     if output not in (None, "-"):

@@ -1,11 +1,12 @@
 """How `count` and the trainers come by their word counts: from text, a cluster, or counts files."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from subword._util.checks import check_texts
 from subword._util.documents import inconsistencies
 from subword.errors import InputError
 
@@ -171,12 +172,34 @@ def _read_counts(file: "Corpus", splitting: "Splitting", borders: Sequence[str])
         return count_mapping(record.counts, splitting, special_tokens=borders)
     with inconsistencies(file.name):
         found = Splitting.from_record(record.splitting, record.version)
+        said = record.special_tokens
+        counted_borders = borders if said is None else check_texts("special_tokens", said)
     if found != splitting:
         raise InputError(
             f"{file.name} was counted with `{_flags_of(found)}`, which splits words differently; "
             f"train with those settings, or run `subword count {_flags_of(splitting)}` on the text"
         )
+    for token in borders:
+        if token not in counted_borders and _may_be_parted_in(
+            record.counts, splitting.words(token)
+        ):
+            raise InputError(
+                f"{file.name} was counted without the special token {token!r}, whose parts are "
+                "among its words and would be learned; run `subword count` on the text with the "
+                "same --special-tokens"
+            )
     return WordCounts.from_mapping(record.counts, splitting)
+
+
+def _may_be_parted_in(words: Collection[str], parts: list[str]) -> bool:
+    """A token that stays within one word can still be cut out of it. The ends of one that doesn't
+    may have joined their neighbours."""
+    return (
+        len(parts) > 1
+        and all(part in words for part in parts[1:-1])
+        and any(word.endswith(parts[0]) for word in words)
+        and any(word.startswith(parts[-1]) for word in words)
+    )
 
 
 def _refuse_counts(file: "Corpus") -> None:

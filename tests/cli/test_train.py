@@ -130,3 +130,16 @@ def test_bad_input_is_one_line_and_harms_no_file(folder, command):
 )
 def test_flags_that_do_not_go_together(flags, message):
     assert message in run("train-bpe", "a.txt", *flags.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_counts_that_hold_the_parts_of_a_special_token_are_refused(folder, form):
+    (folder / "b.txt").write_text("tall.<|end|>tall\n" * 3)
+    special = ["--special-tokens", "<|end|>"]
+    train = ["train-bpe", "--byte-level", "--counts", "counts", *special, "-o", "tok.json"]
+    run("count", "b.txt", "--for", "byte-bpe", *form, "-o", "counts")
+    assert "without the special token '<|end|>'" in failure(*train)
+    for text in (["a.txt"], ["b.txt", *special]):
+        run("count", *text, "--for", "byte-bpe", *form, "-o", "counts")
+        run(*train)
+        assert "end" not in load("tok.json").vocab

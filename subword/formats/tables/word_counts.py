@@ -1,13 +1,14 @@
 r"""Word counts as a table: ours, which says how its words were split, or one made by hand.
 
-Ours is a first line `#subword-counts {"version": 2, "splitting": {...}}`, then a word, a tab and a
-count on each line. In a word, `\\`, `\t`, `\n`, `\r` and a leading `\"` are escapes. Since
-version 2, `\&` stands for nothing: it keeps a spreadsheet from taking a word for anything but text.
+Ours is a first line `#subword-counts {"version": 2, "splitting": {...}, "special_tokens": [...]}`,
+then a word, a tab and a count on each line. In a word, `\\`, `\t`, `\n`, `\r` and a leading `\"`
+are escapes. Since version 2, `\&` stands for nothing: it keeps a spreadsheet from taking a word for
+anything but text.
 """
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,8 @@ class CountsRecord:
     #: How the words were split; None for a table made by hand.
     splitting: dict[str, Any] | None
     version: int = VERSION
+    #: What was cut out of the text as borders; None if the file does not say.
+    special_tokens: Any = None
 
 
 def is_ours(start: str) -> bool:
@@ -72,9 +75,12 @@ def is_ours(start: str) -> bool:
 
 
 def format_lines(
-    words: Iterable[str], counts: Iterable[int], splitting: dict[str, Any]
+    words: Iterable[str],
+    counts: Iterable[int],
+    splitting: dict[str, Any],
+    borders: Sequence[str] = (),
 ) -> Iterator[str]:
-    header = json.dumps({"version": VERSION, "splitting": splitting})
+    header = json.dumps({"version": VERSION, "splitting": splitting, "special_tokens": borders})
     yield _MARK + re.sub("(?<=[,;])[=+@-]", lambda sign: rf"\u{ord(sign[0]):04x}", header) + "\n"
     total = 0
     for word, count in zip(words, counts, strict=True):
@@ -93,9 +99,12 @@ def _as_text(word: str) -> str:
     return _NOTHING + cell if _NOT_TEXT.match(cell) or cell.strip().lower() in _TRUTHS else cell
 
 
-def to_document(counts: dict[str, int], splitting: dict[str, Any]) -> dict[str, Any]:
+def to_document(
+    counts: dict[str, int], splitting: dict[str, Any], borders: Sequence[str]
+) -> dict[str, Any]:
     """The same as JSON, which `parse` also reads."""
-    return {"format": FORMAT, "version": VERSION, "splitting": splitting, "counts": counts}
+    header = {"version": VERSION, "splitting": splitting, "special_tokens": list(borders)}
+    return {"format": FORMAT, **header, "counts": counts}
 
 
 def parse(lines: list[str], name: str) -> CountsRecord:
@@ -138,17 +147,20 @@ def _parse_ours(lines: list[Line], name: str) -> CountsRecord:
         warn(
             f"{name}, line {lines[-1][0]}, looks like the total of the rows above; delete it if so"
         )
-    return CountsRecord(_added_up(pairs, name), splitting, header["version"])
+    return CountsRecord(
+        _added_up(pairs, name), splitting, header["version"], header.get("special_tokens")
+    )
 
 
 def _parse_json(text: str, name: str) -> CountsRecord:
     counts = parse_json(text, name)
-    splitting, version = None, counts.get("version", VERSION)
+    splitting, borders, version = None, None, counts.get("version", VERSION)
     if isinstance(counts.get("format"), str):
+        borders = counts.get("special_tokens")
         splitting, counts = _splitting_in(counts, name), counts.get("counts", [])
     if not isinstance(counts, dict) or any(type(n) is not int or n < 0 for n in counts.values()):
         raise InputError(f'{name} must map words to whole numbers, as in {{"fast": 4}}')
-    return CountsRecord(_added_up(counts.items(), name), splitting, version)
+    return CountsRecord(_added_up(counts.items(), name), splitting, version, borders)
 
 
 def _splitting_in(header: dict[str, Any], name: str) -> dict[str, Any]:
