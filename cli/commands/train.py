@@ -1,6 +1,7 @@
 """`subword count`, and the commands that train a tokenizer."""
 
 import os
+import warnings
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
@@ -124,13 +125,15 @@ def train_wordpiece(**arguments: Any) -> None:
 def train_unigram(**arguments: Any) -> None:
     """Train a Unigram model: pieces with probabilities, and the likeliest cut of each word.
 
-    CORPUS is one or more files, folders, globs or URLs, or - for standard input.
+    CORPUS is one or more files, folders, globs or URLs, or - for standard input. An output whose
+    name ends in .model is written in SentencePiece's format.
 
     \b
     Example:
       subword train-unigram corpus.txt --vocab-size 32000 --byte-fallback -o tok.json
     """
-    _train(subword.Unigram, "unigram", "Unigram", arguments)
+    is_theirs = (arguments["output"] or "").lower().endswith(".model")
+    _train(subword.Unigram, "unigram", "Unigram", arguments, "sentencepiece" if is_theirs else None)
 
 
 @click.command()
@@ -155,7 +158,9 @@ def train_ngram(**arguments: Any) -> None:
     _train(subword.CharNGram, "ngram", "n-grams", arguments)
 
 
-def _train(kind: Any, stem: str, name: str, arguments: dict[str, Any]) -> None:
+def _train(
+    kind: Any, stem: str, name: str, arguments: dict[str, Any], format: str | None = None
+) -> None:
     source = counting.Counting.take_from(arguments)
     output = arguments.pop("output") or _free_name(stem)
     if output == "-":
@@ -165,10 +170,15 @@ def _train(kind: Any, stem: str, name: str, arguments: dict[str, Any]) -> None:
     counting.check_options_apply(settings, kind, name)
     if "vocab_size" in settings and "merges" in settings:
         raise click.UsageError("Give --vocab-size or --merges, not both: each fixes the other.")
+    if format:
+        _check_format_holds(format, kind, settings)
 
     counts = source.run(kind, settings, output)
     tokenizer = kind.train_from_counts(counts, progress=source.progress and not trace, **settings)
-    tokenizer.save(output, overwrite=options.is_forced())
+    if format:
+        tokenizer.export(output, format=format, overwrite=options.is_forced())
+    else:
+        tokenizer.save(output, overwrite=options.is_forced())
 
     tokens, merges = len(tokenizer.vocab), len(tokenizer.lineage().merges)
     size = f"{tokens:,} tokens" + (f" ({merges:,} merges)" if merges else "")
@@ -176,6 +186,15 @@ def _train(kind: Any, stem: str, name: str, arguments: dict[str, Any]) -> None:
         size = f"{tokens:,} words and {buckets:,} buckets"
     say(f"Wrote {output}: {kind.__name__}, {size}, from {counts.counts.sum():,} words.")
     say(f"Next: {command_line('encode', output, 'your text here')}")
+
+
+def _check_format_holds(format: str, kind: Any, settings: dict[str, Any]) -> None:
+    """Fail now, and not after the training: export a model of one word with the same settings."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        trial = kind.train_from_counts({"a": 2}, **settings)
+        trial.export(os.path.join(folder, "trial"), format=format)
 
 
 def _free_name(stem: str) -> str:

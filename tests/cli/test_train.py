@@ -143,3 +143,14 @@ def test_counts_that_hold_the_parts_of_a_special_token_are_refused(folder, form)
         run("count", *text, "--for", "byte-bpe", *form, "-o", "counts")
         run(*train)
         assert "end" not in load("tok.json").vocab
+
+
+def test_a_unigram_named_as_sentencepieces_opens_there(folder):
+    from sentencepiece import SentencePieceProcessor
+
+    for output in ("m.model", "m.json"):
+        run("train-unigram", "a.txt", "-o", output)
+    theirs = SentencePieceProcessor(model_file=str(folder / "m.model"))
+    assert theirs.encode("faster tall") == load("m.json").encode("faster tall")
+    line = failure("train-unigram", "unread.txt", "--normalization", "NFKC", "-o", "n.model")
+    assert "SentencePiece's format can't hold" in line
