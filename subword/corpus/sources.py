@@ -40,6 +40,8 @@ _JSON_PAPERWORK = (
     r"(?i)(dataset[-_](infos?|dict|metadata)|datapackage|croissant|config|info|manifest|meta"
     r"|metadata|schema|state|stats)\.json"
 )
+# What `pack` writes. Its folder may lie in the corpus's, and a run that resumes must not read it.
+_PACKED = r"shard-\d+\.(ids|offsets)\.npy|manifest\.json|subword-(tokenizer\.json|unfinished)"
 # Two letters at least, so that a Windows drive is not taken for a protocol.
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::.*://)")
 _SENTENCE = re.compile(r"\S \S|[。，]")
@@ -268,9 +270,11 @@ def _escaped(pattern: str, search: Callable[[str], Any]) -> str:
 
 
 def _walk(folder: str) -> Iterator[str]:
-    """Files at any depth, but for hidden ones such as .DS_Store and .git."""
+    """Files at any depth, but for hidden ones such as .DS_Store and .git, and a pack's."""
     with file_errors("read", folder):
         names = [name for name in os.listdir(folder) if not name.startswith(".")]
+    if "subword-unfinished" in names or "shard-00000.ids.npy" in names:
+        names = [name for name in names if not re.fullmatch(_PACKED, name)]
     for path in (os.path.join(folder, name) for name in names):
         if not os.path.isdir(path):
             yield path

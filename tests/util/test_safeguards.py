@@ -63,3 +63,14 @@ def test_a_url_taken_for_a_path_is_named_without_its_secrets(opening):
     with pytest.raises(FileError, match=r"http://127\.0\.0\.1/a") as caught:
         opening("http://me:SECRET@127.0.0.1/a?key=SECRET")
     assert "SECRET" not in str(caught.value)
+
+
+def test_a_pack_inside_its_corpus_is_not_read_back(tmp_path):
+    tok, folder = BPE.train(TEXT, merges=1), tmp_path / "packed"
+    (tmp_path / "a.txt").write_text("a b\n")
+    pack(tok, tmp_path, folder)
+    (folder / "subword-unfinished").mkdir()
+    (folder / "subword-unfinished" / "receipt.json").write_text("{}")
+    (folder / "mine.txt").write_text("d\n")
+    documents = [ids.tolist() for ids in pack(tok, tmp_path, folder)]
+    assert documents == [tok.encode("a b"), tok.encode("d")]
