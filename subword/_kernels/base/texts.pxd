@@ -3,6 +3,7 @@ from cpython.object cimport PyObject
 from subword._kernels.base.buffers cimport Buffer
 
 cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void* container)
     bint PyUnicode_Check(object text)
     Py_ssize_t PyUnicode_GetLength(object text) except -1
     object PyUnicode_FromKindAndData(int kind, const void* data, Py_ssize_t length)

@@ -24,6 +24,7 @@ class Texts:
         view = cython.declare(Text)
         ends = cython.cast(cython.pointer[int64_t], address(self.ends, 8))
         total: int64_t = 0
+        are_plain: cython.bint = count > 0
         for row in range(count):
             if row + 16 < count:
                 prefetch(string_at(self, row + 16))
@@ -34,6 +35,10 @@ class Texts:
             total += view.length * max(view.width, 1)
             ends[row] = total
             self.characters += view.length
+            are_plain &= type(string) is str
+        if are_plain:
+            # The garbage collector would visit every string to find this out, while threads wait.
+            PyObject_GC_UnTrack(cython.cast(cython.p_void, strings))
 
     def __len__(self):
         return len(self.strings)

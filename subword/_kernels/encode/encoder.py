@@ -11,7 +11,6 @@ from cython.cimports.cpython.list import PyList_New, PyList_SET_ITEM
 from cython.cimports.cpython.ref import Py_INCREF
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.subword._kernels.base.buffers import Buffer
-from cython.cimports.subword._kernels.base.machine import prefetch
 from cython.cimports.subword._kernels.base.texts import (
     PyUnicode_Check,
     Text,
@@ -196,9 +195,7 @@ class Counter:
         Rows(self.worker, None, 0, False).add_utf8(data, ends, False)
         counts, rows = self.table.values.longs, self.worker.ids.ints
         with cython.nogil:
-            size = self.worker.ids.size
-            for place in range(size):
-                prefetch(counts + rows[min(place + 24, size - 1)])
+            for place in range(self.worker.ids.size):
                 counts[rows[place]] += weight
         return known, self.table.values.size
 
