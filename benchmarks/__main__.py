@@ -48,7 +48,7 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("--runs must be at least 1")
     if options.list:
         for suite, job in chosen:
-            print(f"{suite:<12}{job.name:<26}{job.title}")
+            print(f"{suite:<22}{job.name:<26}{job.title}")
         return 0
 
     # pip gave the peers their bytecode, but gives none to a package that is installed in place.

@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.corpora import cached, corpus, megabytes, read_lines
 from benchmarks.harness import THREADS, Clock, Contender, Details, Job, run_once
 from benchmarks.libraries import PEERS
+from benchmarks.scale import text_of
 from benchmarks.training import SIZE, train_sentencepiece
 from benchmarks.worker import run_command
 
@@ -32,6 +33,8 @@ def jobs() -> list[Job]:
             size=lambda: megabytes(corpus("en")),
             expected=_digest_of_pieces,
         ),
+        _on_a_gigabyte("threads-encode", "encode", "-i"),
+        _on_a_gigabyte("threads-pack", "pack"),
         _start_up("start-help", "`subword --help`", ["-m", "subword", "--help"]),
         _start_up("start-import", "`import subword`", ["-c", "import subword"]),
     ]
@@ -44,6 +47,20 @@ def _start_up(name: str, title: str, arguments: list[str]) -> Job:
         Contender("bare Python", run_command, {"command": ["python", "-c", ""]}, role="limit"),
     ]
     return Job(name, title, lambda: contenders, min_runs=11)
+
+
+def _on_a_gigabyte(name: str, command: str, *flags: str) -> Job:
+    def contender(label: str, threads: int) -> Contender:
+        arguments = [command, str(_our_model()), *flags, str(text_of("lines", 10)), "-o", OUTPUT]
+        given = {"command": ["python", "-m", "subword", *arguments, "--threads", str(threads)]}
+        return Contender(label, run_command, given, role="ours", threads=threads)
+
+    return Job(
+        name,
+        f"`subword {command}` on ten times the English, by threads",
+        lambda: [contender("subword", THREADS), contender("subword, one thread", 1)],
+        size=lambda: megabytes(text_of("lines", 10)),
+    )
 
 
 def _file_encoders() -> list[Contender]:

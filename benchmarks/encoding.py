@@ -20,6 +20,8 @@ from benchmarks.limits import limits
 GPT2, BERT, MBERT = "gpt2", "bert-base-uncased", "bert-base-multilingual-cased"
 BERT_PEERS = ("tokie", "tokenizers 1.0", "tokenizers 0.23")
 GPT2_PEERS = ("gigatoken", *BERT_PEERS, "tiktoken")
+#: Timed only in batches and in loading.
+BATCH_PEERS = {GPT2: ("fastokens", "splintr"), BERT: ("splintr",), MBERT: ("splintr",)}
 OFFSET_PEERS = ("tokie", "tokenizers 0.23")
 #: These are given one line in SLOW_SAMPLE of a whole corpus, and are compared by their rates.
 SLOW_PEERS, SLOW_SAMPLE = ("tokenizers 0.23", "tiktoken"), 8
@@ -63,7 +65,7 @@ def _batch_job(name: str, title: str, model: str, language: str) -> Job:
                 _contender(peer, encode, model, path=part, size=megabytes(part))
                 if peer in SLOW_PEERS
                 else _contender(peer, encode, model, path=whole)
-                for peer in _peers(model)
+                for peer in (*_peers(model), *BATCH_PEERS[model])
             ),
             *limits(whole),
         ]
@@ -122,7 +124,7 @@ def _inputs_job() -> Job:
 
 
 def _load_job(name: str, title: str, model: str) -> Job:
-    libraries = ("subword", *_peers(model))
+    libraries = ("subword", *_peers(model), *BATCH_PEERS[model])
     return Job(
         name, title, lambda: [_contender(each, load, model) for each in libraries], min_runs=25
     )

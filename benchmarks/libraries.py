@@ -19,6 +19,7 @@ PEERS = Environment(
     ),
 )
 TOKENIZERS_1 = Environment("tokenizers-1", ("tokenizers>=1.0,<2", "numpy"))
+NEWER_PEERS = Environment("newer-tokenizer-peers", ("splintr-rs", "fastokens", "numpy"))
 
 
 def digest_of_rows(values: Any, lengths: Any) -> str:
@@ -173,6 +174,44 @@ class Tokie(Library):
         return [row.tolist() for row in np.split(values, np.cumsum(lengths.astype(int))[:-1])]
 
 
+class Fastokens(Library):
+    """For GPT-2 only, since it has no BERT normaliser."""
+
+    package, environment = "fastokens", NEWER_PEERS
+
+    def load(self, folder: Path) -> None:
+        self.tokenizer = self.module.Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+    def encode_batch(self, lines: list[str]) -> Any:
+        return self.tokenizer.encode_batch_flat(lines)
+
+    def digest(self, batch: Any) -> str:
+        import numpy as np
+
+        return digest_of_rows(
+            np.frombuffer(batch[0], "<u4"), np.diff(np.frombuffer(batch[1], "<u8"))
+        )
+
+
+class SplintrOnThreads(Fastokens):
+    package = "splintr-rs"
+
+    def __init__(self, threads: int) -> None:
+        self.threads, self.module = threads, __import__("splintr")
+
+    def load(self, folder: Path) -> None:
+        self.tokenizer = self.module.from_json(str(folder / "tokenizer.json"))
+
+    def digest(self, batch: Any) -> str:
+        """Without BERT's first and last token, which its batch call always adds."""
+        import numpy as np
+
+        ids, bounds = np.frombuffer(batch[0], "<u4"), np.frombuffer(batch[1], "<i8")
+        if not self.tokenizer.encode(""):
+            return super().digest(batch)
+        return digest_of_rows(np.delete(ids, [bounds[:-1], bounds[1:] - 1]), np.diff(bounds) - 2)
+
+
 class HuggingFace(Library):
     package = "tokenizers"
 
@@ -302,6 +341,8 @@ LIBRARIES: dict[str, type[Library]] = {
     "subword, no cache": SubwordUncached,
     "gigatoken": Gigatoken,
     "tokie": Tokie,
+    "fastokens": Fastokens,
+    "splintr": SplintrOnThreads,
     "tokenizers 0.23": HuggingFace,
     "tokenizers 1.0": HuggingFace1,
     "tiktoken": Tiktoken,

@@ -41,7 +41,7 @@ def _contenders(
         Contender(
             f"{shape}, {times}x",
             function,
-            {"path": (path := _text(shape, times)), "model": model, "times": times},
+            {"path": (path := text_of(shape, times)), "model": model, "times": times},
             role="ours",
             max_runs=1,
             size=path.stat().st_size / 1e6,
@@ -108,7 +108,7 @@ def _train(path: Path) -> None:
     BPE.train(corpus("en"), vocab_size=32_000).save(path)
 
 
-def _text(shape: str, times: int) -> Path:
+def text_of(shape: str, times: int) -> Path:
     english = corpus("en")
     if (shape, times) == ("lines", 1):
         return english
