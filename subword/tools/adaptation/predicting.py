@@ -6,10 +6,10 @@ to its real one. The plain mean of the pieces would be read as the second half o
 
 import zlib
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
+from subword._util.cached import cached_property
 from subword.errors import InputError
 from subword.formats.safetensors_file import to_floats
 from subword.tokenizers.base import Tokenizer
