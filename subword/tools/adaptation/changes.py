@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
+from subword._util.cached import cached_property
 from subword.errors import InputError
 from subword.tokenizers.base import Tokenizer
 from subword.tokenizers.decoder import as_rows
