@@ -70,6 +70,8 @@ def is_terminal(output: str | None) -> bool:
 
 def write_lines(blocks: Iterable[bytes], output: str | None, show: Callable[[str], str]) -> None:
     """On a terminal, each line goes through `show`. Anywhere else the bytes are left alone."""
+    from subword._util.files import write_through
+
     terminal = is_terminal(output)
     with binary_output(output) as file:
         for block in blocks:
@@ -77,5 +79,4 @@ def write_lines(blocks: Iterable[bytes], output: str | None, show: Callable[[str
                 block = "\n".join(
                     line and show(line) for line in block.decode().split("\n")
                 ).encode()
-            file.write(block)
-            file.flush()
+            write_through(file, block)

@@ -26,6 +26,7 @@ _MODEL_DESCRIPTIONS = (
 )
 _MODEL_FILES = (*_WEIGHTS, *_MODEL_DESCRIPTIONS, "*.index.json", "readme.md", "license*", "*.py")
 _MAX_LINKS = 40
+_WORTH_STARTING = 1 << 16
 
 
 @contextmanager
@@ -128,6 +129,17 @@ def atomic_file(path: StrPath) -> Iterator[BinaryIO]:
             _replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def write_through(file: BinaryIO, data: bytes | memoryview) -> None:
+    """Write a block of a long `atomic_file`, and have the disk begin on it now. Otherwise all of
+    it would wait for the sync at the end, while no thread has work."""
+    size = file.write(data)
+    file.flush()
+    # On Linux this starts writing the pages out; as they are not yet clean, they stay cached.
+    if size >= _WORTH_STARTING and hasattr(os, "posix_fadvise"):
+        with suppress(OSError):
+            os.posix_fadvise(file.fileno(), file.tell() - size, size, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ import numpy as np
 import subword
 from subword._util.checks import check_bool, check_int, check_text
 from subword._util.documents import format_json, read_json
-from subword._util.files import StrPath, atomic_file, file_errors, write_text
+from subword._util.files import StrPath, atomic_file, file_errors, write_text, write_through
 from subword._util.locks import locked
 from subword._util.outputs import check_outputs
 from subword._util.progress import Progress, stage
@@ -220,7 +220,7 @@ class _Job:
             written = 0
             offsets_file.write(bytes(8))
             for ids, ends in encoded:
-                ids_file.write(ids.data)
+                write_through(ids_file, ids.data)
                 offsets_file.write((ends + written).astype("<i8").data)
                 written += len(ids)
 
