@@ -177,12 +177,13 @@ def test_what_was_added_and_assigned_is_saved(name, tmp_path):
     )
     tok = ours.to_transformers()
     assert tok.add_special_tokens({"pad_token": "<fill>", "extra_special_tokens": ["<e1>"]}) == 2
+    assert tok.add_tokens(["zq"]) == 1
     tok.eos_token, tok.chat_template = "<e1>", "{{ messages[0].content }}"
     tok.add_eos_token, tok.padding_side, tok.model_max_length = True, "left", 20
     tok.save_pretrained(tmp_path)
-    texts = ["the <e1>abc", "abc " * 30]
+    texts = ["the <e1>abc zq", "abc " * 30]
     expected = tok(texts, padding=True, truncation=True)
-    assert expected.input_ids[0][0] == tok.pad_token_id == ours.num_ids == len(tok) - 2
+    assert expected.input_ids[0][0] == tok.pad_token_id == ours.num_ids == len(tok) - 3
     assert expected.input_ids[0].count(tok.eos_token_id) == 2
     for again in (AutoTokenizer.from_pretrained(tmp_path), load(tmp_path).to_transformers()):
         assert again(texts, padding=True, truncation=True) == expected
@@ -204,6 +205,15 @@ def test_it_pickles_alike_before_and_after_use_so_that_data_sets_find_their_cach
     assert tok.decode(batch.input_ids[0]) == TEXTS[0] and pickle.dumps(tok) == pickled
     assert pickle.loads(pickled)(TEXTS * 3) == copy.deepcopy(tok)(TEXTS * 3) == batch
     assert pickle.loads(pickle.dumps(batch)).tokens(2) == batch.tokens(2)
+
+
+def test_a_sentencepiece_file_shows_its_special_tokens(tmp_path):
+    ours = Unigram.train_from_iterator(
+        ["fig yam"] * 3, special_tokens=["<unk>", "</s>"], vocab_size=12
+    )
+    ours.export(tmp_path / "m.model", format="sentencepiece")
+    tok = load(tmp_path / "m.model").to_transformers()
+    assert tok.decode([*tok.encode("fig yam"), tok.eos_token_id]) == "fig yam</s>"
 
 
 def test_n_grams_are_refused():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from collections.abc import Sequence
 from functools import partial, wraps
@@ -46,7 +45,7 @@ class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     is_fast = True
 
     def __init__(self, tokenizer: Tokenizer, **settings: Any) -> None:
-        self._tok = copy.copy(tokenizer)
+        self._tok = interop.for_transformers(tokenizer)
         super().__init__(**interop.settings_of(tokenizer) | settings)
 
     @classmethod
@@ -58,7 +57,7 @@ class SubwordTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         # `datasets` finds its cache by a hash of the pickle, so what use would fill in is filled.
         _ = self._tok.vocab.slots
-        return vars(self)
+        return self.__dict__
 
     # Encoding
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,8 +10,10 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from subword._util.checks import MAX_INT32
+from subword.formats.huggingface.decoding_steps import OWN_STEPS
 from subword.ragged import Ragged
 from subword.text.added_tokens import AddedToken
+from subword.text.metaspace import MARK
 from subword.text.template import Template
 from subword.tokenizers.spelling import unspell_bytes
 from subword.vocab import Vocab
@@ -27,15 +30,23 @@ PASSED_ON = (
     *("response_template", "chat_control_tokens", "sanitize_control_tokens"),
 )
 _TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
-_METASPACE = "▁"
+
+
+def for_transformers(tok: T) -> T:
+    """A copy. SentencePiece's decoder hides special tokens, so it gives way to Hugging Face's."""
+    carried = tok.state.carried
+    if "sentencepiece" not in carried.get("decoder", {}):
+        return copy.copy(tok)
+    steps = OWN_STEPS[: 3 + tok.splitting.prefixes_text]
+    return tok.replace(carried={**carried, "decoder": {"steps": steps}})
 
 
 def settings_of(tok: Tokenizer) -> dict[str, Any]:
     """The arguments of PreTrainedTokenizerBase."""
     template, vocab = tok.template, tok.vocab
     saved = tok.state.carried.get("settings", {})
-    roles = {**template.roles_in(vocab), "unk": vocab.unk_token, "pad": vocab.pad_token}
-    roles = dict(template.roles) | {role: token for role, token in roles.items() if token}
+    own = {"unk": vocab.unk_token, "pad": vocab.pad_token}
+    roles = template.roles_in(vocab) | {role: token for role, token in own.items() if token}
     extra: list[str] = []
     for listed in filter(None, map(saved.get, _TOKEN_LISTS)):
         if isinstance(listed, dict):
@@ -89,12 +100,17 @@ def with_added(tok: T, tokens: Iterable[Mapping[str, Any]]) -> tuple[T, int]:
     """As Hugging Face adds tokens: each keeps its id, or takes the next. Also how many changed."""
     vocab, known = tok.vocab, {token.text: token for token in tok.added}
     names, changed = list(vocab.tokens), 0
+    is_marked = tok.kind == "bpe" and bool(tok.model_settings().get("end_of_word"))
     for options in map(dict, tokens):
         if not (text := options.pop("content")):
             continue
         old, id = known.get(text), vocab.get(text)
+        if is_marked:
+            # Hugging Face's format would make a normalised token a whole word.
+            options["normalized"] = False
         if old is not None:
-            token = replace(old, **options | {"special": old.special or options["special"]})
+            options["special"] |= old.special
+            token = replace(old, **options)
         else:
             token = AddedToken(len(names) if id is None else id, text, **options)
             token = replace(token, is_piece=id is not None)
@@ -130,8 +146,8 @@ def joined(tok: Tokenizer, tokens: Sequence[str]) -> str:
         vocab = Vocab(dict.fromkeys(["[UNK]", *tokens]), unk_token="[UNK]")
         small = tok.replace(vocab=vocab, added=(), template=Template(), carried={})
         return small.decode(vocab[tokens])
-    if _METASPACE in tok.vocab:
-        return "".join(tokens).replace(_METASPACE, " ").removeprefix(" ")
+    if tok.splitting.metaspace:
+        return "".join(tokens).replace(MARK, " ").removeprefix(" ")
     return " ".join(tokens)
 
 
