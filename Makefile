@@ -7,38 +7,40 @@ export CORPUS
 # Without cached bytecode, each test that starts Python would compile PyTorch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo build test lint test-gpu test-install bench sanitize race fuzz
+.PHONY: demo build tools test lint test-gpu test-install bench sanitize race fuzz
 
 demo: build
 	@$(BIN)/subword demo $${CORPUS:+"$$CORPUS"}
 
 build: .venv/built
 
+tools: .venv/built .venv/test-tools
+
 test: lint
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
-lint: .venv/test-tools
+lint: tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check --quiet
 	$(BIN)/mypy subword cli data
 	$(BIN)/lint-imports --no-logo
 
-test-gpu: .venv/test-tools
+test-gpu: tools
 	$(BIN)/pytest tests/skipgram tests/torch
 
 test-install: .venv/made
 	$(BIN)/python scripts/try_install.py $(FROM)
 
-bench: .venv/test-tools
+bench: tools
 	$(BIN)/python -m benchmarks $(SUITE)
 
-sanitize: .venv/test-tools
+sanitize: tools
 	$(BIN)/python scripts/instrumented.py sanitize
 
-race: .venv/test-tools
+race: tools
 	$(BIN)/python scripts/instrumented.py race
 
-fuzz: .venv/test-tools
+fuzz: tools
 	$(BIN)/python scripts/instrumented.py fuzz
 
 .venv/made:
@@ -46,12 +48,18 @@ fuzz: .venv/test-tools
 	$(PIP) "pip>=25.1" "setuptools>=77" "Cython>=3.1" build
 	@touch $@
 
-.venv/built: .venv/made pyproject.toml setup.py $(KERNELS)
+.venv/dependencies: .venv/made pyproject.toml
+	$(BIN)/python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > $@.txt
+	$(PIP) --requirement $@.txt
+	@touch $@
+
+# This and the next install nothing in common, so `make -j2 tools` may run them side by side.
+.venv/built: .venv/dependencies setup.py $(KERNELS)
 	@echo "Compiling the kernels, which takes a minute or two the first time."
-	$(PIP) --no-build-isolation --editable .
+	$(PIP) --no-build-isolation --no-deps --editable .
 	@touch $@
 
 # One oracle, fastText, compiles from source, and debugging symbols would only slow that.
-.venv/test-tools: .venv/built
+.venv/test-tools: .venv/dependencies
 	CFLAGS=-g0 CXXFLAGS=-g0 $(PIP) --no-compile --group test
 	@touch $@
