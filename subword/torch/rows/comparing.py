@@ -13,9 +13,8 @@ from subword.tokenizers.base import Tokenizer
 from subword.torch.rows.network import Network
 from subword.torch.rows.passages import NewToken, Passage
 
-#: The weights of a state that tells what comes beside a new token, and of the token's own state in
-#: an encoder. Others have 1.
-_BESIDE, _OWN = 4.0, 1.5
+#: The weight of the state that tells what comes beside a new token, where others have 1.
+_BESIDE = 4.0
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,8 @@ class Comparison:
     task: str
 
     def distance(self, spread: Tensor) -> Tensor:
-        rows, places, starts, ends, weights = zip(*self._pairs(), strict=True)
-        sums = functional.pad(self.old.cumsum(1), (0, 0, 1, 0))
-        lengths = (sums.new_tensor(ends) - sums.new_tensor(starts))[:, None]
-        wanted = (sums[rows, ends] - sums[rows, starts]) / lengths
-        errors = ((self.new[rows, places] - wanted) / spread).square().mean(1)
+        rows, places, theirs, weights = zip(*self._pairs(), strict=True)
+        errors = ((self.new[rows, places] - self.old[rows, theirs]) / spread).square().mean(1)
         return errors @ errors.new_tensor(weights)
 
     def cosines(self, pooling: str) -> Tensor:
@@ -67,20 +63,20 @@ class Comparison:
         rows, places, theirs, codes, are_real = table.T
         return self.old[rows, theirs], self.new[rows, places], codes, are_real.bool()
 
-    def _pairs(self) -> Iterator[tuple[int, int, int, int, float]]:
-        """The prompt, a place in it, the span of old pieces whose mean it matches, and a weight."""
+    def _pairs(self) -> Iterator[tuple[int, int, int, float]]:
+        """The prompt, a place in it, the place among the old pieces that matches, and a weight."""
         for row, prompt in enumerate(self.prompts):
             for place, (start, end) in enumerate(pairwise(self.starts[row])):
                 is_new = prompt.codes[place] < 0
                 if start == end:
                     continue
                 if self.task == "causal":
-                    yield row, place, end - 1, end, _BESIDE if is_new else 1.0
-                # A tagger labels a word by its first piece.
+                    yield row, place, end - 1, _BESIDE if is_new else 1.0
+                # A tagger labels a word's first piece. In others, that state is not the word's.
                 elif place in prompt.answers or (is_new and self.task == "tagger"):
-                    yield row, place, start, start + 1, _BESIDE
+                    yield row, place, start, _BESIDE
                 else:
-                    yield row, place, start, end, _OWN if is_new else 1.0
+                    yield row, place, start, float(not is_new)
 
 
 class Comparer:

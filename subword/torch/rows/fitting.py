@@ -4,6 +4,7 @@ This is Token Distillation (Dobler et al., arXiv 2505.20133). On a corpus's own 
 model's own loss is added, which is all that teaches a token that has no old pieces.
 """
 
+import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -32,9 +33,11 @@ T = TypeVar("T")
 
 _BATCH = 48
 #: The size of a first step, in standard deviations of the matrix, for a row that takes ten steps.
-_RATE, _CAUSAL_RATE, _POOLED_RATE = 0.35, 0.25, 0.6
+_RATE, _MOST_RATE, _POOLED_RATE = 0.125, 0.32, 0.6
 #: The weights of a language model's own loss, and of a sentence encoder's vector for a word alone.
 _OWN_LOSS, _ALONE = 0.1, 2.0
+#: The weight of the charge for a new token that is predicted beside itself.
+_ECHO = 0.05
 #: How many passages are measured on, and how many teach the output rows.
 _MEASURED, _PLACED = 144, 480
 #: The most logits that are held at once, as states times new tokens.
@@ -85,9 +88,8 @@ class Fitting:
         enough = self._examples.total > 1000
         usual = self._examples.stretches() if enough else self._sample.stretches()
         spread = self._asked(usual[:12], every=True)[0].std(0, correction=0) + 1e-3
-        rate = _CAUSAL_RATE if self._network.task == "causal" else _RATE
         # In a few rounds, the noise of long steps would not even out.
-        rate = _POOLED_RATE if self._pooling else rate * min(rounds / 8, 1)
+        rate = _POOLED_RATE if self._pooling else min(max(rounds / 100, _RATE), _MOST_RATE)
         rate *= spread_of(self._network.embedding.weight)
         adam, draw = _RowAdam(self._rows, rate, turns), random.Random(0)
         for done, (batch, turn) in enumerate(zip(batches, turns, strict=True), 1):
@@ -154,7 +156,16 @@ class Fitting:
             _, states, codes, are_real = both.beside()
             logits = self._head(states[are_real])
             loss += _OWN_LOSS * functional.cross_entropy(logits, codes[are_real], reduction="sum")
+            if self._network.task == "masked" and self._outputs is self._rows:
+                loss += _ECHO * self._echo(self._head, states.detach(), rows)
         return loss
+
+    def _echo(self, head: torch.nn.Linear, states: Tensor, rows: Tensor) -> Tensor:
+        """A row leaks into the states beside it. Being an output row too, it would be predicted
+        there, so new tokens pay for any share beyond what they have in the corpus."""
+        share = self._examples.counts.sum() / (self._examples.total + 1) + 0.005
+        odds = (states @ rows.T + self._bias).logsumexp(1) - head(states).logsumexp(1)
+        return functional.softplus(odds - math.log(share)).sum()
 
     @torch.no_grad()
     def _set_outputs(

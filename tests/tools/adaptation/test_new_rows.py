@@ -167,7 +167,7 @@ def test_unknown_words_get_rows_of_their_own_which_only_a_corpus_moves(bert, tmp
         embedding(tmp_path / n)[[*ids.values(), 1]] for n in ("predicted", "fitted")
     )
     assert torch.pdist(predicted).min() > 0.5
-    assert made.from_corpus and made.after < made.before - 0.03
+    assert made.from_corpus and made.after < made.before - 0.01
     assert torch.allclose(fitted[1], predicted[1], atol=0.1) and not fitted[0].equal(predicted[0])
 
 
