@@ -12,6 +12,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from subword._kernels.base.token_lists import count_gaps, last_places
 from subword._util.cached import cached_property
 from subword._util.checks import Sealed, check_int, check_texts
 from subword._util.display import coloured, ends, glimpse
@@ -78,18 +79,16 @@ class Vocab(Sealed):
             given, counts = _by_falling_count(self._counted, min_freq or 0, special_tokens)
         self._tokens: tuple[str | None, ...] = given
         check_int("the size of a vocabulary", len(self._tokens), maximum=MAX_SIZE)
-        # With a key that is no str, a dict keeps its keys' hashes, and so grows faster.
-        self._ids: dict[Any, int] = {None: -1}
-        self._ids.update(zip(self._tokens, range(len(self._tokens)), strict=True))
-        self._gaps = 0 if self._ids.pop(None) < 0 else self._tokens.count(None)
-        check_texts("tokens", self._ids)
+        self._gaps = count_gaps(self._tokens)
+        if self._gaps < 0:
+            check_texts("tokens", iter(self))
         self._counts = _checked_counts(counts, len(self._tokens))
         named = [token for token in (pad_token, unk_token) if token is not None]
         self._special_tokens = tuple(
             dict.fromkeys(check_texts("special_tokens", special_tokens) + named)
         )
         for token in self._special_tokens:
-            if token not in self._ids:
+            if token not in self.special_ids:
                 raise SettingError(f"the special token {token!r} is not in the vocabulary; add it")
         self._unk_token, self._pad_token = unk_token, pad_token
         last = len(self._tokens) - 1
@@ -125,6 +124,21 @@ class Vocab(Sealed):
         named = {token.strip("[]<>|").lower(): token for token in reversed(specials)}
         roles: dict[str, Any] = {"unk_token": named.get("unk"), "pad_token": named.get("pad")}
         return cls(tokens, special_tokens=specials, **roles, **others)
+
+    @cached_property
+    def _ids(self) -> dict[Any, int]:
+        """Made on first use, since a Unigram, which may be large, encodes without it."""
+        # With a key that is no str, a dict keeps its keys' hashes, and so grows faster.
+        ids: dict[Any, int] = {None: -1}
+        ids.update(zip(self._tokens, range(len(self._tokens)), strict=True))
+        del ids[None]
+        return ids
+
+    @cached_property
+    def special_ids(self) -> Mapping[Any, int]:
+        """The id of each special token."""
+        places: dict[str, int] = last_places(self._tokens, set(self._special_tokens))
+        return places
 
     def __len__(self) -> int:
         return len(self._tokens) - self._gaps
@@ -255,13 +269,13 @@ class Vocab(Sealed):
 
     @property
     def unk_id(self) -> int | None:
-        return self._ids.get(self._unk_token)
+        return self.special_ids.get(self._unk_token)
 
     unk = unk_id
 
     @property
     def pad_id(self) -> int | None:
-        return self._ids.get(self._pad_token)
+        return self.special_ids.get(self._pad_token)
 
     @property
     def unused_ids(self) -> list[int]:

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from subword import SubwordError, Vocab
 
@@ -97,3 +99,11 @@ def test_a_flat_list_is_counted_only_on_request():
 def test_sentences_that_are_not_lists_of_words_are_refused(sentences):
     with pytest.raises(TypeError):
         Vocab(sentences, min_freq=1)
+
+
+@given(st.lists(st.none() | st.text("aé😀", max_size=2)), st.integers(0, 3))
+def test_special_ids_and_gaps_are_those_of_the_whole_table(tokens, count):
+    specials = [token for token in tokens if token is not None][:count]
+    vocab = Vocab(tokens, special_tokens=specials)
+    assert vocab.special_ids == {token: vocab.ids[token] for token in specials}
+    assert vocab.gaps == tokens.count(None)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
+from subword._kernels.base.token_lists import characters_before
 from subword._kernels.encode.pipeline import CUTS, PREPENDS, Marks
 from subword._util.checks import check_choice, check_text
 from subword.errors import SettingError
@@ -17,9 +16,6 @@ from subword.text.split_patterns import SplitPattern, split_by_patterns
 MARK = "▁"
 #: In order, what keeps a mark that a text holds apart from a space. These are noncharacters.
 ESCAPES = (("\ufdd0", "\ufdd0\ufdd2"), (MARK, "\ufdd0\ufdd1"))
-
-# No token can hold a surrogate.
-_BETWEEN_TOKENS = "\ud800"
 
 
 @dataclass(frozen=True)
@@ -61,9 +57,7 @@ def joined_in(pieces: Iterable[str], mark: str = MARK) -> str:
     >>> joined_in(["▁a", "▁▁", ">▁<"])
     '>▁'
     """
-    codes = np.array([_BETWEEN_TOKENS.join(pieces)]).view(np.uint32)
-    before = codes[:-1][codes[1:] == ord(mark)]
-    return "".join(map(chr, sorted(set(before[before != ord(_BETWEEN_TOKENS)].tolist()))))
+    return "".join(sorted(characters_before(pieces, mark)))
 
 
 def escape(text: str) -> str:

@@ -79,7 +79,7 @@ class Tokenizer(Trainable, Sealed):
         """Each special token of `vocab` is found in raw text, unless `added` says otherwise."""
         splitting = splitting or self.training_options().final_splitting()
         template = template or Template.for_vocab(vocab)
-        specials = [AddedToken(vocab[token], token, special=True) for token in vocab.special_tokens]
+        specials = [AddedToken(id, token, special=True) for token, id in vocab.special_ids.items()]
         by_id = {token.id: token for token in (*specials, *added)}
         vocab.to_tokens([*by_id, *template.ids])
         added = tuple(by_id[id] for id in sorted(by_id))

@@ -190,7 +190,7 @@ class Unigram(Tokenizer):
             scores[id] = 0.1 * (len((vocab.tokens[id] or "").encode()) - 1)
         pieces = list(compress(vocab.tokens, is_piece.tobytes()))
         return BestPath(
-            Trie(pieces, np.flatnonzero(is_piece).tolist(), []),
+            Trie(pieces, np.flatnonzero(is_piece).data, []),
             scores,
             self._unknown_score,
             -1 if vocab.unk_id is None else vocab.unk_id,

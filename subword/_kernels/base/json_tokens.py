@@ -7,13 +7,16 @@ loop passes the end.
 from json.decoder import scanstring
 
 import cython
+import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
-from cython.cimports.libc.stdint import uint8_t
+from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memchr, memcpy, memmove
-from cython.cimports.subword._kernels.base.buffers import Buffer, push_long, reserve
+from cython.cimports.subword._kernels.base.buffers import Buffer, address, push_long, reserve
+from cython.cimports.subword._kernels.base.strings import decoded
 
 Cursor = cython.typedef(cython.pointer[uint8_t])
+
+_POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
 
 
 def read_numbered_tokens(data: bytes, start: Py_ssize_t) -> tuple:
@@ -29,10 +32,28 @@ def read_numbered_tokens(data: bytes, start: Py_ssize_t) -> tuple:
             id, at = 10 * id + at[0] - 0x30, at + 1
         if id != len(tokens) or at == digits or (digits[0] == b"0" and at - digits > 1):
             raise ValueError
-        tokens.append(_decoded(text.octets, text.size))
+        tokens.append(decoded(text.octets, text.size))
         at = _skip(at)
         if at[0] != b",":
             return tokens, _past(at, b"}") - first
+        at += 1
+
+
+def read_scored_list(data: bytes, start: Py_ssize_t) -> tuple:
+    """From a Unigram's list of ["piece", score]: the pieces, their scores, and where it ends."""
+    first: Cursor = cython.cast(Cursor, cython.cast(cython.p_char, data))
+    powers = cython.cast(cython.p_double, address(_POWERS, 8))
+    at: Cursor = _past(first + start, b"[")
+    pieces, text, scores, score = [], Buffer(1), Buffer(8), cython.declare(cython.double, 0)
+    while True:
+        text.size = 0
+        at = _past(_read_string(_past(at, b"["), text), b",")
+        pieces.append(decoded(text.octets, text.size))
+        at = _number(_skip(at), powers, cython.address(score))
+        push_long(scores, cython.cast(cython.pointer[int64_t], cython.address(score))[0])
+        at = _skip(_past(at, b"]"))
+        if at[0] != b",":
+            return pieces, scores.to_array(np.float64), _past(at, b"]") - first
         at += 1
 
 
@@ -75,7 +96,7 @@ def _read_string(at: Cursor, text: Buffer) -> Cursor:
         raise ValueError
     length: Py_ssize_t = at - start
     if is_escaped:
-        plain: bytes = scanstring(_decoded(start, length + 1), 0)[0].encode()
+        plain: bytes = scanstring(decoded(start, length + 1), 0)[0].encode()
         start, length = cython.cast(Cursor, cython.cast(cython.p_char, plain)), len(plain)
     reserve(text, length)
     memcpy(text.octets + text.size, start, length)
@@ -98,9 +119,45 @@ def _remove_only_space(text: Buffer, start: Py_ssize_t) -> Py_ssize_t:
 
 
 @cython.cfunc
+def _number(at: Cursor, powers: cython.p_double, value: cython.p_double) -> Cursor:
+    """Hugging Face divides a number's digits by a power of ten, which is often one bit off the
+    nearest float. That bit settles ties between cuts."""
+    is_negative: cython.bint = at[0] == b"-"
+    at += is_negative
+    if not _is_digit(at[0]):
+        raise ValueError
+    digits: uint64_t = 0
+    exponent: int64_t = 0
+    is_full: cython.bint = False
+    in_fraction: cython.bint = False
+    while _is_digit(at[0]) or (at[0] == b"." and not in_fraction and _is_digit(at[1])):
+        digit: uint64_t = at[0] - 0x30
+        if at[0] == b".":
+            in_fraction = True
+        elif is_full or digits > (UINT64_MAX - digit) // 10:
+            is_full, exponent = True, exponent + (not in_fraction)
+        else:
+            digits, exponent = 10 * digits + digit, exponent - in_fraction
+        at += 1
+    if at[0] | 0x20 == b"e":
+        sign: cython.int = -1 if at[1] == b"-" else 1
+        at += 1 + (at[1] == b"-" or at[1] == b"+")
+        given: cython.int = 0 if _is_digit(at[0]) else 1000
+        while _is_digit(at[0]) and given < 1000:
+            given, at = 10 * given + at[0] - 0x30, at + 1
+        exponent += sign * given
+    if not -309 < exponent < 309:
+        raise ValueError
+    value[0] = digits / powers[-exponent] if exponent < 0 else digits * powers[exponent]
+    value[0] = -value[0] if is_negative else value[0]
+    return at
+
+
+@cython.cfunc
 @cython.inline
-def _decoded(start: Cursor, length: Py_ssize_t):
-    return PyUnicode_DecodeUTF8(cython.cast(cython.p_char, start), length, cython.NULL)
+@cython.exceptval(check=False)
+def _is_digit(byte: uint8_t) -> cython.bint:
+    return 0x30 <= byte <= 0x39
 
 
 @cython.cfunc

@@ -3,9 +3,9 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from cython.cimports.libc.stdint import uint8_t, uint64_t
 from cython.cimports.subword._kernels.base.buffers import Buffer, push
+from cython.cimports.subword._kernels.base.strings import decoded
 
 # `value` is a number, or the length of the bytes that end at `end`.
 Field = cython.struct(number=uint64_t, wire=cython.int, value=uint64_t, end=Py_ssize_t)
@@ -27,7 +27,7 @@ def read_model(data: bytes) -> tuple:
     """Each piece's text, score and type; and the model's other messages, by number."""
     field, part = cython.declare(Field), cython.declare(Field)
     texts, scores, types, others = [], Buffer(4), Buffer(4), {}
-    octets: cython.p_char = data
+    octets: cython.p_const_uchar = data
     field.end = 0
     while _next_field(data, len(data), cython.address(field)):
         if field.wire != 2:
@@ -40,7 +40,7 @@ def read_model(data: bytes) -> tuple:
         push(types, 1)
         while _next_field(data, field.end, cython.address(part)):
             if part.number == 1 and part.wire == 2:
-                text = PyUnicode_DecodeUTF8(octets + part.end - part.value, part.value, cython.NULL)
+                text = decoded(octets + part.end - part.value, part.value)
             elif part.number == 2 and part.wire == 5:
                 scores.ints[scores.size - 1] = part.value
             elif part.number == 3 and part.wire == 0:

@@ -21,7 +21,7 @@ cdef class Trie:
     cdef uint64_t mask, multiplier, size
     cdef Walk root
 
-    cdef int fill(self, list texts, list ids, list ends_words) except -1
+    cdef int fill(self, list texts, ids, list ends_words) except -1
     cdef Walk add_path(self, str text, bint ends_word)
 
 cdef inline Node* child_of(Trie trie, Walk* walk, int32_t character) noexcept nogil:

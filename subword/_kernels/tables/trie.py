@@ -14,7 +14,7 @@ from cython.cimports.subword._kernels.base.machine import allocate_pages, fold, 
 @cython.final
 @cython.cclass
 class Trie:
-    def __cinit__(self, texts: list, ids: list, ends_words: list):
+    def __cinit__(self, texts: list, ids, ends_words: list):
         """Where a text repeats, its last id counts. If `ends_words` is not empty, it says which
         texts are followed by END_OF_WORD."""
         # Random, so that no file can be written to make its paths collide.
@@ -36,7 +36,7 @@ class Trie:
     def __dealloc__(self):
         free_pages(self.nodes, (self.mask + 1) * cython.sizeof(Node))
 
-    def fill(self, texts: list, ids: list, ends_words: list) -> cython.int:
+    def fill(self, texts: list, ids, ends_words: list) -> cython.int:
         """Returns 0 if the table is too small."""
         for row in range(len(texts)):
             text = cython.cast(str, texts[row])

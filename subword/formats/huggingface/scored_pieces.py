@@ -8,7 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from subword._kernels.base.json_tokens import read_merge_pairs, read_numbered_tokens
+from subword._kernels.base.json_tokens import (
+    read_merge_pairs,
+    read_numbered_tokens,
+    read_scored_list,
+)
 from subword._kernels.base.utf8_check import count_lines_if_valid
 from subword._kernels.models.merge_lists import MergeList
 from subword._util.cached import cached_property
@@ -81,8 +85,6 @@ def read_any_json(path: Path) -> dict[str, Any]:
 def _long_parts(data: bytes, start: int) -> tuple[dict[str, Any], int]:
     """The vocabulary at `start` and any merges right after it, and where they end."""
     if data.startswith(b"[", start):
-        from subword._kernels.base.scored_lists import read_scored_list
-
         pieces, scores, end = read_scored_list(data, start)
         return {"vocab": ScoredPieces(pieces, scores)}, end
     tokens, end = read_numbered_tokens(data, start)

@@ -42,7 +42,7 @@ def load_model(kinds: Kinds, path: Path) -> Tokenizer:
         if model.denormalizer:
             decoder["denormalizer"] = _step(model.denormalizer).to_record()
         shared = {
-            "splitting": _splitting(model, vocab),
+            "splitting": _splitting(model),
             "template": Template(token_types=False, roles=tuple(sorted(roles.items()))),
             "byte_fallback": model.byte_fallback,
             "carried": {"decoder": {"sentencepiece": decoder}},
@@ -71,7 +71,7 @@ def _vocab(model: format.Model) -> Vocab:
     pad = model.roles["pad"] if model.roles["pad"] in specials else None
     unknown = _texts(model, UNKNOWN)[0]
     vocab = Vocab(pieces, special_tokens=specials, unk_token=unknown, pad_token=pad)
-    if len(vocab.ids) < len(pieces) or "" in vocab:
+    if "" in (distinct := set(pieces)) or len(distinct) < len(pieces):
         raise ValueError("a piece is empty, or is listed twice")
     if set(_texts(model, BYTE)) != set(BYTE_TOKENS if model.byte_fallback else ()):
         raise ValueError("it must have all 256 byte pieces with byte fallback, and none without")
@@ -92,13 +92,14 @@ def _step(steps: format.Normalizer, kept: Iterable[str] = (), dummy: str = "pref
     )
 
 
-def _splitting(model: format.Model, vocab: Vocab) -> Splitting:
+def _splitting(model: format.Model) -> Splitting:
     """SentencePiece takes a text whole. It is cut only where the pieces prove that to be safe."""
     dummy = "suffix" if model.dummy_is_suffix else "prefix"
     step = _step(model.normalizer, _texts(model, USER_DEFINED), dummy)
     mark = dict(step.settings)["mark"]
     # Unless the mark is a piece, unknown characters on both its sides are one token.
-    if mark not in vocab or model.types[vocab[mark]] != NORMAL or model.dummy_is_suffix:
+    is_piece = mark in model.pieces and model.types[model.pieces.index(mark)] == NORMAL
+    if not is_piece or model.dummy_is_suffix:
         return Splitting("none", (step,), metaspace=Metaspace(mark, cut="none"))
     pieces = list(model.pieces)
     for id in model.ids_of(CONTROL):

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subword import SubwordError
+from subword._kernels.base.json_tokens import read_scored_list
 from subword._kernels.models.merge_lists import MergeList
 from subword._util.documents import read_json
 from subword.formats.huggingface.scored_pieces import NumberedTokens, read_any_json
@@ -53,3 +54,21 @@ def test_a_damaged_file_is_read_or_refused_as_by_the_parser(tmp_path, stray):
         for rest in (SAMPLE[place:], SAMPLE[place + 1 :], b""):
             path.write_bytes(SAMPLE[:place] + stray + rest)
             assert outcome(read_any_json, path) == outcome(read_json, path)
+
+
+@given(
+    st.lists(
+        st.text(min_size=1, max_size=30).map(str.encode)
+        | st.sampled_from([b"\xed\xa0\x80", b"\xc0\xaf", b"\xf4\x90\x80\x80", b"\xe2\x96", b"\x80"])
+        | st.binary(max_size=3),
+        max_size=3,
+    )
+)
+def test_a_piece_is_decoded_or_refused_as_by_python(parts):
+    piece = bytes(byte for byte in b"".join(parts) if byte >= 0x20 and byte not in b'"\\')
+    data = b'[["' + piece + b'", -1.5]]'
+    if piece.decode(errors="ignore").encode() == piece:
+        assert read_scored_list(data, 0)[0] == [piece.decode()]
+    else:
+        with pytest.raises(UnicodeDecodeError):
+            read_scored_list(data, 0)
