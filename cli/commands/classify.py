@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 
 import click
 
@@ -18,10 +20,13 @@ from ..shared.lines import file_options, named_file, open_lines, pacing, write_l
 from ..shared.output import command_line, print_json, printable, say
 from ..shared.targets import check_targets
 
-if TYPE_CHECKING:
-    from subword.classify.classifier import Classifier
+#: Labels with their probabilities, or words with their shares.
+Ranked = list[tuple[Any, float]]
 
 _SHOWN_WORDS = 5
+# Where a spreadsheet would start a formula: in a cell, or after what it may take for a cell's end.
+# A number such as -1, or a bare sign, is none.
+_FORMULA = re.compile(r'(?:^|(?<=[,;]))(?=["\s]*[=+@＝＋＠－−-]\W*\w)(?![-+][0-9.]+$)')
 
 
 def _class_weight(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -116,7 +121,8 @@ def classify(
     """Give texts their labels, each followed by its probability, all parted by tabs.
 
     MODEL is one of our classifiers, or a supervised fastText .bin or .ftz. Each TEXT, line or
-    record that comes in is one line going out. A __label__NAME in it is passed over.
+    record that comes in is one line going out. A __label__NAME in it is passed over. An output
+    named .csv, .json or .jsonl is written in that form.
 
     \b
     Examples:
@@ -133,33 +139,55 @@ def classify(
     # A bad option is found even with no text.
     classifier.predict_batch([], **ranking)
 
+    suffix = os.path.splitext(output or "")[1].lower()
+    as_list = suffix != ".jsonl" and (as_json or suffix == ".json")
+    write = _as_json if as_list or suffix == ".jsonl" else _as_csv if suffix == ".csv" else _as_tsv
+
+    def line(text: str, found: Ranked) -> str:
+        return write(found, (classifier.explain(text) if found else []) if explain else None)
+
     def blocks() -> Iterator[str]:
         opening = "[\n"
         for chunk in corpus.chunks(line_cut, promptly=promptly):
             texts = list(map(without_labels, chunk.texts()))
-            results = zip(texts, classifier.predict_batch(texts, **ranking), strict=True)
-            lines = [_line(classifier, *result, explain, as_json) for result in results]
-            yield opening + ",\n".join(lines) if as_json else "\n".join(lines) + "\n"
+            lines = list(map(line, texts, classifier.predict_batch(texts, **ranking)))
+            yield opening + ",\n".join(lines) if as_list else "\n".join(lines) + "\n"
             opening = ",\n"
-        if as_json:
+        if as_list:
             yield "\n]\n" if opening == ",\n" else "[]\n"
 
     write_lines(map(str.encode, blocks()), output, str)
 
 
-def _line(
-    classifier: "Classifier", text: str, found: list[Any], explain: bool, as_json: bool
-) -> str:
-    words = classifier.explain(text) if explain and found else []
-    if as_json:
-        result = {"labels": [{"label": label, "probability": p} for label, p in found]}
-        if explain:
-            result["words"] = [{"word": word, "share": share} for word, share in words]
-        return json.dumps(result)
-    cells = [f"{printable(label)}\t{probability:.4f}" for label, probability in found]
+def _as_json(found: Ranked, words: Ranked | None) -> str:
+    result = {"labels": [{"label": label, "probability": p} for label, p in found]}
+    if words is not None:
+        result["words"] = [{"word": word, "share": share} for word, share in words]
+    return json.dumps(result)
+
+
+def _as_tsv(found: Ranked, words: Ranked | None) -> str:
+    return "\t".join(_cells(found, words))
+
+
+def _as_csv(found: Ranked, words: Ranked | None) -> str:
+    return ",".join(
+        '"' + cell.replace('"', '""') + '"' if "," in cell or '"' in cell else cell
+        for cell in _cells(found, words)
+    )
+
+
+def _cells(found: Ranked, words: Ranked | None) -> Iterator[str]:
+    for label, probability in found:
+        yield _label_cell(label)
+        yield f"{probability:.4f}"
     if words:
-        shown = words[:_SHOWN_WORDS]
-        cells.append(
-            "words: " + "  ".join(f"{printable(word)} {share:.0%}" for word, share in shown)
-        )
-    return "\t".join(cells)
+        shown = (f"{word} {share:.0%}" for word, share in words[:_SHOWN_WORDS])
+        yield _as_text("words: " + "  ".join(shown))
+
+
+def _as_text(cell: object) -> str:
+    return _FORMULA.sub("'", printable(cell))
+
+
+_label_cell = lru_cache(1 << 16, typed=True)(_as_text)

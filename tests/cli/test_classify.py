@@ -1,9 +1,10 @@
+import csv
 import json
 from pathlib import Path
 
 import pytest
 
-from subword import Classifier, Vectors
+from subword import Classifier, Vectors, train_classifier
 from tests.support.cli_runner import failure, run
 from tests.support.labelled_text import examples, write_fasttext, write_lines
 
@@ -30,6 +31,20 @@ def test_training_and_labelling():
     assert result["labels"] == [{"label": "fruit", "probability": found[0][1]}]
     assert result["words"][0]["word"] == "fig"
     assert json.loads(run("classify", "m", "--json", input="").stdout) == []
+
+
+def test_an_output_has_the_form_that_its_name_says_and_holds_no_formula():
+    cells = {"=1+1": "'=1+1", 'a,"@b': "a,'\"@b", "-1": "-1", "+": "+", "-1+a": "'-1+a"}
+    texts = ["fig", "cod", "yam", "elk", "oat"]
+    train_classifier(texts, labels=list(cells)).save("m")
+    for name in ("o.tsv", "o.csv", "o.json", "o.jsonl"):
+        run("classify", "m", *texts, "-o", name)
+    for name, delimiter in (("o.tsv", "\t"), ("o.csv", ",")):
+        rows = csv.reader(Path(name).read_text().splitlines(), delimiter=delimiter)
+        assert [label for label, _ in rows] == list(cells.values())
+    records = list(map(json.loads, Path("o.jsonl").read_text().splitlines()))
+    assert records == json.loads(Path("o.json").read_text())
+    assert [record["labels"][0]["label"] for record in records] == list(cells)
 
 
 def test_a_table_through_a_pipe():
