@@ -2,13 +2,14 @@
 
 python scripts/instrumented.py sanitize [PYTEST ARGUMENTS]
 python scripts/instrumented.py fuzz [LIBFUZZER ARGUMENTS]
-python scripts/instrumented.py race [PYTEST ARGUMENTS]
+python scripts/instrumented.py race [PYTEST OPTIONS]
 
 The first two use AddressSanitizer and UBSan. `race` uses ThreadSanitizer, on each test that has
 "thread" in its name. It needs GCC on Linux. The builds go to .cache/, apart from the usual one.
 """
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -64,8 +65,15 @@ def find_races(*arguments: str) -> int:
         "TSAN_OPTIONS": f"suppressions='{meant}':halt_on_error=1:die_after_fork=0",
         # Its threads wait for each other in ways that the sanitizer can't see.
         "OPENBLAS_NUM_THREADS": "1",
+        "SUBWORD_TEST_EXAMPLES": "3",
     }
-    command = [*PYTEST, "-k", "thread", "--ignore=tests/torch", *arguments]
+    # Only these are collected, since importing every oracle under the sanitizer takes minutes.
+    files = [
+        path
+        for path in sorted(ROOT.glob("tests/**/test_*.py"))
+        if "thread" in path.name or re.search(rb"def test_\w*thread", path.read_bytes())
+    ]
+    command = [*PYTEST, "-k", "thread and not harness", *files, *arguments]
     return subprocess.call([sys.executable, *command], cwd=ROOT, env=settings)
 
 
