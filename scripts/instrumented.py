@@ -66,6 +66,8 @@ def find_races(*arguments: str) -> int:
         # Its threads wait for each other in ways that the sanitizer can't see.
         "OPENBLAS_NUM_THREADS": "1",
         "SUBWORD_TEST_EXAMPLES": "3",
+        # The interpreter's own small objects need no watching, which would only slow it.
+        "PYTHONMALLOC": "pymalloc",
     }
     # Only these are collected, since importing every oracle under the sanitizer takes minutes.
     files = [
