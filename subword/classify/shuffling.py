@@ -40,7 +40,8 @@ class Pile:
         block: list[Drawn] = []
         size, limit, multiplier = 0, 2**32, 2 * int(np.random.default_rng(seed).integers(2**31)) + 1
         for text, labels in examples:
-            data = text.encode()
+            # Taking a label off a line leaves a space, which the same text in a table lacks.
+            data = text.encode().strip()
             drawn = (zlib.crc32(data) * multiplier % 2**32, text, labels)
             if drawn[0] < limit:
                 lowest.setdefault(drawn[0], drawn)

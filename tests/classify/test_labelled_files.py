@@ -158,3 +158,8 @@ def test_a_file_that_cannot_train(tmp_path, name, text, message):
 def test_lists_that_cannot_train(texts, options, message):
     with pytest.raises((SubwordError, TypeError), match=message):
         train_classifier(texts, **options)
+
+
+def test_lines_and_lists_hold_out_the_same_texts(tmp_path):
+    pairs = list(examples(60))
+    assert result(write_lines(tmp_path / "a.txt", pairs)) == result(**columns(pairs))
