@@ -140,6 +140,10 @@ class Vocab(Sealed):
         places: dict[str, int] = last_places(self._tokens, set(self._special_tokens))
         return places
 
+    def __getstate__(self) -> dict[str, Any]:
+        caches = ("_ids", "special_ids")
+        return {name: value for name, value in vars(self).items() if name not in caches}
+
     def __len__(self) -> int:
         return len(self._tokens) - self._gaps
 
