@@ -26,7 +26,7 @@ READERS = {
     "train-wordpiece": "train-wordpiece -o out",
     "train-unigram": "train-unigram -o out",
     "train-ngram": "train-ngram -o out",
-    "train-phrases": "train-phrases --merges 3 -o out",
+    "train-phrases": "train-phrases --merges 1 -o out",
     "train-vectors": "train-vectors --dim 4 --epochs 1 --subsample 1 --threads 1 -o out",
     "encode": "encode bpe.json -o out -i",
     "pack": "pack bpe.json -o out",
@@ -51,7 +51,7 @@ def models(tmp_path_factory):
     text.write_bytes(TEXT.encode())
     run("train-bpe", text, "--merges", 5, "--unused", 2, "-o", folder / "bpe.json")
     run("train-wordpiece", text, "--merges", 5, "-o", folder / "wordpiece.json")
-    run("train-phrases", text, "--merges", 3, "-o", folder / "phrases.json")
+    run("train-phrases", text, "--merges", 1, "-o", folder / "phrases.json")
     run("train-vectors", text, "--dim", 4, "--subsample", 1, "-o", folder / "vectors")
     (folder / "pairs.csv").write_text("fig,yam,1\ntall,tree,2\n")
     return folder

@@ -71,7 +71,7 @@ def test_a_file_cut_in_half(saved):
     ("change", "message"),
     [
         (lambda file: file.update(version=3), "version 3, newer"),
-        (lambda file: file.update(kind="unigram"), "'unigram' tokenizer"),
+        (lambda file: file.update(kind="morfessor"), "'morfessor' tokenizer"),
         (lambda file: file.pop("vocab"), "inconsistent: it has no 'vocab'"),
         (lambda file: file["model"]["merges"].append(["x", "y"]), "inconsistent.*'x'"),
         (lambda file: file["vocab"]["tokens"].pop(), "inconsistent"),

@@ -122,11 +122,6 @@ def test_a_special_token_is_plain_text_unless_allowed():
     assert 50256 not in published.ours("gpt2").encode("<|endoftext|>")
 
 
-def test_a_unigram_model_is_refused_by_name():
-    with pytest.raises(subword.SubwordError, match="a Unigram model"):
-        subword.load(published.folder("google-t5/t5-small"))
-
-
 WHISPER = "openai/whisper-tiny"
 
 
