@@ -23,7 +23,9 @@ class Environment:
         if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
             print(f"Installing {', '.join(self.requirements)}", file=sys.stderr)
             self._run([sys.executable, "-m", "venv", "--clear", str(folder)])
-            self._run([str(python), "-m", "pip", "install", "--quiet", *self.requirements])
+            # pip's cache may hold the fastText that `make test` built without optimisation.
+            install = [str(python), "-m", "pip", "install", "--quiet", "--no-cache-dir"]
+            self._run([*install, *self.requirements])
             stamp.write_text(wanted)
         return python
 
