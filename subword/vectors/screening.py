@@ -8,7 +8,6 @@ cosine is further than that below the worst of the best so far can be passed ove
 import numpy as np
 
 from subword._kernels.skipgram.vector_lookup import can_screen, keep_best_screened
-from subword._util.threads import ordered_map, thread_count
 from subword.vectors.table import blocks
 
 # With up to 512 numbers, no product of two rounded vectors passes 2**15. With few, the numbers are
@@ -18,7 +17,6 @@ _SCALE, _DIMS = 168, range(32, 513)
 _WORD_LIMIT, _QUERY_LIMIT = 127, 64
 # The kernel takes this many words and queries at once, and two numbers of each.
 _PANEL, _QUERIES = 32, 4
-_THREAD_QUERIES = 128
 
 
 def is_possible(dim: int) -> bool:
@@ -40,23 +38,19 @@ class Screen:
         self._slacks = np.ceil(np.concatenate(slacks) * longest * _SCALE**2).astype(np.int16)
 
     def keep_best(self, queries: np.ndarray, scores: np.ndarray, places: np.ndarray) -> None:
-        def run(block: slice) -> None:
-            rounded, errors = _rounded(queries[block], _QUERY_LIMIT, _QUERIES)
-            keep_best_screened(
-                self.units,
-                self._panels,
-                self._slacks,
-                queries[block],
-                rounded.view(np.int16).repeat(2, axis=1).view(np.int32),
-                (-128 * rounded.sum(axis=1, dtype=np.int64)).astype(np.int16),
-                errors,
-                _SCALE**2,
-                scores[block],
-                places[block],
-            )
-
-        parts = list(blocks(len(queries), _THREAD_QUERIES))
-        list(ordered_map(run, parts, min(len(parts), thread_count(None))))
+        rounded, errors = _rounded(queries, _QUERY_LIMIT, _QUERIES)
+        keep_best_screened(
+            self.units,
+            self._panels,
+            self._slacks,
+            queries,
+            rounded.view(np.int16).repeat(2, axis=1).view(np.int32),
+            (-128 * rounded.sum(axis=1, dtype=np.int64)).astype(np.int16),
+            errors,
+            _SCALE**2,
+            scores,
+            places,
+        )
 
 
 def _rounded(units: np.ndarray, limit: int, rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """The words nearest to some directions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from subword._kernels.skipgram.vector_lookup import keep_best
 from subword._util.cached import cached_property
 from subword._util.checks import check_int, check_texts
+from subword._util.threads import ordered_map, thread_count
 from subword.vectors import screening
 from subword.vectors.parts import WORD_BLOCK, Parts
 from subword.vectors.table import best, blocks, unit
@@ -15,6 +17,8 @@ from subword.vectors.table import best, blocks, unit
 #: How many of the commonest words to search, or which words. None is all that are known.
 Among: TypeAlias = int | Iterable[str] | None
 Neighbours: TypeAlias = list[tuple[str, float]]
+#: Some unit vectors, and for each the words that it was made from.
+Batch: TypeAlias = tuple[np.ndarray, Sequence[Sequence[str]]]
 
 #: Queries and words are scored in tiles of these sides, which stay in the processor's cache.
 QUERY_BLOCK, _TILE_WORDS = 512, 1024
@@ -42,10 +46,7 @@ class Search:
             self._units = units
         return units[:count]
 
-    def nearest(
-        self, batches: Iterable[tuple[np.ndarray, Sequence[Sequence[str]]]], topn: int, among: Among
-    ) -> Iterator[Neighbours]:
-        """A batch is some unit vectors, and for each the words that it was made from."""
+    def nearest(self, batches: Iterable[Batch], topn: int, among: Among) -> Iterator[Neighbours]:
         subwords = self._parts.subwords
         if isinstance(among, Iterable):
             words: Sequence[str] = list(dict.fromkeys(check_texts("among", among)))
@@ -61,23 +62,39 @@ class Search:
         else:
             units, same_as = self.commonest_unit_vectors(among), self._ids_like
             words = subwords.words_in(slice(None))
-        is_commonest = not isinstance(among, Iterable)
-        screen = self._screen
-        if not is_commonest or (screen is not None and len(screen.units) != len(units)):
-            screen = None
-        for queries, terms in batches:
-            is_many = len(queries) >= _SCREENED_QUERIES and len(units) > _TILE_WORDS
-            if screen is None and is_many and screening.is_possible(self._parts.dim):
-                screen = screening.Screen(units)
-                self._screen = screen if is_commonest else self._screen
+        remaining = iter(batches)
+        if (first := next(remaining, None)) is None:
+            return
+        screen = self._screen_for(units, len(first[0]), keep=not isinstance(among, Iterable))
+
+        def search(batch: Batch) -> tuple[np.ndarray, list[set[int]], np.ndarray, np.ndarray]:
+            queries, terms = batch
             asked = [{place for word in each for place in same_as(word)} for each in terms]
-            found, scores = _best(queries, units, topn + max(map(len, asked)), screen)
+            return queries, asked, *_best(queries, units, topn + max(map(len, asked)), screen)
+
+        # Without a screen the work is NumPy's product, which has threads of its own.
+        is_shared = screen is not None and len(first[0]) == QUERY_BLOCK
+        searched = ordered_map(
+            search, chain([first], remaining), thread_count(None) if is_shared else 1
+        )
+        for queries, asked, found, scores in searched:
             rows = zip(found.tolist(), scores.clip(-1, 1).tolist(), strict=True)
             for row, left_out, is_query in zip(
                 rows, asked, np.count_nonzero(queries, axis=1), strict=True
             ):
                 pairs = zip(*row, strict=True) if is_query else ()
                 yield [(words[i], score) for i, score in pairs if i not in left_out][:topn]
+
+    def _screen_for(self, units: np.ndarray, queries: int, keep: bool) -> screening.Screen | None:
+        if keep and self._screen is not None and len(self._screen.units) == len(units):
+            return self._screen
+        is_many = queries >= _SCREENED_QUERIES and len(units) > _TILE_WORDS
+        if not (is_many and screening.is_possible(self._parts.dim)):
+            return None
+        screen = screening.Screen(units)
+        if keep:
+            self._screen = screen
+        return screen
 
     def _ids_like(self, word: str) -> list[int]:
         subwords = self._parts.subwords
