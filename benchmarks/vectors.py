@@ -1,5 +1,6 @@
-"""Training word vectors with each tool's defaults, and using them, beside fastText and gensim.
+"""Training word vectors and using them, beside fastText and gensim.
 
+Speeds are compared at fastText's settings; our own defaults are run too, for their scores.
 A training's time is that of the whole run from the text file, and every model is scored by the same
 code. Lookups and searches are all on one `.bin`, which is loaded before the clock starts.
 """
@@ -22,6 +23,17 @@ SIMILARITY_SETS = {
 ANALOGIES = "eval/analogy/questions-words.txt"
 # The tests' own fastText may be built without optimisation, to save time. The rest are for scoring.
 PEERS = Environment("vector-peers", ("fasttext==0.9.3", "gensim", "lazy_loader", "regex", "fsspec"))
+#: fastText's defaults, where ours differ or follow the text.
+FASTTEXT_SETTINGS = {
+    "epochs": 5,
+    "subsample": 1e-4,
+    "lr": 0.05,
+    "window": 5,
+    "min_n": 3,
+    "min_count": 5,
+    "punctuation": "keep",
+    "recenter": False,
+}
 LOOKUPS, SENTENCES, QUERIES = 200_000, 50_000, 10_000
 
 
@@ -82,18 +94,19 @@ def english_scores(vectors: Any) -> Details:
 def _contenders(model: str) -> list[Contender]:
     given = {"path": plain_words("en", ENGLISH_WORDS), "model": model}
     return [
-        Contender("subword", ours, given, role="ours"),
+        Contender("subword", ours, {**given, "settings": FASTTEXT_SETTINGS}, role="ours"),
+        Contender("subword, its own defaults", ours, {**given, "settings": {}}, role="ours"),
         # A run of either takes minutes.
         Contender("fastText", with_fasttext, given, "peer", PEERS, "fasttext", max_runs=1),
         Contender("gensim", with_gensim, given, "peer", PEERS, "gensim", max_runs=1),
     ]
 
 
-def ours(clock: Clock, path: str, model: str) -> Details:
+def ours(clock: Clock, path: str, model: str, settings: dict[str, Any]) -> Details:
     from subword import train_vectors
 
     with clock:
-        vectors = train_vectors(path, model=model, threads=THREADS)
+        vectors = train_vectors(path, model=model, threads=THREADS, **settings)
     return english_scores(vectors)
 
 

@@ -14,7 +14,7 @@ from subword import BPE, CharNGram, SubwordWarning, textbook
 from subword.ragged import Ragged
 from subword.vectors.training.job import Matrix
 from subword.vectors.training.subword_table import build_table
-from tests.vectors.training.test_kernels import learner_for
+from tests.vectors.training.test_kernels import run_plan
 
 TALL = {"fast": 4, "faster": 3, "tall": 5, "taller": 4}
 WORDS = st.text("abé_\\", min_size=1, max_size=8)
@@ -87,8 +87,8 @@ def test_the_trainer_takes_the_same_step(seed):
 
     loss = textbook.skipgram_step(*plain, subwords[center], context, noise, rate)
     targets = np.array([[context, *noise], [center] * 5], np.int32)
-    learner = learner_for(inputs, outputs, table, 1, "skipgram")
-    found, _ = learner.run(targets, np.array([[0, 2], [1, 2]], np.int32), rate, rate, 0)
+    windows = np.array([[0, 2], [1, 2]], np.int32)
+    found, _ = run_plan(inputs, outputs, table, 1, "skipgram", targets, windows, rate, rate, 0)
 
     assert found == pytest.approx(loss, rel=1e-3)
     assert plain[0] != before[0] and plain[1] != before[1]

@@ -10,6 +10,8 @@
 /* Gather and scatter hold this many vectors of a row in registers while they pass over the rows.
    That takes a count that the compiler knows, so each count has its own copy of the loop. */
 #define PART 14
+/* Unless told to unroll, GCC turns the plainest of these loops into memset and memcpy. */
+#define EACH(v, n) SW_UNROLLED for (int v = 0; v < n; v++)
 #define WITH_COUNT(count, call)                                                     \
     switch (count) {                                                                \
     case 1: call(1); break;   case 2: call(2); break;   case 3: call(3); break;     \
@@ -22,50 +24,58 @@
 TARGET SW_NOT_INLINED void PATH(gather_part)(float *sum, float *copy, const float *matrix,
                                              ptrdiff_t stride, const int32_t *rows,
                                              const float *weights, ptrdiff_t count,
-                                             ptrdiff_t width) {
+                                             ptrdiff_t width, sw_wanted *wanted) {
     VECTOR total[PART];
+    sw_wanted soon = *wanted;
 #define GATHER(n)                                                                                \
-    for (int v = 0; v < n; v++) total[v] = SPLAT(0);                                             \
+    EACH(v, n) total[v] = SPLAT(0);                                                              \
     for (ptrdiff_t i = 0; i < count; i++) {                                                      \
         const float *row = matrix + rows[i] * stride;                                            \
         VECTOR weight = SPLAT(weights[i]);                                                       \
-        for (int v = 0; v < n; v++) total[v] = FMADD(weight, LOAD(row + v * LANES), total[v]);   \
+        if (i % 4 == 0) sw_fetch_one(&soon);                                                     \
+        EACH(v, n) total[v] = FMADD(weight, LOAD(row + v * LANES), total[v]);                    \
     }                                                                                            \
-    for (int v = 0; v < n; v++) STORE(sum + v * LANES, total[v]), STORE(copy + v * LANES, total[v])
+    EACH(v, n) STORE(sum + v * LANES, total[v]), STORE(copy + v * LANES, total[v])
     WITH_COUNT(width / LANES, GATHER)
 #undef GATHER
+    *wanted = soon;
 }
 
 /* sum = copy = the sum of weights[i] * matrix[rows[i]] */
 TARGET static void PATH(gather)(float *sum, float *copy, const float *matrix, ptrdiff_t stride,
                                 const int32_t *rows, const float *weights, ptrdiff_t count,
-                                ptrdiff_t width) {
+                                ptrdiff_t width, sw_wanted *wanted) {
     for (ptrdiff_t at = 0; at < width; at += PART * LANES)
-        PATH(gather_part)(sum + at, copy + at, matrix + at, stride, rows, weights, count, width - at);
+        PATH(gather_part)(sum + at, copy + at, matrix + at, stride, rows, weights, count,
+                          width - at, wanted);
 }
 
-TARGET SW_NOT_INLINED void PATH(scatter_part)(const float *now, const float *before, float gain,
-                                              float *matrix, ptrdiff_t stride, const int32_t *rows,
-                                              ptrdiff_t count, ptrdiff_t width) {
-    VECTOR change[PART], factor = SPLAT(gain);
+TARGET SW_NOT_INLINED void PATH(scatter_part)(const float *now, const float *before, float *matrix,
+                                              ptrdiff_t stride, const int32_t *rows,
+                                              const float *gains, ptrdiff_t count, ptrdiff_t width,
+                                              sw_wanted *wanted) {
+    VECTOR change[PART];
+    sw_wanted soon = *wanted;
 #define SCATTER(n)                                                                               \
-    for (int v = 0; v < n; v++)                                                                  \
-        change[v] = OP(mul)(factor, OP(sub)(LOAD(now + v * LANES), LOAD(before + v * LANES)));   \
+    EACH(v, n) change[v] = OP(sub)(LOAD(now + v * LANES), LOAD(before + v * LANES));             \
     for (ptrdiff_t i = 0; i < count; i++) {                                                      \
         float *row = matrix + rows[i] * stride;                                                  \
-        for (int v = 0; v < n; v++)                                                              \
-            STORE(row + v * LANES, OP(add)(change[v], LOAD(row + v * LANES)));                   \
+        VECTOR gain = SPLAT(gains[i]);                                                           \
+        if (i % 2 == 0) sw_fetch_one(&soon);                                                     \
+        EACH(v, n) STORE(row + v * LANES, FMADD(gain, change[v], LOAD(row + v * LANES)));        \
     }
     WITH_COUNT(width / LANES, SCATTER)
 #undef SCATTER
+    *wanted = soon;
 }
 
-/* matrix[rows[i]] += gain * (now - before), for each i */
-TARGET static void PATH(scatter)(const float *now, const float *before, float gain, float *matrix,
-                                 ptrdiff_t stride, const int32_t *rows, ptrdiff_t count,
-                                 ptrdiff_t width) {
+/* matrix[rows[i]] += gains[i] * (now - before), for each i */
+TARGET static void PATH(scatter)(const float *now, const float *before, float *matrix,
+                                 ptrdiff_t stride, const int32_t *rows, const float *gains,
+                                 ptrdiff_t count, ptrdiff_t width, sw_wanted *wanted) {
     for (ptrdiff_t at = 0; at < width; at += PART * LANES)
-        PATH(scatter_part)(now + at, before + at, gain, matrix + at, stride, rows, count, width - at);
+        PATH(scatter_part)(now + at, before + at, matrix + at, stride, rows, gains, count,
+                           width - at, wanted);
 }
 
 /* 1/2 + tanh(x/2)/2, with tanh's Pade approximant of order 7/6, which reaches 1 at 4.97.
@@ -84,12 +94,11 @@ TARGET SW_INLINED VECTOR PATH(sigmoid)(VECTOR x) {
 TARGET SW_INLINED void PATH(score)(int n, float **inputs, float **outputs, float *scores,
                                    ptrdiff_t width, sw_wanted *wanted) {
     VECTOR sums[2][SW_GROUP];
-    sw_fetch_one(wanted, width);
-    sw_fetch_one(wanted, width);
     for (int i = 0; i < n; i++)
         for (int k = 0; k < SW_GROUP; k++) sums[i][k] = SPLAT(0);
     for (ptrdiff_t at = 0; at < width; at += LANES) {
         VECTOR input[2];
+        if (at % 64 == 0) sw_fetch_one(wanted);
         for (int i = 0; i < n; i++) input[i] = LOAD(inputs[i] + at);
         for (int k = 0; k < SW_GROUP; k++) {
             VECTOR output = LOAD(outputs[k] + at);
@@ -108,7 +117,7 @@ TARGET SW_INLINED void PATH(update)(int n, float **inputs, float **outputs, cons
         for (int k = 0; k < SW_GROUP; k++) step[i][k] = SPLAT(steps[i * SW_SCORES + k]);
     for (ptrdiff_t at = 0; at < width; at += LANES) {
         VECTOR input[2], change[2];
-        if (n == 1 || !(at & LANES)) sw_fetch_one(wanted, width);
+        if (at % 32 == 0) sw_fetch_one(wanted);
         for (int i = 0; i < n; i++) input[i] = LOAD(rows[i] + at);
         for (int k = 0; k < SW_GROUP; k++) {
             VECTOR output = LOAD(outputs[k] + at);
@@ -158,6 +167,7 @@ TARGET static void PATH(learn)(float **inputs, ptrdiff_t count, float **outputs,
 static const sw_row_loops PATH(loops) = {LANES, PATH(gather), PATH(scatter), PATH(learn)};
 
 #undef WITH_COUNT
+#undef EACH
 #undef PART
 #undef FMADD
 #undef SPLAT

@@ -18,9 +18,11 @@
 #ifdef __GNUC__
 #define SW_INLINED static inline __attribute__((always_inline))
 #define SW_NOT_INLINED static __attribute__((noinline))
+#define SW_UNROLLED _Pragma("GCC unroll 16")
 #else
 #define SW_INLINED static __forceinline
 #define SW_NOT_INLINED static __declspec(noinline)
+#define SW_UNROLLED
 #endif
 
 /* Every row that is read is also written. Asking for it that way takes it from another core's
@@ -31,15 +33,16 @@
 #define sw_prefetch_to_write sw_prefetch
 #endif
 
-/* Rows that will be needed soon. `learn` fetches them one by one between its sums, because a burst
-   of a hundred prefetches stalls the processor. */
+/* Rows that will be needed soon. Every loop fetches one now and then between its sums, because a
+   burst of a hundred prefetches stalls the processor. */
 typedef struct {
     float **next, **end;
+    ptrdiff_t width;
 } sw_wanted;
 
-SW_INLINED void sw_fetch_one(sw_wanted *wanted, ptrdiff_t width) {
+SW_INLINED void sw_fetch_one(sw_wanted *wanted) {
     if (wanted->next < wanted->end) {
-        const float *line = *wanted->next++, *end = line + width;
+        const float *line = *wanted->next++, *end = line + wanted->width;
         for (; line < end; line += SW_LINE) sw_prefetch_to_write(line);
     }
 }
@@ -47,9 +50,11 @@ SW_INLINED void sw_fetch_one(sw_wanted *wanted, ptrdiff_t width) {
 typedef struct {
     int lanes;
     void (*gather)(float *sum, float *copy, const float *matrix, ptrdiff_t stride,
-                   const int32_t *rows, const float *weights, ptrdiff_t count, ptrdiff_t width);
-    void (*scatter)(const float *now, const float *before, float gain, float *matrix,
-                    ptrdiff_t stride, const int32_t *rows, ptrdiff_t count, ptrdiff_t width);
+                   const int32_t *rows, const float *weights, ptrdiff_t count, ptrdiff_t width,
+                   sw_wanted *wanted);
+    void (*scatter)(const float *now, const float *before, float *matrix, ptrdiff_t stride,
+                    const int32_t *rows, const float *gains, ptrdiff_t count, ptrdiff_t width,
+                    sw_wanted *wanted);
     void (*learn)(float **inputs, ptrdiff_t count, float **outputs, const float *labels,
                   const float *rates, float *scores, ptrdiff_t width, sw_wanted *wanted);
 } sw_row_loops;

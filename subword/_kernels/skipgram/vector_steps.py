@@ -52,7 +52,7 @@ class Learner:
     """One thread's view of the matrices, which all threads write without locks.
 
     `inputs`, `outputs` and `scratch` have rows of whole cache lines, with zeros after `dim`.
-    `scratch` starts as zeros. `table` is a SubwordTable, and `window` is at most 1,024.
+    `scratch` starts as zeros. `table` is a PairedTable, and `window` is at most 1,024.
     """
 
     loops: cython.pointer[cython.const[RowLoops]]
@@ -86,16 +86,20 @@ class Learner:
     homes: int32_t[4096]
     context_rows: int32_t[2049]
     context_weights: cython.float[2049]
+    ones: cython.float[2049]
 
     def __init__(self, inputs, outputs, scratch, table, dim: size, window: size, cbow):
         self.loops = best_row_loops()
         self.inputs, self.outputs, self.scratch = inputs, outputs, scratch
         self.stride = self.inputs.shape[1]
         self.width = (dim + self.loops.lanes - 1) // self.loops.lanes * self.loops.lanes
+        self.wanted.width = self.width
         self.window, self.cbow = window, cbow
         self.slot_mask = (self.scratch.shape[0] - RING) // 2 - 1
         self.offsets, self.rows, self.weights = table.offsets, table.rows, table.weights
         self.gains, self.shares = table.gains, table.shares
+        for place in range(2 * window + 1):
+            self.ones[place] = 1
 
     def run(self, targets, windows, rate: cython.float, end_rate: cython.float, loss_mask: size):
         """Carry out a plan, with a learning rate that falls evenly from `rate` to `end_rate`.
@@ -107,24 +111,26 @@ class Learner:
         self.loss, self.predictions = 0, 0
         self.together = max(1, round(MAX_PUSH / max(rate, MAX_PUSH / MAX_INPUTS)))
         steps: size = self.targets.shape[0]
-        fall: cython.float = (rate - end_rate) / max(steps, 1)
+        if not steps:
+            return 0.0, 0
+        fall: cython.float = (rate - end_rate) / steps
         step: size
         with cython.nogil:
             for step in range(-self.window, steps + self.window):
+                self.look_ahead(step)
                 if step + self.window < steps:
                     self.enter(step + self.window)
                 if 0 <= step < steps:
                     self.rate = rate - fall * step
                     self.measuring = step & loss_mask == 0
-                    self.look_ahead(step)
                     if self.cbow:
                         self.learn_cbow(step)
                     else:
                         self.learn_skipgram(step)
-                    while self.wanted.next < self.wanted.end:
-                        fetch_one(cython.address(self.wanted), self.width)
                 if step >= self.window:
                     self.leave(step - self.window)
+                while self.wanted.next < self.wanted.end:
+                    fetch_one(cython.address(self.wanted))
         return self.loss, self.predictions
 
     @cython.cfunc
@@ -159,6 +165,7 @@ class Learner:
             cython.address(self.weights[first]),
             self.offsets[word + 1] - first,
             self.width,
+            cython.address(self.wanted),
         )
 
     @cython.cfunc
@@ -173,12 +180,13 @@ class Learner:
         self.loops.scatter(
             vector,
             vector + self.stride,
-            self.gains[word],
             cython.address(self.inputs[0, 0]),
             self.stride,
             cython.address(self.rows[first]),
+            cython.address(self.gains[first]),
             self.offsets[word + 1] - first,
             self.width,
+            cython.address(self.wanted),
         )
 
     @cython.cfunc
@@ -190,7 +198,6 @@ class Learner:
         entering: size = step + self.window + 1
         word: size = self.targets[min(entering + 4, last), 0]
         prefetch(cython.address(self.offsets[word]))
-        prefetch(cython.address(self.gains[word]))
         if self.cbow:
             prefetch(cython.address(self.shares[word]))
 
@@ -199,16 +206,18 @@ class Learner:
         for i in range(2):
             prefetch(cython.address(self.rows[self.offsets[word + i]]))
             prefetch(cython.address(self.weights[self.offsets[word + i]]))
+            prefetch(cython.address(self.gains[self.offsets[word + i]]))
 
         wanted: cython.pointer[Row] = self.wanted_rows
         self.wanted.next = wanted
-        for i in range(min(self.targets.shape[1], MAX_FETCHED)):
-            wanted[0] = cython.address(self.outputs[self.targets[min(step + 1, last), i], 0])
-            wanted += 1
         word = self.targets[min(entering, last), 0]
         first: size = self.offsets[word]
         for i in range(first, min(self.offsets[word + 1], first + MAX_FETCHED)):
             wanted[0] = cython.address(self.inputs[self.rows[i], 0])
+            wanted += 1
+        following: size = max(0, min(step + 1, last))
+        for i in range(min(self.targets.shape[1], MAX_FETCHED)):
+            wanted[0] = cython.address(self.outputs[self.targets[following, i], 0])
             wanted += 1
         self.wanted.end = wanted
 
@@ -251,9 +260,14 @@ class Learner:
         scratch: Row = cython.address(self.scratch[0, 0])
         mean: Row = scratch + MEAN * self.stride
         before: Row = mean + self.stride
-        self.loops.gather(mean, before, scratch, self.stride, rows, weights, count, self.width)
+        soon = cython.address(self.wanted)
+        self.loops.gather(
+            mean, before, scratch, self.stride, rows, weights, count, self.width, soon
+        )
         self.predict(cython.address(mean), 1, step)
-        self.loops.scatter(mean, before, 1, scratch, self.stride, rows, count, self.width)
+        self.loops.scatter(
+            mean, before, scratch, self.stride, rows, self.ones, count, self.width, soon
+        )
 
     @cython.cfunc
     @cython.nogil

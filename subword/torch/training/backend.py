@@ -25,6 +25,8 @@ from subword.vectors.training.job import TrainingJob
 
 
 class TensorBackend:
+    stretch = 1
+
     def __init__(self, job: TrainingJob, device: Device, backend: str | None, threads: int) -> None:
         self._job, self._device, self._threads = job, resolve_device(device), threads
         self._step = step_for(self._device, backend)

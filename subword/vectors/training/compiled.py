@@ -3,6 +3,8 @@
 import math
 import threading
 from collections.abc import Generator
+from contextlib import closing
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from subword.skipgram.randomness import derive_key
 from subword.skipgram.sampling import AliasTable
 from subword.vectors.table import blocks
 from subword.vectors.training.job import Matrix, TrainingJob
+from subword.vectors.training.row_pairs import PairedTable
 
 #: An epoch visits the corpus in pieces of about this many words, out of order. In file order the
 #: vectors lean toward whatever document came last, and score lower.
@@ -27,12 +30,16 @@ _GOLDEN_SECTION = (math.sqrt(5) - 1) / 2
 
 
 class CompiledBackend:
+    #: Rows are paired afresh for each stretch, so that a resumed run rounds as an unbroken one.
+    stretch = 4096
+
     def __init__(self, job: TrainingJob, threads: int) -> None:
         self._job, self._threads = job, threads
         self._learners = threading.local()
         noise = AliasTable.from_probabilities(job.noise)
         self._noise = np.stack([_as_uint32(noise.accept), noise.alias.astype(np.uint32)], axis=1)
         self._keep = _as_uint32(job.keep)
+        self._table = PairedTable(job.table, job.counts * job.keep)
 
         settings, words = job.settings, len(job.corpus.ids)
         rows = len(job.table.rows) / len(job.counts)
@@ -53,7 +60,15 @@ class CompiledBackend:
             rates = [self._job.rate(epoch, done / self.parts) for done in (part, part + 1)]
             return self._learner().run(*self.plan(epoch, part), *rates, self._loss_mask)
 
-        yield from ordered_map(run, range(first_part, self.parts), self._threads)
+        for stretch in blocks(self.parts, self.stretch):
+            if not (parts := range(max(stretch.start, first_part), stretch.stop)):
+                continue
+            self._table.pair(self._job.inputs.padded)
+            with closing(ordered_map(run, parts, self._threads)) as results:
+                yield from islice(results, len(parts) - 1)
+                (last,) = results
+            self._table.unpair(self._job.inputs.padded)
+            yield last
 
     def store(self) -> None:
         """The kernels work on the job's own matrices."""
@@ -94,7 +109,7 @@ class CompiledBackend:
                 job.inputs.padded,
                 job.outputs.padded,
                 Matrix.zeros(scratch_rows(settings.window), settings.dim).padded,
-                job.table,
+                self._table,
                 settings.dim,
                 settings.window,
                 settings.model == "cbow",

@@ -95,7 +95,8 @@ class EpochLoop:
                     epoch * self._words + done * self._words // parts,
                     f"epoch {epoch + 1}, loss {mean:.3f}, {self._speed:,.0f} words/s",
                 )
-                if done < parts and now - self._saved_at >= CHECKPOINT_SECONDS:
+                may_store = done < parts and done % self._backend.stretch == 0
+                if may_store and now - self._saved_at >= CHECKPOINT_SECONDS:
                     self._save(Position(epoch, done, parts))
         return mean
 

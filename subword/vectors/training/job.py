@@ -70,6 +70,8 @@ class Backend(Protocol):
 
     #: How many parts make an epoch. They are of about equal size, and each takes under a second.
     parts: int
+    #: `store` may be called only after a multiple of so many parts, or after an epoch.
+    stretch: int
 
     def train(self, epoch: int, first_part: int) -> Generator[tuple[float, float], None, None]:
         """Run the rest of an epoch. For each part, yield a sample's summed loss and its size.

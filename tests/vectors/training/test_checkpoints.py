@@ -81,6 +81,7 @@ def test_a_killed_run_resumes_to_the_same_vectors(corpus, tmp_path):
 
 def test_a_long_epoch_resumes_part_of_the_way_through(corpus, tmp_path, monkeypatch):
     monkeypatch.setattr(compiled, "_PART_WORK", 1)
+    monkeypatch.setattr(compiled.CompiledBackend, "stretch", 5)
     whole, path = train_vectors(corpus, **QUICK), tmp_path / "checkpoint"
 
     def progress(name, done, total):
@@ -91,7 +92,7 @@ def test_a_long_epoch_resumes_part_of_the_way_through(corpus, tmp_path, monkeypa
         patch.setattr(epochs, "CHECKPOINT_SECONDS", 0)
         train_vectors(corpus, **QUICK, checkpoint=path, progress=progress)
     note = Vectors.load(path).settings["checkpoint"]
-    assert (note["epoch"], note["part"], note["parts"]) == (0, 12, 24)
+    assert (note["epoch"], note["part"], note["parts"]) == (0, 10, 24)
     assert_same(train_vectors(corpus, **QUICK, checkpoint=path), whole)
 
 

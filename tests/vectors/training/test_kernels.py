@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from subword._kernels.skipgram import vector_plan, vector_steps
 from subword.ragged import Ragged
 from subword.vectors.training.job import Matrix
+from subword.vectors.training.row_pairs import PairedTable
 from subword.vectors.training.subword_table import build_table
 from tests.reference import vector_training as twin
 
@@ -39,10 +40,18 @@ def uniform_noise(words):
     return [[ALWAYS, word] for word in range(words)]
 
 
-def learner_for(inputs, outputs, table, window, model):
+def run_plan(inputs, outputs, table, window, model, *arguments, visits=None):
+    """With no `visits`, no rows are paired."""
+    visits = np.zeros(len(table.gains)) if visits is None else visits
+    paired = PairedTable(table, visits)
     scratch = Matrix.zeros(vector_steps.scratch_rows(window), inputs.dim)
     matrices = (inputs.padded, outputs.padded, scratch.padded)
-    return vector_steps.Learner(*matrices, table, inputs.dim, window, model == "cbow")
+    paired.pair(inputs.padded)
+    result = vector_steps.Learner(*matrices, paired, inputs.dim, window, model == "cbow").run(
+        *arguments
+    )
+    paired.unpair(inputs.padded)
+    return result
 
 
 @pytest.mark.parametrize("model", ["skipgram", "cbow"])
@@ -85,17 +94,19 @@ def test_the_twin_descends_the_gradient_of_the_loss(model, combine, context):
 def check_against_twin(subwords, sentences, dim, window, negatives, model, combine, seed):
     generator, words = np.random.default_rng(seed), len(subwords)
     table = build_table(Ragged.from_lists(subwords), combine)
-    inputs, outputs = Matrix.zeros(table.num_rows, dim), Matrix.zeros(words, dim)
+    inputs = Matrix.zeros(table.num_rows, dim)
+    outputs, visits = Matrix.zeros(words, dim), 10 ** generator.uniform(0, 6, words)
     for matrix in (inputs, outputs):
         matrix.values[:] = generator.normal(0, 0.4 / dim**0.25, matrix.values.shape)
-    # The twin has a row for every id, so this also shows that sharing rows changes nothing.
+    # The twin has a row for every id, so this also shows that sharing and pairing rows
+    # change nothing.
     plain_inputs = np.zeros((table.row_ids[-1] + 1, dim))
     plain_inputs[table.row_ids] = inputs.values[table.row_index]
     plain_outputs, first_outputs = outputs.values.astype(float), outputs.values.copy()
 
     plan = draw_plan(sentences, [ALWAYS] * words, uniform_noise(words), window, negatives, seed)
     rate = 1 / (dim**0.5 * (negatives + 1) * (window + 10))
-    found = learner_for(inputs, outputs, table, window, model).run(*plan, rate, rate / 2, 0)
+    found = run_plan(inputs, outputs, table, window, model, *plan, rate, rate / 2, 0, visits=visits)
     rates = np.linspace(rate, rate / 2, len(plan[0]), endpoint=False)
     expected = twin.run_plan(
         *(plain_inputs, plain_outputs, subwords, *plan, rates),
@@ -142,13 +153,41 @@ def test_a_wide_window_and_a_long_word_follow_the_twin(instruction_set, model):
     check_against_twin(subwords, [list(range(0, 100, 2))], 8, 1024, 1, model, "mean", 0)
 
 
+@pytest.mark.parametrize("combine", ["mean", "sum"])
+@pytest.mark.parametrize("seed", range(5))
+def test_paired_rows_are_fewer_and_move_every_word_as_plain_rows_do(combine, seed):
+    generator = np.random.default_rng(seed)
+    # Runs of ids overlap as the n-grams of related words do, and some repeat within a word.
+    runs = zip(generator.integers(0, 90, 60), generator.integers(0, 14, 60), strict=True)
+    subwords = [[*range(first, first + size), *[first] * int(size == 5)] for first, size in runs]
+    table, visits = build_table(Ragged.from_lists(subwords), combine), 1e6 / np.arange(1, 61) ** 2
+    paired = PairedTable(table, visits)
+    assert np.diff(paired.offsets) @ visits < 0.8 * np.diff(table.offsets) @ visits
+
+    def dense(of, values):
+        matrix = np.zeros((60, table.num_rows))
+        np.add.at(matrix, (np.arange(60).repeat(np.diff(of.offsets)), of.rows), values)
+        return matrix
+
+    reads, paired_reads = dense(table, table.weights), dense(paired, paired.weights)
+    writes = dense(table, table.gains.repeat(np.diff(table.offsets)))
+    rows, changes = generator.normal(size=(table.num_rows, 3)), generator.normal(size=(60, 3))
+    expected = rows + writes.T @ changes
+    vectors = reads @ rows
+    paired.pair(rows)
+    np.testing.assert_allclose(paired_reads @ rows, vectors, atol=1e-4)
+    rows += dense(paired, paired.gains).T @ changes
+    paired.unpair(rows)
+    np.testing.assert_allclose(rows, expected, atol=1e-4)
+
+
 def test_the_sigmoid_is_within_a_ten_thousandth(instruction_set):
     table = build_table(Ragged.from_lists([[0], [1]]), "mean")
     targets, windows = np.array([[1], [0]], np.int32), np.array([[0, 2], [1, 2]], np.int32)
     for score in [-1e30, -60, *np.linspace(-12, 12, 97), 60, 1e30]:
         inputs, outputs = Matrix.zeros(2, 2), Matrix.zeros(2, 2)
         inputs.values[0], outputs.values[1] = [1, 1], [score, 0]
-        learner_for(inputs, outputs, table, 1, "skipgram").run(targets, windows, 1, 1, 0)
+        run_plan(inputs, outputs, table, 1, "skipgram", targets, windows, 1, 1, 0)
         assert outputs.values[1, 1] == pytest.approx(1 / (1 + np.exp(min(score, 99))), abs=1e-4)
 
 
