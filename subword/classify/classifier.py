@@ -85,7 +85,7 @@ class Classifier(Sealed):
     ) -> list[list[tuple[Label, float]]]:
         """`predict`'s list for each text."""
         k, threshold = self._checked_k(k), check_float("threshold", threshold, maximum=1)
-        batch = Texts(tuple(listed("texts", texts)))
+        batch = Texts(listed("texts", texts))
         work = batch.ends + _PER_TEXT * np.arange(len(batch))
         bounds = [0, *(np.flatnonzero(np.diff(work // _PART)) + 1).tolist(), len(batch)]
         parts = [slice(*pair) for pair in pairwise(bounds)]

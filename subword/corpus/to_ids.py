@@ -134,7 +134,7 @@ def encode_chunk(
 def _batch(texts: Iterable[str]) -> Texts:
     if isinstance(texts, str | bytes):
         raise TypeError(f"texts must be a list of str, not one {type(texts).__name__}")
-    return Texts(tuple(texts))
+    return Texts(texts)
 
 
 def _cuts(batch: Texts) -> list[int]:

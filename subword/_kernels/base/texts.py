@@ -3,13 +3,18 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t
+from cython.cimports.cpython.list import PyList_GET_ITEM
+from cython.cimports.cpython.ref import Py_INCREF
+from cython.cimports.cpython.tuple import PyTuple_New, PyTuple_SET_ITEM
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint16_t, uint32_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.subword._kernels.base.buffers import Buffer, address, reserve
-from cython.cimports.subword._kernels.base.machine import prefetch
+from cython.cimports.subword._kernels.base.compacting import utf8_of_16
+from cython.cimports.subword._kernels.base.machine import instruction_set, prefetch
 from cython.cimports.subword._kernels.base.utf8 import write_character
 
 Unit = cython.fused_type(uint8_t, uint16_t, uint32_t)
+ISA = cython.declare(cython.int, instruction_set())
 
 
 @cython.final
@@ -17,28 +22,31 @@ Unit = cython.fused_type(uint8_t, uint16_t, uint32_t)
 class Texts:
     """A batch of strings. `ends` is the running total of the bytes in which Python keeps them."""
 
-    def __init__(self, strings: tuple):
-        count = len(strings)
-        self.strings = strings
-        self.ends = np.empty(count, np.int64)
+    def __init__(self, strings):
+        """Each string is a trip to memory, so a list is copied and measured in one pass."""
+        given: list = strings if type(strings) is list else list(strings)
+        count = len(given)
+        self.strings, self.ends = PyTuple_New(count), np.empty(count, np.int64)
+        # The garbage collector would visit every string, while threads wait.
+        PyObject_GC_UnTrack(cython.cast(cython.p_void, self.strings))
+        if len(given) != count:
+            raise RuntimeError("the list of texts changed while it was read")
         view = cython.declare(Text)
         ends = cython.cast(cython.pointer[int64_t], address(self.ends, 8))
         total: int64_t = 0
-        are_plain: cython.bint = count > 0
         for row in range(count):
-            if row + 16 < count:
-                prefetch(string_at(self, row + 16))
-            string = strings[row]
+            ahead = cython.cast(cython.p_char, PyList_GET_ITEM(given, min(row + 32, count - 1)))
+            prefetch(ahead)
+            prefetch(ahead + 32)
+            string = given[row]
             if not PyUnicode_Check(string):
                 raise TypeError(f"texts[{row}] must be a str, not {type(string).__name__}")
+            Py_INCREF(string)
+            PyTuple_SET_ITEM(self.strings, row, string)
             view_of(string, cython.address(view))
             total += view.length * max(view.width, 1)
             ends[row] = total
             self.characters += view.length
-            are_plain &= type(string) is str
-        if are_plain:
-            # The garbage collector would visit every string to find this out, while threads wait.
-            PyObject_GC_UnTrack(cython.cast(cython.p_void, strings))
 
     def __len__(self):
         return len(self.strings)
@@ -68,6 +76,7 @@ def _convert(
     units: cython.pointer[Unit], length: Py_ssize_t, target: cython.pointer[uint8_t]
 ) -> Py_ssize_t:
     block = cython.declare(uint8_t[16])
+    codes = cython.declare(uint16_t[16])
     written: Py_ssize_t = 0
     start: Py_ssize_t = 0
     place: Py_ssize_t
@@ -83,6 +92,13 @@ def _convert(
             if seen < 0x80:
                 memcpy(target + written, block, 16)
                 written += 16
+                start += 16
+                continue
+            for place in range(16):
+                codes[place] = cython.cast(uint16_t, units[start + place])
+            size = 0 if seen >> 16 else utf8_of_16(codes, target + written, ISA)
+            if size:
+                written += size
                 start += 16
                 continue
         for place in range(start, min(start + 16, length)):

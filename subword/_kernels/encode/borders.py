@@ -9,7 +9,8 @@ from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libc.string import memset
 from cython.cimports.subword._kernels.base.buffers import Buffer
-from cython.cimports.subword._kernels.base.machine import instruction_set, trailing_zeros
+from cython.cimports.subword._kernels.base.compacting import list_bits
+from cython.cimports.subword._kernels.base.machine import instruction_set
 from cython.cimports.subword._kernels.encode.pipeline import Rules
 
 #: As `Splitting` names them, in the order of the Borders enum.
@@ -40,27 +41,18 @@ class BorderFinder:
         length: Py_ssize_t = min(text.size - start, WINDOW)
         blocks = (length + 63) // 64
         classify(text.octets + start, blocks, self.classes + 1, self.isa)
-        between_texts = cython.declare(uint64_t[WINDOW_BLOCKS])
-        memset(between_texts, 0, 8 * WINDOW_BLOCKS)
+        masks = cython.declare(uint64_t[WINDOW_BLOCKS])
+        for block in range(blocks):
+            masks[block] = _borders(self.classes + block + 1, self.classes + block, self.kind)
         while text_ends[0] < start + length:
             place: uint64_t = text_ends[0] - start
-            between_texts[place // 64] |= cython.cast(uint64_t, 1) << place % 64
+            masks[place // 64] |= cython.cast(uint64_t, 1) << place % 64
             text_ends += 1
-        count: Py_ssize_t = 0
-        for block in range(blocks):
-            base = start + 64 * block
-            bits = _borders(self.classes + block + 1, self.classes + block, self.kind)
-            bits |= between_texts[block]
-            if base == 0:
-                bits &= ~cython.cast(uint64_t, 1)
-            if text.size - base < 64:
-                bits &= (cython.cast(uint64_t, 1) << (text.size - base)) - 1
-            while bits:
-                # Eight at a time, whether or not there are eight, spares a mispredicted branch.
-                for _ in range(8):
-                    ends[count] = base + trailing_zeros(bits | cython.cast(uint64_t, 1) << 63)
-                    count += bits != 0
-                    bits &= bits - 1
+        if start == 0:
+            masks[0] &= ~cython.cast(uint64_t, 1)
+        if length % 64:
+            masks[blocks - 1] &= (cython.cast(uint64_t, 1) << length % 64) - 1
+        count = list_bits(masks, blocks, start, ends, self.isa)
         if start + length == text.size:
             ends[count] = text.size
             count += 1

@@ -78,7 +78,7 @@ class Encoder:
 
     def encode_as(self, text, request):
         check_text("text", text)
-        return self.encode_texts(Texts((text,)), 0, 1, request)[0].tolist()
+        return self.encode_texts(Texts([text]), 0, 1, request)[0].tolist()
 
     def encode_texts(self, texts: Texts, first: Py_ssize_t, last: Py_ssize_t, request):
         """The ids of some rows of a batch, and the offsets of those rows."""

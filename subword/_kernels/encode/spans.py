@@ -13,7 +13,7 @@ from cython import Py_ssize_t
 from cython.cimports.libc.stdint import INT64_MAX, int32_t, int64_t, uint8_t
 from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.subword._kernels.base.buffers import Buffer, push, reserve
-from cython.cimports.subword._kernels.base.gaps import close_gaps
+from cython.cimports.subword._kernels.base.compacting import close_gaps
 from cython.cimports.subword._kernels.base.machine import prefetch
 from cython.cimports.subword._kernels.encode.borders import (
     BLANKS_AND_PUNCTUATION,
@@ -122,8 +122,9 @@ class SpanEncoder:
         self.pipeline.model.finish(self.pipeline.word)
         start: Py_ssize_t = 0
         kept: Py_ssize_t = 0
+        ids = self.ids.ints
         for row in range(rows):
-            kept += close_gaps(self.ids.ints + start, ends[row] - start, self.ids.ints + kept)
+            kept += close_gaps(ids + start, ends[row] - start, ids + kept, self.borders.isa)
             start, ends[row] = ends[row], kept
         self.ids.size, self.pipeline.word.gaps_end = kept, 0
         return 0

@@ -7,7 +7,7 @@ seldom near the processor. Taking turns lets every word's trips to memory overla
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint32_t, uint64_t
-from cython.cimports.subword._kernels.base.gaps import GAP
+from cython.cimports.subword._kernels.base.compacting import GAP
 from cython.cimports.subword._kernels.base.machine import least_of_32, prefetch
 from cython.cimports.subword._kernels.models.merge_ranks import (
     NO_MERGE,

@@ -4,7 +4,7 @@ import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t
 from cython.cimports.subword._kernels.base.buffers import Buffer, ints_of, push, push_long, reserve
-from cython.cimports.subword._kernels.base.gaps import GAP
+from cython.cimports.subword._kernels.base.compacting import GAP
 from cython.cimports.subword._kernels.models.merge_lanes import (
     LANE_WIDTH,
     LANES,

@@ -5,7 +5,8 @@ from cython import Py_ssize_t
 from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.subword._kernels.base.buffers import Buffer, reserve
-from cython.cimports.subword._kernels.base.gaps import close_gaps
+from cython.cimports.subword._kernels.base.compacting import close_gaps
+from cython.cimports.subword._kernels.base.machine import SW_PORTABLE
 from cython.cimports.subword._kernels.tables.cache import Cache
 
 Note = cython.struct(cache=cython.p_void, length=Py_ssize_t, first=Py_ssize_t, last=Py_ssize_t)
@@ -42,7 +43,8 @@ class Notes:
         for number in range(self.entries.size):
             note = cython.cast(cython.pointer[Note], self.entries.octets) + number
             reserve(self.closed, note.last - note.first)
-            count = close_gaps(ids.ints + note.first, note.last - note.first, self.closed.ints)
+            first = ids.ints + note.first
+            count = close_gaps(first, note.last - note.first, self.closed.ints, SW_PORTABLE)
             cython.cast(Cache, note.cache).store(text, note.length, self.closed.ints, count)
             text += note.length
         self.entries.size = self.text.size = 0
