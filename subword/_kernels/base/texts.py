@@ -27,8 +27,9 @@ class Texts:
         given: list = strings if type(strings) is list else list(strings)
         count = len(given)
         self.strings, self.ends = PyTuple_New(count), np.empty(count, np.int64)
-        # The garbage collector would visit every string, while threads wait.
-        PyObject_GC_UnTrack(cython.cast(cython.p_void, self.strings))
+        if count:
+            # The garbage collector would visit every string, while threads wait.
+            PyObject_GC_UnTrack(cython.cast(cython.p_void, self.strings))
         if len(given) != count:
             raise RuntimeError("the list of texts changed while it was read")
         view = cython.declare(Text)

@@ -21,6 +21,7 @@ cdef class SpanEncoder:
     cdef Key keys[WINDOW + 1]
     cdef uint64_t hashes[WINDOW + 1]
     cdef Entry* entries[WINDOW + 1]
+    cdef Py_ssize_t long_spans[WINDOW + 1]
 
     cdef int encode(self, int kinds) except -1 nogil
     cdef bint takes(self, Py_ssize_t start, int kinds) noexcept nogil

@@ -24,7 +24,13 @@ from cython.cimports.subword._kernels.encode.borders import (
 )
 from cython.cimports.subword._kernels.encode.pipeline import Pipeline, Rules, check_length
 from cython.cimports.subword._kernels.models.model import Model, remember
-from cython.cimports.subword._kernels.tables.cache import Cache, copy_ids, hash_key, holds
+from cython.cimports.subword._kernels.tables.cache import (
+    Cache,
+    copy_ids,
+    hash_key,
+    holds,
+    short_key,
+)
 from cython.cimports.subword._kernels.tables.cache_table import (
     FEW_IDS,
     LONGEST_KEY,
@@ -164,36 +170,58 @@ def _find_entries(
     """
     text, bounds, keys, hashes = encoder.text.octets, encoder.bounds, encoder.keys, encoder.hashes
     slots, mask, table = cache.slots, cache.mask, cache.entries
+    seed, kept_bytes, is_blank = cache.seed, cache.kept_bytes, encoder.is_blank
+    longs: Py_ssize_t = 0
     for span in range(count):
-        start: int64_t = bounds[span] + (skips_blanks & encoder.is_blank[text[bounds[span]]])
-        hashed = hash_key(cache, text + start, bounds[span + 1] - start, keys + span)
+        start: int64_t = bounds[span]
+        if skips_blanks:
+            start += is_blank[text[start]]
+        length = bounds[span + 1] - start
+        if length <= SHORT_KEY:
+            hashed = short_key(kept_bytes, seed, text + start, length, keys + span)
+        else:
+            hashed = hash_key(cache, text + start, length, keys + span)
+            encoder.long_spans[longs] = span
+            longs += 1
         prefetch(slots + (hashed & mask))
         hashes[span] = hashed
     for span in range(count):
         hashed = hashes[span]
         entry = encoder.entries[span] = table + probe(slots, mask, cython.address(hashed))
         prefetch(entry)
+    for span in range(longs):
         # A long text lies in the next cache line.
-        prefetch(entry + 2 * (keys[span].high >> 56 > SHORT_KEY + 1))
+        prefetch(encoder.entries[encoder.long_spans[span]] + 2)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
-    _find_entries(encoder, encoder.cache, count, True)
+    if encoder.is_blank[0x20]:
+        _find_entries(encoder, encoder.cache, count, True)
+    else:
+        _find_entries(encoder, encoder.cache, count, False)
     bounds, keys, entries = encoder.bounds, encoder.keys, encoder.entries
     if encoder.held >= 0:
         _hold(encoder, -1, count)
     reserve(encoder.ids, FEW_IDS * count)
     out, text_end = encoder.ids.ints + encoder.ids.size, encoder.ends[0]
-    for span in range(count):
-        entry = entries[span]
-        differs = (entry.key.low ^ keys[span].low) | (entry.key.high ^ keys[span].high)
-        if not differs and entry.count <= FEW_IDS:
+    span: Py_ssize_t = 0
+    while span < count:
+        stop = min(text_end, bounds[count])
+        while True:
+            entry = entries[span]
+            differs = (entry.key.low ^ keys[span].low) | (entry.key.high ^ keys[span].high)
+            is_plain: cython.bint = not differs and entry.count <= FEW_IDS
+            if not is_plain:
+                break
             memcpy(out, entry.ids, 4 * FEW_IDS)
             out += entry.count
-        else:
+            if bounds[span + 1] >= stop:
+                break
+            span += 1
+        if not is_plain:
             encoder.ids.size = out - encoder.ids.ints
             _encode_slowly(encoder, span, count)
             reserve(encoder.ids, FEW_IDS * count)
@@ -204,6 +232,7 @@ def _look_up(encoder: SpanEncoder, count: Py_ssize_t) -> cython.int:
             text_end = encoder.ends[0]
             if encoder.marks_spaces:
                 _begin_text(encoder, span, count)
+        span += 1
     encoder.ids.size = out - encoder.ids.ints
     return 0
 

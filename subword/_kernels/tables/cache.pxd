@@ -26,17 +26,20 @@ cdef class Cache:
         self, const uint8_t* text, Py_ssize_t length, const int32_t* ids, Py_ssize_t count
     ) except -1 nogil
 
+cdef inline uint64_t short_key(
+    Key* kept_bytes, Key seed, const uint8_t* text, Py_ssize_t length, Key* key
+) noexcept nogil:
+    cdef uint64_t low = load64(text) & kept_bytes[length].low
+    cdef uint64_t high = load64(text + 8) & kept_bytes[length].high | <uint64_t>(length + 1) << 56
+    key.low, key.high = low, high
+    return hash_short(low, high, seed)
+
 cdef inline uint64_t hash_key(
     Cache cache, const uint8_t* text, Py_ssize_t length, Key* key
 ) noexcept nogil:
     """Make a text's key, and return its hash. Reads 16 bytes at least."""
-    cdef uint64_t low, high
     if length <= SHORT_KEY:
-        low = key.low = load64(text) & cache.kept_bytes[length].low
-        high = key.high = (
-            load64(text + 8) & cache.kept_bytes[length].high | <uint64_t>(length + 1) << 56
-        )
-        return hash_short(low, high, cache.seed)
+        return short_key(cache.kept_bytes, cache.seed, text, length, key)
     length = min(length, <Py_ssize_t>LONGEST_KEY)
     key.low = hash_bytes(text, length, cache.seed.low)
     key.high = <uint64_t>(length + 1) << 56
