@@ -174,7 +174,9 @@ def _train(
         _check_format_holds(format, kind, settings)
 
     counts = source.run(kind, settings, output)
-    tokenizer = kind.train_from_counts(counts, progress=source.progress and not trace, **settings)
+    tokenizer = kind.train_from_counts(
+        counts, threads=source.threads, progress=source.progress and not trace, **settings
+    )
     if format:
         tokenizer.export(output, format=format, overwrite=options.is_forced())
     else:

@@ -159,13 +159,17 @@ class BPE(MergingTokenizer):
         return self._pass_unknown
 
     @classmethod
-    def learn(cls, counts: WordCounts, options: BPEOptions, progress: Progress) -> Self:
+    def learn(
+        cls, counts: WordCounts, options: BPEOptions, threads: int, progress: Progress
+    ) -> Self:
         marker = options.end_of_word
         counts = _without_marker(counts, marker) if marker else counts
         letters = {letter: sum(seen) for letter, seen in choose_alphabet(counts, options).items()}
         draft, ids, marker_id = _first_tokens(options, letters, int(counts.counts.sum()))
-        join = Spelling(marker).join
-        merges = draft.learn(to_symbols(counts, ids, ids, marker_id), counts.counts, join, progress)
+        spelling = Spelling(marker)
+        join = operator.add if spelling.concatenates else spelling.join
+        symbols = to_symbols(counts, ids, ids, marker_id)
+        merges = draft.learn(symbols, counts.counts, join, threads, progress)
         return cls._from_draft(draft, merges, options)
 
     @classmethod

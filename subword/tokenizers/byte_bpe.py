@@ -114,7 +114,9 @@ class ByteBPE(MergingTokenizer):
         return StreamDecoder(partial(self.decode_bytes, skip_special_tokens=skip_special_tokens))
 
     @classmethod
-    def learn(cls, counts: WordCounts, options: ByteBPEOptions, progress: Progress) -> Self:
+    def learn(
+        cls, counts: WordCounts, options: ByteBPEOptions, threads: int, progress: Progress
+    ) -> Self:
         words = counts.utf8
         for pattern in counts.splitting.patterns:
             check_covers(pattern, counts.words)
@@ -122,8 +124,10 @@ class ByteBPE(MergingTokenizer):
         draft, ids = Draft.new(options), np.empty(256, np.int32)
         for byte, character in BYTE_CHARACTERS.items():
             ids[byte] = draft.add(character, seen[byte])
-        symbols, longest = Ragged(ids[words.values], words.offsets), options.max_token_length
-        merges = draft.learn(symbols, counts.counts, operator.add, progress, longest=longest)
+        symbols, longest = Ragged(ids.take(words.values), words.offsets), options.max_token_length
+        merges = draft.learn(
+            symbols, counts.counts, operator.add, threads, progress, longest=longest
+        )
         vocab = draft.to_vocab()
         return cls(vocab, merges, **options.shared(vocab))
 

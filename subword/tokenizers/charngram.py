@@ -188,7 +188,9 @@ class CharNGram(Tokenizer):
         return [wrapped[start:end] for start, end in runs if end > 1 and start < len(wrapped) - 1]
 
     @classmethod
-    def learn(cls, counts: WordCounts, options: CharNGramOptions, progress: Progress) -> Self:
+    def learn(
+        cls, counts: WordCounts, options: CharNGramOptions, threads: int, progress: Progress
+    ) -> Self:
         words = counts.select(counts.counts >= options.min_count)
         if not len(words):
             raise InputError(

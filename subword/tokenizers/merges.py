@@ -11,6 +11,7 @@ from subword._kernels.models.merge_lists import MergeList
 from subword._kernels.models.merge_ranks import LIMIT
 from subword._util.checks import check_bool, check_texts
 from subword._util.progress import Progress
+from subword._util.threads import thread_count
 from subword.corpus.counting import WordCounts, count_words
 from subword.corpus.reader import Corpus
 from subword.errors import InputError
@@ -63,7 +64,7 @@ class TrainedByMerging(Tokenizer):
         symbols = np.arange(len(draft.tokens), dtype=np.int32)
         symbols[[*vocab[specials], *self.byte_ids]] = -1
         rows = Ragged(symbols[rows.values], rows.offsets)
-        merges = draft.learn(rows, words.counts, self.join, progress)
+        merges = draft.learn(rows, words.counts, self.join, thread_count(threads), progress)
         return self.with_merges(draft.to_vocab(), merges)
 
 

@@ -98,8 +98,10 @@ class Unigram(Tokenizer):
         )
 
     @classmethod
-    def learn(cls, counts: WordCounts, options: UnigramOptions, progress: Progress) -> Self:
-        vocab, scores = learn_pieces(counts, options, progress)
+    def learn(
+        cls, counts: WordCounts, options: UnigramOptions, threads: int, progress: Progress
+    ) -> Self:
+        vocab, scores = learn_pieces(counts, options, threads, progress)
         reserved = len(vocab) - len(scores)
         return cls(
             vocab,

@@ -114,7 +114,9 @@ class WordPiece(TrainedByMerging):
         return cls(vocab, splitting=options.splitting())
 
     @classmethod
-    def learn(cls, counts: WordCounts, options: WordPieceOptions, progress: Progress) -> Self:
+    def learn(
+        cls, counts: WordCounts, options: WordPieceOptions, threads: int, progress: Progress
+    ) -> Self:
         # Every letter gets both forms, so that it is known in a position where it was never seen.
         draft, letters = Draft.new(options), choose_alphabet(counts, options).items()
         first = {letter: draft.add(letter, seen[0]) for letter, seen in letters}
@@ -123,6 +125,7 @@ class WordPiece(TrainedByMerging):
             to_symbols(counts, first, later),
             counts.counts,
             lambda left, right: left + right[len(PREFIX) :],
+            threads,
             progress,
             options.score,
         )

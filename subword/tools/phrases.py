@@ -254,7 +254,7 @@ def train_phrases(
             f"the pairs ran out after {len(learned)} phrases; more need more text or a lower "
             "min_frequency" + ", or score='frequency' (--score)" * (score == "association")
         )
-    found = [(tokens[merge.left], tokens[merge.right], merge.count) for merge in learned]
+    found = [(tokens[left], tokens[right], count) for left, right, _, count in learned.tolist()]
     return Phrases(found, delimiter=delimiter, lowercase=lowercase)
 
 

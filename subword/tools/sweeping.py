@@ -134,7 +134,9 @@ def sweep(
     with warnings.catch_warnings():
         if not asked and vocab_size is None:
             warnings.filterwarnings("ignore", "the pairs ran out", SubwordWarning)
-        tokenizer = cls.train_from_counts(counts, progress=progress, vocab_size=largest, **options)
+        tokenizer = cls.train_from_counts(
+            counts, threads=threads, progress=progress, vocab_size=largest, **options
+        )
 
     chosen = _choose_sizes(tokenizer, asked)
     tokens = dict(_tokens_by_size(tokenizer, held_words, chosen))

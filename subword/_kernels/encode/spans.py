@@ -189,6 +189,9 @@ def _find_entries(
         hashed = hashes[span]
         entry = encoder.entries[span] = table + probe(slots, mask, cython.address(hashed))
         prefetch(entry)
+        if entry == table:
+            start = bounds[span] + (skips_blanks & is_blank[text[bounds[span]]])
+            encoder.pipeline.model.expect(text + start, bounds[span + 1] - start)
     for span in range(longs):
         # A long text lies in the next cache line.
         prefetch(encoder.entries[encoder.long_spans[span]] + 2)

@@ -11,13 +11,13 @@ cdef struct Pair:
 
 
 cdef class PairTable:
-    cdef object memory
     cdef Pair* slots
     cdef Py_ssize_t capacity, used
     cdef int shift
+    cdef bint owns_lists
 
-    cdef int reserve(self, Py_ssize_t more) except -1
-    cdef int rebuild(self, Py_ssize_t more) except -1
+    cdef int reserve(self, Py_ssize_t more) except -1 nogil
+    cdef int rebuild(self, Py_ssize_t more) except -1 nogil
 
 
 cdef inline Py_ssize_t home_slot(PairTable table, int32_t left, int32_t right) noexcept nogil:

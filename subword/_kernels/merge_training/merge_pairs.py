@@ -4,23 +4,26 @@ The lookups are in merge_pairs.pxd, so that the trainer's loops can inline them.
 """
 
 import cython
-import numpy as np
 from cython.cimports.libc.stdint import int32_t
 from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.subword._kernels.base.buffers import out_of_memory
+from cython.cimports.subword._kernels.base.machine import allocate_pages, free_pages
 
-SMALLEST_TABLE_BITS = 6
+SMALLEST_TABLE_BITS = cython.declare(cython.int, 6)
 
 
 class PairTable:
     """Open addressing. A dropped pair keeps its slot until the table is next rebuilt."""
 
-    def __init__(self):
+    def __init__(self, owns_lists=True):
+        self.owns_lists = owns_lists
         self.rebuild(0)
 
     def __dealloc__(self):
         slot: cython.Py_ssize_t
-        for slot in range(self.capacity):
+        for slot in range(self.capacity if self.owns_lists else 0):
             free(self.slots[slot].positions)
+        free_pages(self.slots, self.capacity * cython.sizeof(Pair))
 
     def reserve(self, more):
         """Make room for `more` new pairs. This may move every record."""
@@ -36,19 +39,21 @@ class PairTable:
         live: cython.Py_ssize_t = 0
         for slot in range(old_capacity):
             live += old[slot].count > 0
-        bits: cython.int = max(SMALLEST_TABLE_BITS, int(2 * (live + more)).bit_length())
+        bits: cython.int = SMALLEST_TABLE_BITS
+        while 2 * (live + more) >> bits:
+            bits += 1
         capacity: cython.Py_ssize_t = cython.cast(cython.Py_ssize_t, 1) << bits
-
-        # NumPy asks for huge pages, which random access needs.
-        memory: cython.uchar[::1] = np.zeros(capacity * cython.sizeof(Pair), np.uint8)
-        self.slots = cython.cast(cython.pointer(Pair), cython.address(memory[0]))
+        memory: cython.p_void = allocate_pages(capacity * cython.sizeof(Pair))
+        if not memory:
+            out_of_memory()
+        self.slots = cython.cast(cython.pointer(Pair), memory)
         self.capacity, self.shift, self.used = capacity, 64 - bits, 0
         for slot in range(capacity):
             self.slots[slot].left = -1
         for slot in range(old_capacity):
             if old[slot].count > 0:
                 add_pair(self, old[slot].left, old[slot].right)[0] = old[slot]
-        self.memory = memory.base
+        free_pages(old, old_capacity * cython.sizeof(Pair))
         return 0
 
 

@@ -33,7 +33,7 @@ cdef class Words:
     cdef int64_t between
 
     cdef void* zeros(self, Py_ssize_t size) except NULL
-    cdef int64_t look_up_count(self, Py_ssize_t position) noexcept
+    cdef int64_t look_up_count(self, Py_ssize_t position) noexcept nogil
     cdef void merge(
         self, int32_t* positions, Py_ssize_t size, int32_t left, int32_t right, int32_t result
     ) noexcept
@@ -44,7 +44,7 @@ cdef inline Py_ssize_t span(int32_t cell) noexcept nogil:
     return -cell if cell < -1 else 1
 
 
-cdef inline int64_t count_at(Words words, Py_ssize_t position) noexcept:
+cdef inline int64_t count_at(Words words, Py_ssize_t position) noexcept nogil:
     """The count of the word that holds the symbol at `position`."""
     cdef int32_t count = words.cells[position] >> words.symbol_bits
     return count if count < words.count_cap else words.look_up_count(position)

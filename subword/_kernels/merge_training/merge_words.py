@@ -67,7 +67,7 @@ class Words:
     def look_up_count(self, position):
         """For the few words whose count is too large for a cell."""
         low: cython.Py_ssize_t = 0
-        high: cython.Py_ssize_t = len(self.counts)
+        high: cython.Py_ssize_t = self.counts.shape[0]
         while high - low > 1:
             middle: cython.Py_ssize_t = (low + high) // 2
             if self.offsets[middle] + middle < position:

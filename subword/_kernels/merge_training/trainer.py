@@ -10,11 +10,14 @@ What always holds between calls:
   keeps the queue small enough to stay in cache, and is lowered whenever the queue runs dry.
 """
 
+from itertools import pairwise
+
 import cython
 import numpy as np
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.stdint import INT64_MAX, int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memcmp
+from cython.cimports.subword._kernels.base.buffers import Buffer, push_long
 from cython.cimports.subword._kernels.base.machine import prefetch
 from cython.cimports.subword._kernels.merge_training.merge_pairs import (
     Pair,
@@ -30,13 +33,14 @@ from cython.cimports.subword._kernels.merge_training.merge_words import (
     Side,
     Tally,
     Words,
-    count_at,
     holds_pair,
 )
 
+from subword._kernels.merge_training.merge_scan import Stretch
+from subword._util.threads import ordered_map
+
 FLOOR_DIVISOR = 8
 BAR_DIVISOR = 3
-SCAN_BLOCK = cython.declare(cython.Py_ssize_t, 4096)
 
 
 @cython.final
@@ -48,16 +52,17 @@ class MergeTrainer:
     bar: int64_t
     floor: int64_t
     min_frequency: int64_t
+    threads: cython.Py_ssize_t
     first_seen: cython.bint
     likelihood: cython.bint
     holding: dict  # for the likelihood score: each symbol's pairs
     nowhere: int32_t  # where the positions of pairs below the floor are written
 
-    def __init__(self, words: Words, *, floor, min_frequency, first_seen, likelihood):
+    def __init__(self, words: Words, *, floor, min_frequency, first_seen, likelihood, threads):
         """`floor` is a guess at the count of the last merge. It affects speed, never the result."""
         self.words, self.pairs, self.queue = words, PairTable(), Queue()
         self.first_seen, self.likelihood = first_seen, likelihood
-        self.min_frequency = min_frequency
+        self.min_frequency, self.threads = min_frequency, threads
         # By likelihood, a rare pair can beat a common one.
         self.floor = min_frequency if likelihood else max(floor, min_frequency)
         self.bar = self.floor if likelihood else INT64_MAX
@@ -75,19 +80,19 @@ class MergeTrainer:
         rivals: cython.Py_ssize_t,
         watch,
         watch_every: cython.Py_ssize_t,
-    ) -> list:
-        """The merges as (left, right, result, count). See `learn_merges` for most arguments.
+    ):
+        """See `learn_merges` for the result, and for most arguments.
 
-        `watch` is shown the merges so far, and so many `rivals` that the last of them beat.
+        `watch` is shown the number of merges so far, the last, and so many `rivals` that it beat.
         """
-        merges: list = []
+        merges, number = Buffer(8), 0
         ids: dict = {token: index for index, token in enumerate(tokens)}
-        while len(merges) < max_merges and len(tokens) < max_tokens:
+        while number < max_merges and len(tokens) < max_tokens:
             PyErr_CheckSignals()
             beaten = self._leaders(1 + rivals)[1:] if rivals else None
             while not self._settle_top():
                 if not self._admit_more():
-                    return merges
+                    return merges.to_array(np.int64).reshape(-1, 4)
             best: Candidate = self.queue.heap[0]
             token = join(tokens[best.left], tokens[best.right])
             if is_reserved(token) or not (
@@ -100,10 +105,12 @@ class MergeTrainer:
             if result == len(tokens):
                 tokens.append(token)
             self._merge(best.left, best.right, result)
-            merges.append((best.left, best.right, result, best.count))
-            if len(merges) % watch_every == 0:
-                watch(merges, beaten)
-        return merges
+            for value in (best.left, best.right, result, best.count):
+                push_long(merges, value)
+            number += 1
+            if number % watch_every == 0:
+                watch(number, (best.left, best.right, result, best.count), beaten)
+        return merges.to_array(np.int64).reshape(-1, 4)
 
     @cython.cfunc
     def _leaders(self, number: cython.Py_ssize_t) -> list:
@@ -204,7 +211,6 @@ class MergeTrainer:
     @cython.cfunc
     def _recount(self, symbols) -> cython.int:
         """Find afresh, in two scans of the words, the pairs that hold any of these symbols."""
-        # A pair is wanted if its symbols' marks add up to more than 0.
         marks: cython.schar[::1] = np.zeros(self.words.wall + 1, np.int8)
         marks.base[symbols] = 1
         slot: cython.Py_ssize_t
@@ -217,7 +223,11 @@ class MergeTrainer:
             if self.words.totals[slot] < self.floor:
                 marks[slot] = -1
 
-        self._scan(cython.address(marks[0]), False)
+        bounds = np.linspace(0, self.words.counts.shape[0], self.threads + 1).astype(int)
+        stretches = [Stretch(self.words, marks, *rows) for rows in pairwise(bounds)]
+        list(ordered_map(Stretch.count, stretches, self.threads))
+        for stretch in stretches:
+            stretch.add_counts_to(self.pairs)
         for slot in range(self.pairs.capacity):
             pair = self.pairs.slots + slot
             if pair.count < self.floor:
@@ -225,42 +235,10 @@ class MergeTrainer:
             elif not pair.positions:
                 allocate_positions(pair, pair.size)
         self.pairs.rebuild(0)
-        self._scan(cython.address(marks[0]), True)
+        for stretch in stretches:
+            stretch.take_room_in(self.pairs)
+        list(ordered_map(Stretch.write_positions, stretches, self.threads))
         return self._queue_all()
-
-    @cython.cfunc
-    def _scan(self, marks: cython.p_schar, listing: cython.bint) -> cython.int:
-        """Count the wanted pairs, or with `listing`, write down the positions of those kept."""
-        words: Words = self.words
-        pairs: PairTable = self.pairs
-        cells: cython.pointer(int32_t) = words.cells
-        mask: int32_t = words.symbol_mask
-        pair: cython.pointer(Pair)
-        position: cython.Py_ssize_t = 0
-        left: int32_t = words.wall
-        start: cython.Py_ssize_t = 1
-        following: cython.Py_ssize_t
-        while start < words.size:
-            PyErr_CheckSignals()
-            if not listing:
-                pairs.reserve(min(SCAN_BLOCK, words.size))
-            for following in range(start, min(start + SCAN_BLOCK, words.size)):
-                right: int32_t = cells[following] & mask
-                if right < 0:
-                    continue
-                if marks[left] + marks[right] > 0:
-                    if listing:
-                        pair = find_pair(pairs, left, right)
-                        if pair.count:
-                            pair.positions[pair.size] = position
-                            pair.size += 1
-                    else:
-                        pair = add_pair(pairs, left, right)
-                        pair.count += count_at(words, position)
-                        pair.size += 1
-                position, left = following, right
-            start += SCAN_BLOCK
-        return 0
 
     @cython.cfunc
     def _admit_more(self) -> cython.bint:

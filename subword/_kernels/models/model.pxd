@@ -28,6 +28,7 @@ cdef class Cut:
 cdef class Model:
     cdef readonly bint drops_out
 
+    cdef void expect(self, const uint8_t* span, Py_ssize_t length) noexcept nogil
     cdef int cut(self, Cut word) except -1 nogil
     cdef int finish(self, Cut word) except -1 nogil
 

@@ -1,6 +1,8 @@
 """What the encode loop asks of a model: cut one word into ids."""
 
 import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.subword._kernels.base.buffers import Buffer
 from cython.cimports.subword._kernels.models.notes import Notes
 from cython.cimports.subword._kernels.tables.cache import Cache
@@ -24,6 +26,11 @@ class Model:
 
     def new_waiting(self):
         """Where one thread keeps the words that it puts off, in a model that does so."""
+
+    def expect(
+        self, span: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
+    ) -> cython.void:
+        """A span that is no cache's will soon be cut, and is most often one word."""
 
     def cut(self, word: Cut) -> cython.int:
         """`emit` each token of a word, which is never empty, or put that off until `finish`."""

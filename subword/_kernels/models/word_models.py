@@ -1,8 +1,10 @@
 """Models for which every word is one id."""
 
 import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.subword._kernels.models.model import Cut, Model, emit
-from cython.cimports.subword._kernels.tables.word_table import WordTable
+from cython.cimports.subword._kernels.tables.word_table import WordTable, prefetch_word
 
 
 @cython.cclass
@@ -13,6 +15,14 @@ class WordLookup(Model):
 
     def __init__(self, table: WordTable):
         self.table = table
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def expect(
+        self, span: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
+    ) -> cython.void:
+        prefetch_word(self.table, span, length)
 
     @cython.cfunc
     @cython.nogil

@@ -57,6 +57,7 @@ class Draft:
         words: Ragged,
         counts: np.ndarray,
         join: Callable[[str, str], str],
+        threads: int,
         progress: Progress,
         score: str = "frequency",
         longest: int | None = None,
@@ -87,11 +88,13 @@ class Draft:
             tie_break=options.tie_break,
             score=score,
             on_merge=options.on_merge,
+            threads=threads,
             progress=progress,
         )
-        for merge in merges:
-            if merge.result == len(self._counts):
-                self._counts.append(merge.count)
+        lefts, rights, results, seen = merges.T.tolist()
+        for result, count in zip(results, seen, strict=True):
+            if result == len(self._counts):
+                self._counts.append(count)
         if len(tokens) < (options.vocab_size or 0) or len(merges) < (options.merges or 0):
             cure = "more text" + (" or a lower min_frequency" if options.min_frequency > 1 else "")
             cure += " or a higher max_token_length" if limit else ""
@@ -99,7 +102,7 @@ class Draft:
                 f"the pairs ran out after {len(merges)} merges, so the vocabulary has "
                 f"{len(tokens)} tokens; a larger one needs {cure}"
             )
-        return [(tokens[merge.left], tokens[merge.right]) for merge in merges]
+        return [(tokens[left], tokens[right]) for left, right in zip(lefts, rights, strict=True)]
 
     def replay(self, merges: Iterable[Sequence[str]], join: Callable[[str, str], str]) -> None:
         """Add the tokens of merges that are given, and not learned."""
@@ -118,8 +121,8 @@ class Draft:
 def count_characters(counts: WordCounts) -> dict[str, tuple[int, int]]:
     """By code point, how often each character begins a word, and how often it comes later."""
     table = kernel.count_characters(counts.utf8.values, counts.utf8.offsets, counts.counts)
-    seen = np.unique(np.flatnonzero(table) // 2)
-    return {chr(code): (int(table[code, 0]), int(table[code, 1])) for code in seen.tolist()}
+    codes = dict.fromkeys((np.flatnonzero(table != 0) // 2).tolist())
+    return {chr(code): (int(table[code, 0]), int(table[code, 1])) for code in codes}
 
 
 def choose_alphabet(

@@ -5,7 +5,7 @@ The kernels know only symbol ids. They call back to have a pair spelled, and to 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,15 +28,9 @@ OUTSIDE_ALPHABET = "\N{REPLACEMENT CHARACTER}"
 MERGES_PER_REPORT = 256
 #: In natural text, the last merge's count is seldom below symbols / merges / this.
 LAST_COUNT_DIVISOR = 64
-
-
-class Merge(NamedTuple):
-    """A merge by ids, and how often its pair occurred when it was chosen."""
-
-    left: int
-    right: int
-    result: int
-    count: int  # type: ignore[assignment]
+#: A thread that scans for pairs has a table of its own, which is large where the symbols are many.
+#: So it must have this many to scan for each that there is.
+_SCANNED_A_TOKEN = 64
 
 
 @dataclass(frozen=True)
@@ -69,18 +63,21 @@ def learn_merges(
     score: str = "frequency",
     accepts: Callable[[int, int, int], bool] | None = None,
     on_merge: Callable[[MergeStep], object] | None = None,
+    threads: int = 1,
     progress: Progress = False,
-) -> list[Merge]:
+) -> np.ndarray:
     """Merge the best pair until a limit is reached, or no pair occurs `min_frequency` times.
 
     `words` are rows of ids in first-seen order; -1 pairs with nothing. `tokens` spells the ids and
     grows in place. A merge whose spelling is already there takes that id, and one whose spelling
     is reserved is skipped. So is one whose left id, right id and count `accepts` refuses.
 
+    The result has a row for each merge: its left, right and new id, and how often it occurred.
+
     >>> tokens = ["a", "b"]
     >>> learn_merges(Ragged.from_lists([[0, 1, 1]]), np.array([5]), tokens, join=str.__add__,
-    ...              is_reserved="bb".__eq__, max_merges=1, max_tokens=None)
-    [Merge(left=0, right=1, result=2, count=5)]
+    ...              is_reserved="bb".__eq__, max_merges=1, max_tokens=None).tolist()
+    [[0, 1, 2, 5]]
     >>> tokens
     ['a', 'b', 'ab']
     """
@@ -98,7 +95,7 @@ def learn_merges(
     max_tokens = most_tokens if max_tokens is None else min(max_tokens, most_tokens)
     expected = max_tokens - len(tokens)
     if expected <= 0:
-        return []
+        return np.empty((0, 4), np.int64)
 
     with stage(progress, "Learning merges", expected) as report:
         symbols = np.ascontiguousarray(words.values, np.int32)
@@ -109,16 +106,17 @@ def learn_merges(
             min_frequency=min_frequency,
             first_seen=tie_break == "first-seen",
             likelihood=score == "likelihood",
+            threads=max(1, min(threads, len(symbols) // (_SCANNED_A_TOKEN * len(tokens) + 1))),
         )
 
-        def watch(merges: list[tuple[int, int, int, int]], beaten: Any) -> None:
+        def watch(number: int, last: tuple[int, int, int, int], beaten: Any) -> None:
             if on_merge is not None:
-                left, right, result, count = merges[-1]
+                left, right, result, count = last
                 rivals = tuple(((tokens[a], tokens[b]), n) for a, b, n in beaten)
                 pair, shown = (tokens[left], tokens[right]), _spell(segmented, counts, tokens)
-                on_merge(MergeStep(len(merges), pair, tokens[result], count, rivals, shown))
-            if len(merges) % MERGES_PER_REPORT == 0:
-                report(min(len(merges), expected))
+                on_merge(MergeStep(number, pair, tokens[result], count, rivals, shown))
+            if number % MERGES_PER_REPORT == 0:
+                report(min(number, expected))
 
         merges = trainer.learn(
             tokens,
@@ -132,7 +130,7 @@ def learn_merges(
             watch_every=MERGES_PER_REPORT if on_merge is None else 1,
         )
         report(min(len(merges), expected))
-    return list(map(Merge._make, merges))
+    return merges
 
 
 def _check_words(words: Ragged, counts: np.ndarray, num_tokens: int) -> int:

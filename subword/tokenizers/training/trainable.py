@@ -74,7 +74,7 @@ class Trainable(ABC):
             )
 
         counts = count_weighted(corpus, weights, count)
-        return cls.train_from_counts(counts, progress=progress, **options)
+        return cls.train_from_counts(counts, threads=threads, progress=progress, **options)
 
     @training_method
     def train_from_iterator(cls, texts: Iterable[str], **options: Any) -> Self:
@@ -99,7 +99,7 @@ class Trainable(ABC):
         **options: Any,
     ) -> Self:
         """Learn from `{word: count}`. The keys are normalised and split like any other text."""
-        thread_count(threads)
+        threads = thread_count(threads)
         settings = cls.training_options(**options)
         splitting, specials = settings.splitting(), settings.special_tokens
         if not isinstance(counts, WordCounts):
@@ -111,9 +111,9 @@ class Trainable(ABC):
                     f"the words were counted with {name}={found[name]!r}, but this "
                     f"{cls.__name__} needs {name}={wanted[name]!r}; count them again to match"
                 )
-        return cls.learn(counts.without(specials).unless_blank(), settings, progress)
+        return cls.learn(counts.without(specials).unless_blank(), settings, threads, progress)
 
     @classmethod
     @abstractmethod
-    def learn(cls, counts: WordCounts, options: Any, progress: Progress) -> Self:
+    def learn(cls, counts: WordCounts, options: Any, threads: int, progress: Progress) -> Self:
         """Train on words that `options.splitting()` has made. There is at least one."""

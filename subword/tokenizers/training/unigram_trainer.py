@@ -70,7 +70,7 @@ class UnigramOptions(Options):
 
 
 def learn_pieces(
-    counts: WordCounts, options: UnigramOptions, progress: Progress
+    counts: WordCounts, options: UnigramOptions, threads: int, progress: Progress
 ) -> tuple[Vocab, np.ndarray]:
     """The vocabulary, and the scores of the pieces that end it: characters, and then the rest."""
     counts, shared = _escaped(counts), options.for_seeds()
@@ -93,6 +93,7 @@ def learn_pieces(
         max_tokens=min(len(letters) + int(wanted * SEEDS_PER_PIECE), kernel.MAX_PIECES),
         min_frequency=options.min_frequency,
         tie_break="lowest-id",
+        threads=threads,
         progress=progress,
     )
     codes = np.array(list(map(ord, letters)), np.int32)[symbols.values]

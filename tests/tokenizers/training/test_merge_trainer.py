@@ -20,13 +20,15 @@ def learn(counts, **options):
     tokens = sorted(set("".join(counts)))
     words = Ragged.from_lists([tokens.index(letter) for letter in word] for word in counts)
     merges = learn_merges(words, np.array([*counts.values()]), tokens, **PLAIN | options)
-    return [f"{tokens[merge.left]} {tokens[merge.right]}" for merge in merges]
+    return [f"{tokens[left]} {tokens[right]}" for left, right, _, _ in merges]
 
 
 def assert_same_as_reference(words, counts, tokens, **options):
     ours, theirs = list(tokens), list(tokens)
     merges = learn_merges(Ragged.from_lists(words), np.array(counts), ours, **PLAIN | options)
-    assert merges == reference.learn_merges(words, counts, theirs, **PLAIN | options)
+    options.pop("threads", None)
+    expected = reference.learn_merges(words, counts, theirs, **PLAIN | options)
+    assert merges.tolist() == list(map(list, expected))
     assert ours == theirs
 
 
@@ -68,6 +70,10 @@ def test_likelihoods_too_close_for_floating_point(count):
 @pytest.mark.parametrize("score", ["frequency", "likelihood"])
 @pytest.mark.parametrize("tie_break", ["first-seen", "lowest-id"])
 class TestAgainstReference:
+    @pytest.fixture(autouse=True)
+    def small_stretches(self, monkeypatch):
+        monkeypatch.setattr(merge_trainer, "_SCANNED_A_TOKEN", 1)
+
     def test_random_words(self, tie_break, score, monkeypatch):
         for seed in range(250):
             rng = random.Random(seed)
@@ -80,6 +86,7 @@ class TestAgainstReference:
                 min_frequency=rng.choice([0, 1, 2, 4]),
                 tie_break=tie_break,
                 score=score,
+                threads=rng.choice([1, 1, 2, 7]),
             )
 
     def test_spellings_that_repeat_or_are_reserved(self, tie_break, score):
@@ -94,12 +101,13 @@ class TestAgainstReference:
                 min_frequency=rng.choice([1, 2, 4]),
                 tie_break=tie_break,
                 score=score,
+                threads=rng.choice([1, 1, 2, 7]),
             )
 
-    def test_long_position_lists(self, tie_break, score):
+    def test_long_position_lists_from_threads(self, tie_break, score):
         rng = random.Random(0)
         words = [rng.choices(range(3), [6, 2, 1], k=length) for length in (2500, 7, 1200)]
-        options = {"max_merges": 40, "tie_break": tie_break, "score": score}
+        options = {"max_merges": 40, "tie_break": tie_break, "score": score, "threads": 3}
         assert_same_as_reference(words, [1, 900, 2], list("abc"), **options)
 
 
@@ -146,10 +154,10 @@ def test_rivals_are_the_next_best_pairs(score):
         limits = {"max_merges": 12, "on_merge": steps.append}
         rows = Ragged.from_lists(words)
         merges = learn_merges(rows, np.array(counts), tokens, **PLAIN | options | limits)
-        for merge, step in zip(merges, steps, strict=True):
+        for (left, right, result, _), step in zip(merges.tolist(), steps, strict=True):
             ranked = reference.ranked_pairs(words, counts, **options)[1:4]
             assert step.rivals == tuple(((tokens[a], tokens[b]), n) for (a, b), n in ranked)
-            words = [merge_pair(word, merge[:2], merge.result) for word in words]
+            words = [merge_pair(word, (left, right), result) for word in words]
 
 
 def test_a_large_corpus_is_not_shown():
