@@ -59,9 +59,9 @@ def _text_of(path: str) -> str:
 
 
 def ordered_map(
-    function: Callable[[T], R], items: Iterable[T], threads: int
+    function: Callable[[T], R], items: Iterable[T], threads: int, *, ahead: int = 2
 ) -> Generator[R, None, None]:
-    """`map` on threads, with only a few items in flight, so that memory stays bounded.
+    """`map` on threads, with only `ahead` items in flight for each, so that memory stays bounded.
 
     More threads than cores would gain nothing, and each has tables and buffers of its own.
     """
@@ -74,7 +74,7 @@ def ordered_map(
     try:
         for future in _submitted(pool, function, items):
             pending.append(future)
-            if len(pending) > 2 * threads:
+            if len(pending) > ahead * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

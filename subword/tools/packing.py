@@ -13,7 +13,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from operator import call
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
@@ -38,6 +40,8 @@ from subword.tools import packed
 from subword.tools.packed import PackedCorpus, shard_files, shard_stem
 
 SHARD_SIZE = 64 << 20
+#: Chunks for each thread to go on with, while a finished shard is synced to the disk.
+_CHUNKS_AHEAD = 8
 _SHARD_NAME = re.compile(r"shard-[0-9]{5,}\.(ids|offsets)\.npy")
 
 #: What came of a part: its "shards", and its "special_tokens_as_text".
@@ -47,10 +51,22 @@ _Encoded: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
 class _Taken(NamedTuple):
-    chunk: Chunk
+    """What is kept of a chunk while it waits to be written."""
+
+    length: int
+    position: int
+    is_open: bool
     special_tokens_as_text: int
     #: None where its shard is written already.
     encoded: _Encoded | None
+
+
+class _Begun(NamedTuple):
+    key: str
+    #: So far.
+    receipt: Receipt
+    #: Of the corpus's stored bytes, those in earlier parts.
+    before: int
 
 
 def pack(
@@ -106,9 +122,7 @@ def pack(
         stems: list[str] = []
         done = as_text = 0
         if client is None:
-            results: Iterable[Receipt] = (
-                job.pack_part(part, threads, lambda at: report(done + at)) for part in parts
-            )
+            results: Iterable[Receipt] = job.pack_parts(parts, threads, report)
         else:
             from subword.tools.cluster import map_on_cluster
 
@@ -141,37 +155,65 @@ class _Job:
     def options(self) -> dict[str, Any]:
         return {"add_special_tokens": self.add_special_tokens, "allow_special": self.allow_special}
 
-    def pack_part(
-        self, part: Corpus, threads: int = 1, report: Callable[[int], object] = bool
-    ) -> Receipt:
-        """Write those of the part's shards that are missing, and name them all."""
+    def pack_part(self, part: Corpus) -> Receipt:
+        (receipt,) = self.pack_parts([part], 1, bool)
+        return receipt
+
+    def pack_parts(
+        self, parts: list[Corpus], threads: int, report: Callable[[int], object]
+    ) -> Iterator[Receipt]:
+        """Write those of each part's shards that are missing, and name them all."""
         if not self.folder.is_dir():
             raise FileError(f"a worker can't see {self.folder}; write to a shared file system")
-        key = self._key(part)
-        path = self.folder / f"{key}.json"
-        if path.exists() and all(map(self._exists, (receipt := read_json(path))["shards"])):
-            return receipt
-        stems: list[str] = []
-        receipt = {"shards": stems, "special_tokens_as_text": 0}
-        readers, plain = self._readers(part), self._plain_specials()
+        tasks = self._tasks(parts, report)
+        with closing(ordered_map(call, tasks, threads, ahead=_CHUNKS_AHEAD)) as results:
+            for begun in results:
+                key, stems = begun.key, begun.receipt["shards"]
+                taken = iter(results.__next__, None)
+                for first in taken:
+                    stems.append(f"{key}-{len(stems)}")
+                    shard = self._one_shard(chain([first], taken), begun, report)
+                    self._write_shard(stems[-1], shard)
+                if self._receipt(key) is None:
+                    write_text(self.folder / f"{key}.json", format_json(begun.receipt))
+                yield begun.receipt
+
+    def _tasks(
+        self, parts: list[Corpus], report: Callable[[int], object]
+    ) -> Iterator[Callable[[], Any]]:
+        """For each part they give a _Begun, a _Taken for each chunk still to write, and None.
+
+        All parts are in one stream, so that the threads have work while a part is being closed.
+        """
+        before, plain = 0, self._plain_specials()
 
         def take(read: ReadChunk, *, encodes: bool = True) -> _Taken:
             chunk = read()
             as_text = plain.count(chunk.data, chunk.text_ends)
-            return _Taken(chunk, as_text, self._encode(chunk) if encodes else None)
+            encoded = self._encode(chunk) if encodes else None
+            return _Taken(len(chunk.data), chunk.position, chunk.is_open, as_text, encoded)
 
-        # A compressed file can only be read from its start, but needs no encoding up to here.
-        while self._exists(stem := f"{key}-{len(stems)}"):
-            stems.append(stem)
-            skipped = (take(read, encodes=False) for read in readers)
-            deque(self._one_shard(skipped, receipt, report), maxlen=0)
-        with closing(ordered_map(take, readers, threads)) as taken:
-            for first in taken:
-                stems.append(f"{key}-{len(stems)}")
-                shard = self._one_shard(chain([first], taken), receipt, report)
-                self._write_shard(stems[-1], shard)
-        write_text(path, format_json(receipt))
-        return receipt
+        for part in parts:
+            key = self._key(part)
+            finished = self._receipt(key)
+            begun = _Begun(key, finished or {"shards": [], "special_tokens_as_text": 0}, before)
+            stems, readers = begun.receipt["shards"], iter(()) if finished else self._readers(part)
+            # A compressed file can only be read from its start, but needs no encoding up to here.
+            while not finished and self._exists(stem := f"{key}-{len(stems)}"):
+                stems.append(stem)
+                skipped = (take(read, encodes=False) for read in readers)
+                deque(self._one_shard(skipped, begun, report), maxlen=0)
+            yield partial(_Begun, *begun)
+            yield from (partial(take, read) for read in readers)
+            yield lambda: None
+            before += part.size or 0
+
+    def _receipt(self, key: str) -> Receipt | None:
+        """That of a part which is done, and whose shards are all there."""
+        path = self.folder / f"{key}.json"
+        if path.exists() and all(map(self._exists, (receipt := read_json(path))["shards"])):
+            return receipt
+        return None
 
     def _readers(self, part: Corpus) -> Iterator[ReadChunk]:
         cut, size = self.tokenizer.line_cut(**self.options), min(CHUNK_SIZE, self.shard_size)
@@ -199,15 +241,15 @@ class _Job:
         return all(path.exists() for path in shard_files(self.folder, stem))
 
     def _one_shard(
-        self, taken: Iterator[_Taken], receipt: Receipt, report: Callable[[int], object]
+        self, taken: Iterator[_Taken], begun: _Begun, report: Callable[[int], object]
     ) -> Iterator[_Encoded]:
         length = 0
-        for chunk, as_text, encoded in taken:
-            if encoded is not None:
-                yield encoded
-            receipt["special_tokens_as_text"] += as_text
-            report(chunk.position)
-            length += len(chunk.data)
+        for chunk in taken:
+            if chunk.encoded is not None:
+                yield chunk.encoded
+            begun.receipt["special_tokens_as_text"] += chunk.special_tokens_as_text
+            report(begun.before + chunk.position)
+            length += chunk.length
             if length >= self.shard_size and not chunk.is_open:
                 return
 
