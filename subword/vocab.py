@@ -127,7 +127,7 @@ class Vocab(Sealed):
 
     @cached_property
     def _ids(self) -> dict[Any, int]:
-        """Made on first use, since a Unigram, which may be large, encodes without it."""
+        """Made on first use, since a Unigram or a ByteBPE, which may be large, encodes without."""
         # With a key that is no str, a dict keeps its keys' hashes, and so grows faster.
         ids: dict[Any, int] = {None: -1}
         ids.update(zip(self._tokens, range(len(self._tokens)), strict=True))
@@ -306,7 +306,7 @@ class Vocab(Sealed):
     def slots(self) -> dict[int, int]:
         """Every slot, free or filled: its id, and the N of its name."""
         slots = dict(self._given_slots)
-        has_names = "[unused" in "".join(self._ids)
+        has_names = "[unused" in "".join(filter(None, self._tokens))
         for id, token in enumerate(self._tokens if has_names else ()):
             if token and token[0] == "[" and (match := _UNUSED.fullmatch(token)):
                 slots[id] = int(match[1])

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from subword._kernels.base.token_lists import last_places
 from subword._kernels.merge_training import alphabet as kernel
 from subword._kernels.models.merge_lists import outer_characters
 from subword._kernels.models.merge_model import MergeOrder
@@ -132,7 +133,8 @@ class ByteBPE(MergingTokenizer):
         return cls(vocab, merges, **options.shared(vocab))
 
     def build_model(self) -> Model:
-        ids = [self.vocab.ids.get(BYTE_CHARACTERS[byte], -1) for byte in range(256)]
+        places = last_places(self.vocab.tokens, set(BYTE_CHARACTERS.values()))
+        ids = [places.get(BYTE_CHARACTERS[byte], -1) for byte in range(256)]
         alphabet = Alphabet(byte_ids=ids, byte_level=True, **self.unknown_policy)
         whole: dict[bytes, int] = {}
         if self.ignores_merges:

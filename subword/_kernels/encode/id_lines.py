@@ -1,11 +1,12 @@
 """Writes rows of ids as lines of text, with each id's spelling taken from a table."""
 
 import cython
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.stdint import int32_t, int64_t
 from cython.cimports.libc.string import memcpy
 
-#: The spare bytes that `spellings` and `out` must end in: a short spelling is copied as this many
-#: bytes whatever its length, which is one instruction and no branch to guess wrongly.
+#: The spare bytes that `spellings` must end in: a short spelling is copied as this many bytes
+#: whatever its length, which is one instruction and no branch to guess wrongly.
 SPARE = 16
 
 _ENDS_WORD = cython.declare(cython.int, 1)
@@ -15,43 +16,41 @@ _UNSPELLED = cython.declare(cython.int, 4)
 ENDS_WORD, IS_MARKER, UNSPELLED = _ENDS_WORD, _IS_MARKER, _UNSPELLED
 
 
-def measure(ids: cython.const[int32_t][::1], starts: cython.const[int64_t][::1]) -> int:
-    """The total length of the ids' spellings."""
-    total: int64_t = 0
-    i: cython.Py_ssize_t
-    with cython.nogil:
-        for i in range(ids.shape[0]):
-            total += starts[ids[i] + 1] - starts[ids[i]]
-    return total
-
-
 def write_lines(
     ids: cython.const[int32_t][::1],
     offsets: cython.const[int64_t][::1],
     spellings: cython.const[cython.uchar][::1],
     starts: cython.const[int64_t][::1],
-    out: cython.uchar[::1],
-) -> int:
-    """Every spelling ends in a space; a row's last becomes an LF. Returns the bytes written."""
-    at: int64_t = 0
-    start: int64_t
-    length: int64_t
+) -> bytes:
+    """Every spelling ends in a space; a row's last becomes an LF."""
+    size: int64_t = 0
+    known: cython.size_t = starts.shape[0] - 1
     row: cython.Py_ssize_t
     i: cython.Py_ssize_t
     with cython.nogil:
+        for i in range(ids.shape[0]):
+            if cython.cast(cython.size_t, ids[i]) >= known:
+                with cython.gil:
+                    raise IndexError(f"{ids[i]} has no spelling")
+            size += starts[ids[i] + 1] - starts[ids[i]]
+    for row in range(offsets.shape[0] - 1):
+        size += offsets[row] == offsets[row + 1]
+    lines = PyBytes_FromStringAndSize(cython.NULL, size)
+    out: cython.p_char = lines
+    at: int64_t = 0
+    with cython.nogil:
         for row in range(offsets.shape[0] - 1):
             for i in range(offsets[row], offsets[row + 1]):
-                start = starts[ids[i]]
-                length = starts[ids[i] + 1] - start
-                if length <= 16:
-                    memcpy(cython.address(out[at]), cython.address(spellings[start]), 16)
+                start: int64_t = starts[ids[i]]
+                length: int64_t = starts[ids[i] + 1] - start
+                if length <= 16 <= size - at:
+                    memcpy(out + at, cython.address(spellings[start]), 16)
                 else:
-                    memcpy(cython.address(out[at]), cython.address(spellings[start]), length)
+                    memcpy(out + at, cython.address(spellings[start]), length)
                 at += length
-            if offsets[row] == offsets[row + 1]:
-                at += 1
+            at += offsets[row] == offsets[row + 1]
             out[at - 1] = 10
-    return at
+    return lines
 
 
 def choose_forms(

@@ -36,10 +36,7 @@ class Spellings:
         self._starts = np.cumsum([0, *map(len, spaced)], dtype=np.int64)
 
     def write(self, numbers: np.ndarray, offsets: np.ndarray) -> bytes:
-        size = id_lines.measure(numbers, self._starts) + len(offsets) + id_lines.SPARE
-        out = np.empty(size, np.uint8)
-        size = id_lines.write_lines(numbers, offsets, self._data, self._starts, out)
-        return out[:size].tobytes()
+        return id_lines.write_lines(numbers, offsets, self._data, self._starts)
 
 
 class TokenLines:
@@ -117,9 +114,7 @@ class TokenLines:
 
     def write(self, rows: Ragged) -> bytes:
         """A line for each row of ids, all of which must be in the vocabulary."""
-        if len(ids := rows.values) and not 0 <= ids.min() <= ids.max() < len(self._spellings):
-            self._tokenizer.vocab.to_tokens(ids)
-        return self._table.write(np.ascontiguousarray(ids, np.int32), rows.offsets)
+        return self._table.write(np.ascontiguousarray(rows.values, np.int32), rows.offsets)
 
     def _encode_chunk(self, chunk: Chunk, first_row: int, **options: Any) -> bytes:
         tokenizer = self._tokenizer

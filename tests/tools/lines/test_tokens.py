@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subword import BPE, ByteBPE, CharNGram, Ragged, SubwordError, WordPiece
+from subword import BPE, ByteBPE, CharNGram, Ragged, WordPiece
 from subword.corpus.reader import Corpus
 from subword.tools.lines import tokens
 from subword.tools.lines.tokens import TokenLines
@@ -74,6 +74,6 @@ def test_awkward_tokens_stay_on_their_line_and_apart():
 
 
 @pytest.mark.parametrize("id", [-1, 999999])
-def test_an_id_outside_the_vocabulary_never_reaches_the_kernel(id):
-    with pytest.raises(SubwordError, match=str(id)):
+def test_an_id_outside_the_vocabulary_is_refused(id):
+    with pytest.raises(IndexError, match=str(id)):
         TokenLines(RECIPES["bpe"]()).write(Ragged.from_lists([[id]]))
