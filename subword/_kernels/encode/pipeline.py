@@ -6,17 +6,17 @@ It defines the result. The span cache in front of it only saves it from running 
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.stdint import int32_t, uint8_t
-from cython.cimports.libc.string import memmove
+from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.subword._kernels.base.buffers import Buffer, push, push_long, reserve
 from cython.cimports.subword._kernels.base.texts import PyUnicode_FromKindAndData
-from cython.cimports.subword._kernels.base.utf8 import write_character
+from cython.cimports.subword._kernels.base.utf8 import read_character, write_character
 from cython.cimports.subword._kernels.models.model import Cut, Model, emit, remember
 from cython.cimports.subword._kernels.tables.cache import Cache
 from cython.cimports.subword._kernels.tables.pair_table import PairTable, find
 from cython.cimports.subword._kernels.tables.word_table import WordTable
 from cython.cimports.subword._kernels.text.added_tokens import Match, TokenFinder
 from cython.cimports.subword._kernels.text.normalizer import Letters, Normalizer
-from cython.cimports.subword._kernels.text.splitter import Cursor, next_word
+from cython.cimports.subword._kernels.text.splitter import Cursor, next_word, word_shape
 
 from subword._kernels.models.word_models import WordCollector
 from subword._kernels.tables.word_table import split_utf8
@@ -101,6 +101,8 @@ class Pipeline:
     ) -> cython.int:
         """A part of a text that needs only normalising and splitting."""
         check_length(length)
+        if _take_as_word(self, text, length):
+            return self.model.cut(self.word)
         self.stretch.read_utf8(text, length)
         self.rules.normalizer.apply(self.stretch)
         return _encode_words(self, self.stretch, 0, self.stretch.codes.size, True)
@@ -136,6 +138,38 @@ def split_words(rules: Rules, text) -> list:
     utf8, offsets, _ = table.to_arrays()
     words = split_utf8(utf8, offsets)
     return [words[pipeline.word.ids.ints[place]] for place in range(pipeline.word.ids.size)]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _take_as_word(
+    pipeline: Pipeline, text: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
+) -> cython.int:
+    """Most spans are plainly one word that no step changes, which one pass can find out.
+
+    Returns whether this one is, and has been made the word to cut.
+    """
+    shape = word_shape(pipeline.rules.rule, pipeline.rules.normalizer.touched)
+    if not shape.mask or pipeline.rules.marks is not None:
+        return False
+    pipeline.stretch.codes.size = pipeline.word.utf8.size = 0
+    reserve(pipeline.stretch.codes, length)
+    codes, flags = pipeline.stretch.codes.ints, pipeline.rules.normalizer.flags
+    place: Py_ssize_t = shape.takes_space & (text[0] == 0x20)
+    if place >= length:
+        return False
+    codes[0], count = 0x20, place
+    while place < length:
+        place += read_character(text + place, length - place, codes + count)
+        if flags[codes[count]] & shape.mask != shape.flags:
+            return False
+        count += 1
+    reserve(pipeline.word.utf8, length)
+    for place in range(0, length, 32):
+        memcpy(pipeline.word.utf8.octets + place, text + place, 32)
+    pipeline.word.codes, pipeline.word.length, pipeline.word.utf8.size = codes, count, length
+    return True
 
 
 @cython.cfunc

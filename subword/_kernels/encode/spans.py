@@ -250,7 +250,9 @@ def _encode_slowly(encoder: SpanEncoder, span: Py_ssize_t, count: Py_ssize_t) ->
     if holds(encoder.entries[span], encoder.keys[span], text, length):
         return copy_ids(encoder.entries[span], encoder.ids)
     first, moves = encoder.ids.size, encoder.cache.moves
-    if encoder.held >= 0 or not encoder.cache.fetch(text, length, encoder.ids):
+    # Any entry but the blank one is another text's, and the span's own may lie beyond it.
+    is_new: cython.bint = encoder.held >= 0 or encoder.entries[span] == encoder.cache.entries
+    if is_new or not encoder.cache.fetch(text, length, encoder.ids):
         stands_alone: cython.bint = True
         if encoder.marks_spaces:
             stands_alone = _encode_marked(encoder, span, count)

@@ -2,7 +2,7 @@
 
 import cython
 from cython import Py_ssize_t
-from cython.cimports.libc.stdint import int32_t
+from cython.cimports.libc.stdint import int32_t, uint8_t
 from cython.cimports.subword._kernels.models.model import Cut, Model, emit
 from cython.cimports.subword._kernels.models.symbols import (
     Alphabet,
@@ -10,7 +10,13 @@ from cython.cimports.subword._kernels.models.symbols import (
     emit_symbols,
     emit_whole,
 )
-from cython.cimports.subword._kernels.tables.trie import END_OF_WORD, Trie, Walk, step
+from cython.cimports.subword._kernels.tables.trie import (
+    END_OF_WORD,
+    Trie,
+    Walk,
+    prefetch_walk,
+    step,
+)
 from cython.cimports.subword._kernels.tables.word_table import WordTable
 
 Piece = cython.struct(id=int32_t, end=Py_ssize_t)
@@ -29,6 +35,14 @@ class WordPieces(Model):
         self.trie = Trie([prefix, *ids], [-1, *ids.values()], [])
         self.inside_word = self.trie.add_path(cython.cast(str, prefix), False)
         self.unk_id, self.max_length = unk_id, max_length
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def expect(
+        self, span: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
+    ) -> cython.void:
+        prefetch_walk(self.trie, span)
 
     @cython.cfunc
     @cython.nogil

@@ -30,7 +30,7 @@ class Model:
     def expect(
         self, span: cython.pointer[cython.const[uint8_t]], length: Py_ssize_t
     ) -> cython.void:
-        """A span that is no cache's will soon be cut, and is most often one word."""
+        """Fetch ahead for a span that will soon be cut. It is most often one word."""
 
     def cut(self, word: Cut) -> cython.int:
         """`emit` each token of a word, which is never empty, or put that off until `finish`."""

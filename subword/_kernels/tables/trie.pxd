@@ -1,6 +1,7 @@
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from subword._kernels.base.machine cimport fold
+from subword._kernels.base.machine cimport fold, prefetch
+from subword._kernels.base.utf8 cimport read_character
 
 cdef enum:
     END_OF_WORD = 0x110000  # one past the last code point, so that no character is mistaken for it
@@ -42,3 +43,12 @@ cdef inline bint step(Trie trie, Walk* walk, int32_t character) noexcept nogil:
         return False
     walk.node = child_of(trie, walk, character)
     return walk.node.parent != 0
+
+cdef inline void prefetch_walk(Trie trie, const uint8_t* utf8) noexcept nogil:
+    """The first six steps from the root, whatever the text's length. Reads up to 24 bytes."""
+    cdef uint64_t hashed = trie.root.hashed
+    cdef int32_t character, place
+    for place in range(6):
+        utf8 += read_character(utf8, 4, &character)
+        hashed = fold(hashed ^ character, trie.multiplier)
+        prefetch(trie.nodes + (hashed & trie.mask))
