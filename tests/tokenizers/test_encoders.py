@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given
 
 from subword import BPE, ByteBPE, SubwordError
+from subword.corpus.counting import count_mapping
 from subword.corpus.to_ids import encode_chunk
+from subword.text.splitting import Splitting
 from tests.reference import tokenizers as reference
 from tests.support.shared_data import LANGUAGES, sample_lines, tricky_texts
 from tests.support.tokenizer_samples import SETTINGS, random_texts, texts, trained
@@ -71,6 +73,38 @@ def test_spans_agree_with_the_exact_pipeline(name, isa, monkeypatch):
 def test_spans_agree_on_real_text(name, language):
     lines, tok = sample_lines(language), trained(name)
     assert tok.encode_batch(lines) == tok.trace(lines).ids
+
+
+@pytest.mark.parametrize(
+    "splitting",
+    [
+        *map(Splitting, ["whitespace", "fasttext", "spaces", "bert"]),
+        *map(Splitting.by_pattern, ["gpt2", "cl100k", "o200k", "llama3", "qwen2"]),
+        *(
+            kind.training_options(**options).splitting()
+            for kind, options in map(SETTINGS.get, ["bpe-folded", "uncased", "composed"])
+        ),
+    ],
+)
+def test_a_span_is_one_word_only_where_the_pipeline_finds_one(splitting):
+    points = [*range(0x800), *range(0x800, 0xD800, 7), *range(0xE000, 0x20000, 13)]
+    text = "".join(f"a{c}B {c}{c} " for c in map(chr, points))
+    counted = count_mapping({text: 1}, splitting).to_dict()
+    assert counted == collections.Counter(splitting.words(text))
+
+
+@pytest.mark.parametrize("widest", [0x7F, 0xFF, 0x7FF, 0xFFFF, 0x10FFFF])
+def test_strings_of_each_width_become_their_utf8(widest):
+    tok, chooser = ByteBPE.from_merges([]), random.Random(widest)
+    edges = [0, 0x7F, 0x80, 0xFF, 0x100, 0x7FF, 0x800, 0xD7FF, 0xE000, 0xFFFF, 0x10000]
+    points = [*edges, *(chooser.randrange(2 ** chooser.randint(7, 17)) for _ in range(300))]
+    letters = [chr(point) for point in points if point <= widest and point >> 11 != 0xD800 >> 11]
+    for length in range(200):
+        text = "".join(chooser.choices(letters, k=length))
+        assert tok.decode_bytes(tok.encode(text)) == text.encode()
+        place = chooser.randint(0, length)
+        with pytest.raises(SubwordError, match="surrogate"):
+            tok.encode(text[:place] + chr(chooser.randint(0xD800, 0xDFFF)) + text[place:])
 
 
 def test_a_full_cache_starts_afresh_and_changes_no_id():

@@ -13,6 +13,7 @@ import pytest
 from subword import BPE, ByteBPE, CharNGram, SubwordError, WordPiece
 from subword.corpus import Corpus
 from subword.tools import PackedCorpus, pack, packing
+from subword.tools.shards import ShardJob
 from tests.support.cli_runner import failure, run
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pack-v1"
@@ -80,7 +81,7 @@ def test_it_resumes_to_the_same_bytes(tmp_path, text, bpe, monkeypatch, compress
         (tmp_path / "a.gz").write_bytes(gzip.compress(text.read_bytes()))
         text = tmp_path / "a.gz"
     whole = pack(bpe, text, tmp_path / "whole", shard_size=300, threads=1)
-    write, written = packing._Job._write_shard, []
+    write, written = ShardJob._write_shard, []
 
     def stop_at_the_fourth(*arguments):
         written.append(arguments)
@@ -88,7 +89,7 @@ def test_it_resumes_to_the_same_bytes(tmp_path, text, bpe, monkeypatch, compress
             raise KeyboardInterrupt
         write(*arguments)
 
-    monkeypatch.setattr(packing._Job, "_write_shard", stop_at_the_fourth)
+    monkeypatch.setattr(ShardJob, "_write_shard", stop_at_the_fourth)
     with pytest.raises(KeyboardInterrupt):
         pack(bpe, text, tmp_path / "out", shard_size=300)
     with pytest.raises(SubwordError, match="not finished"):
@@ -259,7 +260,7 @@ def test_a_resumed_pack_counts_the_special_tokens_of_finished_shards(tmp_path, m
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(packing, "_move_into_place", lambda *_: 1 / 0)
         pack(tok, tmp_path / "a.txt", tmp_path / "out", shard_size=50)
-    monkeypatch.delattr(packing._Job, "_write_shard")
+    monkeypatch.delattr(ShardJob, "_write_shard")
     packed = pack(tok, tmp_path / "a.txt", tmp_path / "out", shard_size=50)
     assert packed.special_tokens_as_text == 20
     assert PackedCorpus(FIXTURE).special_tokens_as_text is None
