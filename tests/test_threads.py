@@ -65,3 +65,10 @@ def test_as_many_work_at_once_as_there_are_cores_and_no_more():
         return threading.get_ident()
 
     assert len(set(threads.ordered_map(meet, range(64), 32))) == 8
+
+
+@pytest.mark.parametrize("weight, taken", [(1, 5), (0.25, 17), (100, 1)])
+def test_the_items_in_flight_are_bounded_by_their_weight(weight, taken):
+    items = iter(range(100))
+    assert next(threads.ordered_map(abs, items, 2, lambda _: weight)) == 0
+    assert next(items) == taken

@@ -59,9 +59,12 @@ def _text_of(path: str) -> str:
 
 
 def ordered_map(
-    function: Callable[[T], R], items: Iterable[T], threads: int, *, ahead: int = 2
+    function: Callable[[T], R],
+    items: Iterable[T],
+    threads: int,
+    weigh: Callable[[T], float] = lambda item: 1,
 ) -> Generator[R, None, None]:
-    """`map` on threads, with only `ahead` items in flight for each, so that memory stays bounded.
+    """`map` on threads. The items in flight weigh about 2 for each, so that memory stays bounded.
 
     More threads than cores would gain nothing, and each has tables and buffers of its own.
     """
@@ -69,27 +72,32 @@ def ordered_map(
         yield from map(function, items)
         return
     threads = min(threads, cores_at_hand())
-    pending: deque[Future[R]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    pending: deque[tuple[Future[R], float]] = deque()
+    pool, held = ThreadPoolExecutor(threads), 0.0
     try:
-        for future in _submitted(pool, function, items):
-            pending.append(future)
-            if len(pending) > ahead * threads:
-                yield pending.popleft().result()
+        for future, weight in _submitted(pool, function, items, weigh):
+            pending.append((future, weight))
+            held += weight
+            while held > 2 * threads:
+                held -= pending[0][1]
+                yield pending.popleft()[0].result()
         while pending:
-            yield pending.popleft().result()
+            yield pending.popleft()[0].result()
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def _submitted(
-    pool: ThreadPoolExecutor, function: Callable[[T], R], items: Iterable[T]
-) -> Iterator[Future[R]]:
+    pool: ThreadPoolExecutor,
+    function: Callable[[T], R],
+    items: Iterable[T],
+    weigh: Callable[[T], float],
+) -> Iterator[tuple[Future[R], float]]:
     """A failure to get an item waits its turn, so that the first fault in a file is reported."""
     try:
         for item in items:
-            yield pool.submit(function, item)
+            yield pool.submit(function, item), weigh(item)
     except SubwordError as error:
         failed: Future[R] = Future()
         failed.set_exception(error)
-        yield failed
+        yield failed, 0

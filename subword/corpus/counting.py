@@ -19,7 +19,7 @@ from subword._util.cached import cached_property
 from subword._util.checks import check_int, check_texts
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
-from subword.corpus.threaded_reading import ReadChunk, already_read, chunk_readers
+from subword.corpus.threaded_reading import AlreadyRead, ReadChunk, chunk_readers
 from subword.errors import InputError, SettingError, no_words, warn
 from subword.ragged import Ragged, aligned
 from subword.text.splitting import Splitting
@@ -265,7 +265,7 @@ def _count_capped(
 ) -> WordCounts:
     table, forgot = WordTable(), False
     for part in ordered_map(
-        lambda chunk: _count_all([already_read(chunk)], splitting, borders, 1), chunks, threads
+        lambda chunk: _count_all([AlreadyRead(chunk)], splitting, borders, 1), chunks, threads
     ):
         part._add_to(table)
         if len(table) > max_words:

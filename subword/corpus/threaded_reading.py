@@ -1,7 +1,7 @@
 """Chunks that threads read and check for themselves, so that one thread need not do it for all."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, pairwise
 from typing import TypeAlias
@@ -20,6 +20,16 @@ _WINDOW = 1 << 13
 _LONGEST = 4
 
 
+@dataclass(frozen=True)
+class AlreadyRead:
+    """A ReadChunk that holds its chunk, which may be of any size."""
+
+    chunk: Chunk
+
+    def __call__(self) -> Chunk:
+        return self.chunk
+
+
 def chunk_readers(
     corpus: Corpus, find_cut: FindCut, size: int = CHUNK_SIZE, *, promptly: bool = False
 ) -> Iterator[ReadChunk]:
@@ -29,7 +39,7 @@ def chunk_readers(
     """
     is_files = type(corpus) is Corpus and corpus.size is not None and corpus.encoding == "utf-8"
     if not (is_files and any(_is_large(source, size) for source in corpus.sources)):
-        yield from map(already_read, corpus.chunks(find_cut, size, promptly=promptly))
+        yield from map(AlreadyRead, corpus.chunks(find_cut, size, promptly=promptly))
         return
     before = 0
     for source in corpus.sources:
@@ -41,12 +51,8 @@ def chunk_readers(
                 yield partial(_read_whole, file, find_cut, before + length)
             else:
                 for chunk in file.chunks(find_cut, size):
-                    yield already_read(replace(chunk, position=before + chunk.position))
+                    yield AlreadyRead(replace(chunk, position=before + chunk.position))
             before += length
-
-
-def already_read(chunk: Chunk) -> ReadChunk:
-    return lambda: chunk
 
 
 def _is_large(source: Source, size: int) -> bool:

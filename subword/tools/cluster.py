@@ -1,7 +1,7 @@
 """Runs the parts of a corpus on a Dask cluster. Workers must see its files at the same paths."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
@@ -96,7 +96,7 @@ def count_on_cluster(
 
 def map_on_cluster(
     function: Callable[[Any, Corpus], R], shared: Any, parts: Sequence[Corpus], *, client: Any
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """`function(shared, part)` for each part, in order. `shared` is sent to the cluster once."""
     with _connected(client, parts[0]) as client:
         # As a task's result and not scattered, so that it outlives the death of any worker.

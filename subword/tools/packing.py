@@ -7,8 +7,8 @@ is done are they moved into place, and the manifest written.
 import hashlib
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from subword.text.cuts import line_cut
 from subword.tokenizers.base import AllowSpecial, Tokenizer
 from subword.tools import packed
 from subword.tools.packed import PackedCorpus, shard_files, shard_stem
-from subword.tools.shards import Receipt, ShardJob
+from subword.tools.shards import ShardJob
 
 SHARD_SIZE = 64 << 20
 _SHARD_NAME = re.compile(r"shard-[0-9]{5,}\.(ids|offsets)\.npy")
@@ -83,20 +83,27 @@ def pack(
     threads = thread_count(threads)
     _check_target(folder, corpus)
     parts = split_into_parts(corpus, shard_size, _nowhere if per_file else line_cut)
-    with _working_folder(job.folder), stage(progress, "Packing", corpus.size) as report:
+    with _working_folder(job.folder), stage(progress, "Packing", corpus.size) as show:
         stems: list[str] = []
-        done = as_text = 0
+        done = furthest = as_text = 0
+
+        def report(position: int) -> None:
+            """On resuming, shards that are kept may be passed over before earlier ones are done."""
+            nonlocal furthest
+            show(furthest := max(furthest, position))
+
         if client is None:
-            results: Iterable[Receipt] = job.pack_parts(parts, threads, report)
+            results = job.pack_parts(parts, threads, report)
         else:
             from subword.tools.cluster import map_on_cluster
 
             results = map_on_cluster(ShardJob.pack_part, job, parts, client=client)
-        for part, receipt in zip(parts, results, strict=True):
-            stems += receipt["shards"]
-            as_text += receipt["special_tokens_as_text"]
-            done += part.size or 0
-            report(done)
+        with closing(results):
+            for part, receipt in zip(parts, results, strict=True):
+                stems += receipt["shards"]
+                as_text += receipt["special_tokens_as_text"]
+                done += part.size or 0
+                report(done)
         _move_into_place(job, stems, as_text, target, saved)
     return PackedCorpus(target)
 

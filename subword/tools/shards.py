@@ -7,12 +7,11 @@ it can keep and no others.
 import hashlib
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from operator import call
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
@@ -24,14 +23,14 @@ from subword._util.files import atomic_file, write_text, write_through
 from subword._util.threads import ordered_map
 from subword.corpus.counting import Borders
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
-from subword.corpus.threaded_reading import ReadChunk, already_read, chunk_readers
+from subword.corpus.threaded_reading import AlreadyRead, ReadChunk, chunk_readers
 from subword.errors import FileError
 from subword.text.cuts import FindCut, line_cut
 from subword.tokenizers.base import Tokenizer
 from subword.tools.packed import shard_files
 
-#: Chunks for each thread to go on with, while a finished shard is synced to the disk.
-_CHUNKS_AHEAD = 8
+#: Each thread has twice this much text to go on with, while a finished shard is synced to the disk.
+_BYTES_A_WEIGHT = 4 * CHUNK_SIZE
 
 #: What came of a part: its "shards", and its "special_tokens_as_text".
 Receipt: TypeAlias = dict[str, Any]
@@ -48,6 +47,18 @@ class _Taken(NamedTuple):
     special_tokens_as_text: int
     #: None where its shard is written already.
     encoded: _Encoded | None
+
+
+class _Task(NamedTuple):
+    work: Callable[[], Any]
+    #: Of its text, where that is known.
+    size: int = 0
+
+    def run(self) -> Any:
+        return self.work()
+
+    def weight(self) -> float:
+        return max(self.size, CHUNK_SIZE) / _BYTES_A_WEIGHT
 
 
 class _Begun(NamedTuple):
@@ -83,12 +94,12 @@ class ShardJob:
 
     def pack_parts(
         self, parts: list[Corpus], threads: int, report: Callable[[int], object]
-    ) -> Iterator[Receipt]:
+    ) -> Generator[Receipt, None, None]:
         """Write those of each part's shards that are missing, and name them all."""
         if not self.folder.is_dir():
             raise FileError(f"a worker can't see {self.folder}; write to a shared file system")
         tasks = self._tasks(parts, report)
-        with closing(ordered_map(call, tasks, threads, ahead=_CHUNKS_AHEAD)) as results:
+        with closing(ordered_map(_Task.run, tasks, threads, _Task.weight)) as results:
             for begun in results:
                 key, stems = begun.key, begun.receipt["shards"]
                 taken = iter(results.__next__, None)
@@ -100,9 +111,7 @@ class ShardJob:
                     write_text(self.folder / f"{key}.json", format_json(begun.receipt))
                 yield begun.receipt
 
-    def _tasks(
-        self, parts: list[Corpus], report: Callable[[int], object]
-    ) -> Iterator[Callable[[], Any]]:
+    def _tasks(self, parts: list[Corpus], report: Callable[[int], object]) -> Iterator[_Task]:
         """For each part they give a _Begun, a _Taken for each chunk still to write, and None.
 
         All parts are in one stream, so that the threads have work while a part is being closed.
@@ -125,9 +134,11 @@ class ShardJob:
                 stems.append(stem)
                 skipped = (take(read, encodes=False) for read in readers)
                 deque(self._one_shard(skipped, begun, report), maxlen=0)
-            yield partial(_Begun, *begun)
-            yield from (partial(take, read) for read in readers)
-            yield lambda: None
+            yield _Task(partial(_Begun, *begun))
+            for read in readers:
+                size = len(read.chunk.data) if isinstance(read, AlreadyRead) else 0
+                yield _Task(partial(take, read), size)
+            yield _Task(lambda: None)
             before += part.size or 0
 
     def _receipt(self, key: str) -> Receipt | None:
@@ -140,7 +151,7 @@ class ShardJob:
     def _readers(self, part: Corpus) -> Iterator[ReadChunk]:
         cut, size = self.tokenizer.line_cut(**self.options), min(CHUNK_SIZE, self.shard_size)
         if self.per_file:
-            return map(already_read, _file_chunks(part, cut, size))
+            return map(AlreadyRead, _file_chunks(part, cut, size))
         return chunk_readers(part, cut, size)
 
     def _plain_specials(self) -> Borders:

@@ -25,7 +25,7 @@ class Toy(Tokenizer):
     keeps_whitespace = overlapping = False
 
     @classmethod
-    def learn(cls, counts, options, progress):
+    def learn(cls, counts, options, threads, progress):
         common = [word for word, n in counts.to_dict().items() if n >= options.min_count]
         tokens = [*options.special_tokens, *sorted(set("".join(counts.words))), *common]
         return cls(Vocab.with_roles(dict.fromkeys(tokens), options.special_tokens))

@@ -1,10 +1,13 @@
 import gzip
 import hashlib
+import itertools
 import json
 import pickle
 import shutil
 import subprocess
 import sys
+import threading
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -264,3 +267,18 @@ def test_a_resumed_pack_counts_the_special_tokens_of_finished_shards(tmp_path, m
     packed = pack(tok, tmp_path / "a.txt", tmp_path / "out", shard_size=50)
     assert packed.special_tokens_as_text == 20
     assert PackedCorpus(FIXTURE).special_tokens_as_text is None
+
+
+def test_progress_only_rises_and_no_thread_outlives_an_interruption(tmp_path, text, bpe):
+    (tmp_path / "b.gz").write_bytes(gzip.compress(text.read_bytes()))
+    run = partial(pack, bpe, [text, tmp_path / "b.gz"], shard_size=1000, threads=2)
+    reports, threads = [], threading.active_count()
+    run(tmp_path / "whole", progress=lambda *report: reports.append(report))
+    for stop in range(1, len(reports), 2):
+        calls, seen = itertools.count(), []
+        with pytest.raises(ZeroDivisionError) as caught:
+            run(tmp_path / str(stop), progress=lambda *_: 1 / (stop - next(calls)))  # noqa: B023
+        assert caught.traceback and threading.active_count() <= threads
+        run(tmp_path / str(stop), progress=lambda _, done, __: seen.append(done))  # noqa: B023
+        assert seen == sorted(seen)
+        assert contents(tmp_path / str(stop)) == contents(tmp_path / "whole")

@@ -11,7 +11,7 @@ from subword._util.cached import cached_property
 from subword._util.progress import Progress, stage
 from subword._util.threads import ordered_map, thread_count
 from subword.corpus.reader import CHUNK_SIZE, Chunk, Corpus
-from subword.corpus.threaded_reading import ReadChunk, already_read, chunk_readers
+from subword.corpus.threaded_reading import AlreadyRead, ReadChunk, chunk_readers
 from subword.corpus.to_ids import WordIndex
 from subword.errors import InputError, SettingError, UnknownIdError, UnknownTokenError
 from subword.ragged import Ragged
@@ -189,7 +189,7 @@ def _numbered(readers: Iterable[ReadChunk]) -> Iterator[tuple[ReadChunk, int]]:
     row = 0
     for read in readers:
         chunk = read()
-        yield already_read(chunk), row
+        yield AlreadyRead(chunk), row
         if chunk.is_plain:
             row += chunk.data.count(b"\n") + (not chunk.data.endswith(b"\n"))
         else:

@@ -64,10 +64,12 @@ class CompiledBackend:
             if not (parts := range(max(stretch.start, first_part), stretch.stop)):
                 continue
             self._table.pair(self._job.inputs.padded)
-            with closing(ordered_map(run, parts, self._threads)) as results:
-                yield from islice(results, len(parts) - 1)
-                (last,) = results
-            self._table.unpair(self._job.inputs.padded)
+            try:
+                with closing(ordered_map(run, parts, self._threads)) as results:
+                    yield from islice(results, len(parts) - 1)
+                    (last,) = results
+            finally:
+                self._table.unpair(self._job.inputs.padded)
             yield last
 
     def store(self) -> None:

@@ -91,6 +91,8 @@ class PairedTable:
                 matrix[firsts[block]] -= parts[block, None] * differences
                 matrix[seconds[block]] = differences
 
+    # Training may have diverged, which its driver reports.
+    @np.errstate(over="ignore", invalid="ignore")
     def unpair(self, matrix: np.ndarray) -> None:
         for firsts, seconds, parts in reversed(self._rounds):
             for block in row_blocks(len(parts), matrix.shape[1]):
@@ -103,7 +105,9 @@ def _uses_of(table: SubwordTable, words: np.ndarray) -> _Uses:
     starts = table.offsets[words]
     lengths = table.offsets[words + 1] - starts
     entries = np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
-    return _Uses(np.repeat(words, lengths), table.rows[entries], np.ones(len(entries)))
+    return _Uses(
+        np.repeat(words.astype(np.int64), lengths), table.rows[entries], np.ones(len(entries))
+    )
 
 
 def _best_pairs(uses: _Uses, visits: np.ndarray, num_rows: int) -> tuple[np.ndarray, np.ndarray]:
