@@ -13,7 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpora import Unavailable, cached, corpus, megabytes, read_lines, sample
-from benchmarks.harness import THREADS, Clock, Contender, Details, Job, run_once
+from benchmarks.harness import (
+    MANY_THREADS,
+    THREADS,
+    Clock,
+    Contender,
+    Details,
+    Job,
+    labelled,
+    run_once,
+)
 from benchmarks.libraries import LIBRARIES, PEERS, Library, digest_of_lists, tiktoken_ranks
 from benchmarks.limits import limits
 
@@ -60,6 +69,7 @@ def _batch_job(name: str, title: str, model: str, language: str) -> Job:
         return [
             _contender("subword", encode, model, path=whole),
             _contender("subword", encode, model, path=whole, threads=1),
+            _contender("subword", encode, model, path=whole, threads=MANY_THREADS),
             _contender("subword, no cache", encode, model, path=whole),
             *(
                 _contender(peer, encode, model, path=part, size=megabytes(part))
@@ -147,7 +157,7 @@ def _contender(
     if library == "tiktoken":
         tiktoken_ranks(_folder(model))
     return Contender(
-        library + (", one thread" if threads == 1 else ""),
+        labelled(library, threads),
         run,
         {"library": library, "folder": _folder(model), "threads": threads, **arguments},
         role="ours" if kind.package == "subword" else "peer",

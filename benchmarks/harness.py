@@ -19,9 +19,22 @@ from benchmarks.corpora import ROOT, Unavailable
 from benchmarks.environments import Environment, last_line
 from benchmarks.worker import Clock, Details
 
-__all__ = ["THREADS", "Clock", "Contender", "Details", "Environment", "Job", "Result", "run_job"]
+__all__ = [
+    "MANY_THREADS",
+    "THREADS",
+    "Clock",
+    "Contender",
+    "Details",
+    "Environment",
+    "Job",
+    "Result",
+    "labelled",
+    "run_job",
+]
 
-THREADS = 2
+THREADS = int(os.environ.get("SUBWORD_BENCHMARK_THREADS", 2))
+#: More than the cores, which should cost little more time or memory.
+MANY_THREADS = 16 * THREADS
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "MKL_NUM_THREADS",
@@ -99,6 +112,13 @@ class Result:
     def cost(self) -> float:
         """Seconds for a unit of work."""
         return self.median / (self.size or 1.0)
+
+
+def labelled(name: str, threads: int) -> str:
+    """A contender's name, with its threads unless they are the usual number."""
+    if threads == THREADS:
+        return name
+    return f"{name}, one thread" if threads == 1 else f"{name}, {threads} threads"
 
 
 def run_job(job: Job, runs: int, *, peers: bool = True) -> list[Result]:

@@ -77,7 +77,7 @@ def _row(result: Result, fastest: Result | None, size: float | None) -> Record:
 def _serial_share(ours: list[Result]) -> float | None:
     """By Amdahl's law, from our first contender and our run on one thread."""
     alone = [result for result in ours if result.threads == 1]
-    if not alone or ours[0].threads != THREADS:
+    if not alone or ours[0].threads != THREADS or THREADS == 1:
         return None
     return (THREADS * ours[0].cost / alone[0].cost - 1) / (THREADS - 1)
 
@@ -131,7 +131,9 @@ def _job_section(record: Record) -> str:
     ]
     notes = [f"{row['name']} failed: {row['failure']}." for row in record["rows"] if row["failure"]]
     if record["serial_share"] is not None:
-        notes.append(f"Serial share, from one thread against two: {record['serial_share']:.0%}.")
+        notes.append(
+            f"Serial share, from one thread against {THREADS}: {record['serial_share']:.0%}."
+        )
         if (share := record["rows"][0]["caller_share"]) is not None:
             notes.append(f"Processor time on the calling thread: {share:.0%}.")
     table = _table([*headers, "Output", *details], rows)

@@ -11,7 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpora import Unavailable, corpus, megabytes, sample
-from benchmarks.harness import THREADS, Clock, Contender, Details, Job, run_once
+from benchmarks.harness import (
+    MANY_THREADS,
+    THREADS,
+    Clock,
+    Contender,
+    Details,
+    Job,
+    labelled,
+    run_once,
+)
 from benchmarks.libraries import PEERS
 from benchmarks.limits import count_words, limits
 
@@ -32,7 +41,8 @@ def jobs() -> list[Job]:
 def _job(name: str, title: str, kind: str, language: str) -> Job:
     def contenders() -> list[Contender]:
         path = corpus(language)
-        return [_ours(kind, path), _ours(kind, path, 1), *_peers(kind, path, language == "en")]
+        ours = [_ours(kind, path, threads) for threads in (THREADS, 1, MANY_THREADS)]
+        return [*ours, *_peers(kind, path, language == "en")]
 
     def expected() -> str:
         if kind == "ByteBPE":
@@ -43,7 +53,7 @@ def _job(name: str, title: str, kind: str, language: str) -> Job:
 
 
 def _ours(kind: str, path: Path, threads: int = THREADS) -> Contender:
-    name = "subword" + (", one thread" if threads == 1 else "")
+    name = labelled("subword", threads)
     given = {"kind": kind, "path": path, "threads": threads}
     return Contender(name, train_subword, given, role="ours", package="subword", threads=threads)
 
