@@ -1,6 +1,7 @@
 """Whole programs, start-up included: encoding from file to file, the help, and the import."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Sequence
 from functools import partial
@@ -8,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.corpora import cached, corpus, megabytes, read_lines
-from benchmarks.harness import THREADS, Clock, Contender, Details, Job, run_once
+from benchmarks.harness import THREADS, Clock, Contender, Details, Job, labelled, run_once
 from benchmarks.libraries import PEERS
 from benchmarks.scale import text_of
 from benchmarks.training import SIZE, train_sentencepiece
@@ -34,7 +35,9 @@ def jobs() -> list[Job]:
             expected=_digest_of_pieces,
         ),
         _on_a_gigabyte("threads-encode", "encode", "-i"),
-        _on_a_gigabyte("threads-pack", "pack"),
+        # The tokens are longer than the text, and a slow disk can hold up two threads.
+        _on_a_gigabyte("threads-encode-discarded", "encode", "-i", output=os.devnull),
+        _on_a_gigabyte("threads-pack", "pack", output="packed"),
         _start_up("start-help", "`subword --help`", ["-m", "subword", "--help"]),
         _start_up("start-import", "`import subword`", ["-c", "import subword"]),
     ]
@@ -49,16 +52,18 @@ def _start_up(name: str, title: str, arguments: list[str]) -> Job:
     return Job(name, title, lambda: contenders, min_runs=11)
 
 
-def _on_a_gigabyte(name: str, command: str, *flags: str) -> Job:
-    def contender(label: str, threads: int) -> Contender:
-        arguments = [command, str(_our_model()), *flags, str(text_of("lines", 10)), "-o", OUTPUT]
+def _on_a_gigabyte(name: str, command: str, *flags: str, output: str = OUTPUT) -> Job:
+    def contender(threads: int) -> Contender:
+        arguments = [command, str(_our_model()), *flags, str(text_of("lines", 10)), "-o", output]
         given = {"command": ["python", "-m", "subword", *arguments, "--threads", str(threads)]}
-        return Contender(label, run_command, given, role="ours", threads=threads)
+        return Contender(
+            labelled("subword", threads), run_command, given, role="ours", threads=threads
+        )
 
     return Job(
         name,
-        f"`subword {command}` on ten times the English, by threads",
-        lambda: [contender("subword", THREADS), contender("subword, one thread", 1)],
+        f"`subword {command}` on ten times the English, by threads, to {output}",
+        lambda: [contender(THREADS), contender(1)],
         size=lambda: megabytes(text_of("lines", 10)),
     )
 

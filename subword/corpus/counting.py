@@ -241,22 +241,17 @@ def _count_all(
         )
         return thread, start, end, chunk.position
 
-    def finish(thread: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return counters.pop(thread).finish().to_arrays()
-
     new_words = []
     for thread, first, last, position in ordered_map(count, readers, threads):
         new_words.append((thread, first, last))
         report(position)
-    used = list(counters)
-    parts = dict(zip(used, ordered_map(finish, used, len(used) or 1), strict=True))
-    if len(parts) == 1:
-        text, offsets, counts = parts[used[0]]
-    else:
-        runs = [(*parts[thread], first, last) for thread, first, last in new_words]
-        gather = partial(gather_counts, runs, shares=len(used))
-        list(ordered_map(gather, range(len(used)), len(used) or 1))
-        text, offsets, counts = counted_words(runs)
+    tables = {thread: counter.finish() for thread, counter in counters.items()}
+    if len(tables) == 1:
+        return WordCounts.from_table(tables.popitem()[1], splitting)
+    runs = [(tables[thread], first, last) for thread, first, last in new_words]
+    gather = partial(gather_counts, runs, shares=len(tables))
+    list(ordered_map(gather, range(len(tables)), len(tables) or 1))
+    text, offsets, counts = counted_words(runs)
     return WordCounts(Ragged(text, offsets), counts, splitting)
 
 

@@ -23,11 +23,12 @@ Run = cython.struct(
 def gather_counts(runs: list, share: uint32_t, shares: uint32_t):
     """For one share of the words, move each count to the word's first row, and leave 0 behind.
 
-    A run is `(text, offsets, counts, first, last)`. Threads may take different shares at once.
+    A run is `(table, first, last)`. Threads may take different shares at once.
     """
-    table, rows = WordTable(), Buffer(4)
-    for arrays in runs:
-        run = _view(arrays)
+    most = max(len(counted) for counted, _, _ in runs)
+    table, rows = WordTable(most // shares), Buffer(4)
+    for counted, start, stop in runs:
+        run = _view(counted, start, stop)
         with cython.nogil:
             _choose_rows(run, share, shares, rows)
             for place in range(rows.size):
@@ -46,14 +47,20 @@ def gather_counts(runs: list, share: uint32_t, shares: uint32_t):
 
 def counted_words(runs: list):
     """The text, offsets and counts of the rows whose count is not 0."""
-    most_rows = sum(last - first for _, _, _, first, last in runs)
-    most_bytes = sum(offsets[last] - offsets[first] for _, offsets, _, first, last in runs)
+    tables: set = {counted for counted, _, _ in runs}
+    most_rows = sum(map(len, tables))
+    most_bytes = sum([cython.cast(WordTable, counted).text.size for counted in tables])
     # Pages that are never written cost nothing.
     text, counts = np.empty(most_bytes, np.uint8), np.empty(most_rows, np.int64)
     offsets = np.zeros(most_rows + 1, np.int64)
-    kept = _view((text, offsets, counts, 0, 0))
-    for arrays in runs:
-        run = _view(arrays)
+    kept = Run(
+        cython.cast(cython.pointer[uint8_t], address(text, 1)),
+        cython.cast(cython.pointer[int64_t], address(offsets, 8)),
+        cython.cast(cython.pointer[int64_t], address(counts, 8)),
+        0,
+    )
+    for counted, start, stop in runs:
+        run = _view(counted, start, stop)
         for row in range(run.size):
             if run.counts[row]:
                 length = run.bounds[row + 1] - run.bounds[row]
@@ -65,15 +72,9 @@ def counted_words(runs: list):
 
 
 @cython.cfunc
-def _view(arrays: tuple) -> Run:
-    text, offsets, counts, _, _ = arrays
-    first: Py_ssize_t = arrays[3]
-    run = cython.declare(Run)
-    run.text = cython.cast(cython.pointer[uint8_t], address(text, 1))
-    run.bounds = cython.cast(cython.pointer[int64_t], address(offsets, 8)) + first
-    run.counts = cython.cast(cython.pointer[int64_t], address(counts, 8)) + first
-    run.size = arrays[4] - first
-    return run
+def _view(table: WordTable, first: Py_ssize_t, last: Py_ssize_t) -> Run:
+    bounds, counts = table.offsets.longs + first, table.values.longs + first
+    return Run(table.text.octets, bounds, counts, last - first)
 
 
 @cython.cfunc

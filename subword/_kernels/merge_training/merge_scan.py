@@ -7,7 +7,7 @@ its part of each pair's list, and writes its positions there.
 import cython
 from cython import Py_ssize_t
 from cython.cimports.cpython.exc import PyErr_CheckSignals
-from cython.cimports.libc.stdint import int32_t
+from cython.cimports.libc.stdint import int32_t, int64_t
 from cython.cimports.subword._kernels.merge_training.merge_pairs import (
     PairTable,
     add_pair,
@@ -39,14 +39,26 @@ class Stretch:
         with cython.nogil:
             self.scan(False)
 
+    def propose_to(self, totals: PairTable, least: int64_t):
+        """Enter the pairs that occur `least` times here. Until their counts are added, each has a
+        count of 1, since a table that grows leaves out those with none."""
+        wanted: Py_ssize_t = 0
+        for slot in range(self.pairs.capacity):
+            wanted += self.pairs.slots[slot].count >= least
+        totals.reserve(wanted)
+        for slot in range(self.pairs.capacity):
+            own = self.pairs.slots + slot
+            if own.count >= least:
+                add_pair(totals, own.left, own.right).count = 1
+
     def add_counts_to(self, totals: PairTable):
-        totals.reserve(self.pairs.used)
         for slot in range(self.pairs.capacity):
             own = self.pairs.slots + slot
             if own.count:
-                total = add_pair(totals, own.left, own.right)
-                total.count += own.count
-                total.size += own.size
+                total = find_pair(totals, own.left, own.right)
+                if total.count:
+                    total.count += own.count - (total.size == 0)
+                    total.size += own.size
 
     def take_room_in(self, totals: PairTable):
         """After that of the stretches before, in the lists of the pairs that are kept."""

@@ -227,6 +227,9 @@ class MergeTrainer:
         stretches = [Stretch(self.words, marks, *rows) for rows in pairwise(bounds)]
         list(ordered_map(Stretch.count, stretches, self.threads))
         for stretch in stretches:
+            # A pair that reaches the floor has at least its share of that in some stretch.
+            stretch.propose_to(self.pairs, (self.floor - 1) // self.threads + 1)
+        for stretch in stretches:
             stretch.add_counts_to(self.pairs)
         for slot in range(self.pairs.capacity):
             pair = self.pairs.slots + slot
