@@ -20,7 +20,6 @@ PEERS = Environment(
     "sentencepiece-peers",
     ("splintr-rs", "kitoken", "gigatoken", "sentencepiece", "tokenizers>=0.23,<0.24", "numpy"),
 )
-FILES = ["tokenizer*.json", "config.json", "*.model"]
 #: One line in so many is encoded, since the slowest peers take a second for each few MB.
 EVERY = 4
 OURS = ("subword", "subword, from the .model")
@@ -82,9 +81,8 @@ def _contender(
 @cache
 def _folder(model: str) -> Path:
     """With the model in both formats. Mistral's tokenizer.json is our export of its .model."""
-    import huggingface_hub
-
     import subword
+    from subword.formats.huggingface.hub import fetch_files, fetch_tokenizer, list_files
 
     def convert(folder: Path) -> None:
         source = data_path("models/sentencepiece/mistral-v1.model")
@@ -96,6 +94,9 @@ def _folder(model: str) -> Path:
             convert(folder)
         return folder
     try:
-        return Path(huggingface_hub.snapshot_download(model, allow_patterns=FILES))
+        folder = fetch_tokenizer(model)
+        files = list_files(model, folder.name) or []
+        fetch_files(model, folder.name, [file for file in files if file.endswith(".model")])
     except OSError as error:
         raise Unavailable(str(error)) from None
+    return folder

@@ -112,8 +112,8 @@ def _snapshot(name: str, revision: str | None, patterns: Sequence[str], *, quiet
             super().__init__(*args, **options | {"disable": quiet or None})  # type: ignore[no-untyped-call]
 
     def download(**options: Any) -> Path:
-        options |= {"revision": revision, "allow_patterns": list(patterns), "tqdm_class": Bar}
-        return Path(hub.snapshot_download(name, **options))
+        usual = {"revision": revision, "allow_patterns": list(patterns), "tqdm_class": Bar}
+        return Path(hub.snapshot_download(name, **usual | options))
 
     for pause in (*_PAUSES, None):
         try:
@@ -124,6 +124,12 @@ def _snapshot(name: str, revision: str | None, patterns: Sequence[str], *, quiet
         if pause is None or _status(failure) not in _BUSY:
             break
         time.sleep(pause)
+
+    # A mirror may name a commit for "main" that it does not hold. transformers asks for the
+    # default branch instead, and what it can load we should too.
+    if revision is None and _status(failure) == 404:
+        with suppress(Exception):
+            return download(revision=hub.HfApi().resolve_revision(name))
 
     partial = None
     # Only a client that has this error can tell whether the cache is whole.

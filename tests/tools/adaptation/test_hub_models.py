@@ -20,6 +20,7 @@ from tests.support import published
 from tests.support.tiny_bert import contents, write_tiny_bert
 
 NAME = "someone/model"
+LOST = "f" * 40
 
 
 def digest(data):
@@ -32,6 +33,10 @@ class Handler(BaseHTTPRequestHandler):
         if hub.statuses:
             return self.answer(hub.statuses.pop())
         route = path.partition(NAME)[2].strip("/") or "revision/main"
+        if hub.main_is_lost and path.endswith("/revision/main"):
+            return self.answer(200, json.dumps({"id": NAME, "sha": LOST}).encode())
+        if LOST in route:
+            return self.answer(404)
         kind, revision, *name = route.split("/", 2)
         commits = {digest(key.encode()): files for key, files in hub.revisions.items()}
         commit = revision if revision in commits else digest(revision.encode())
@@ -75,7 +80,7 @@ def hub(bert, monkeypatch, tmp_path):
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.statuses, server.asked = dict(bert), [], set()
-    server.revisions = {"main": server.files}
+    server.revisions, server.main_is_lost = {"main": server.files}, False
     url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", url)
     monkeypatch.setattr(hf_api.api, "endpoint", url)
@@ -235,6 +240,17 @@ def test_the_status_is_told_and_no_secret(hub, status, monkeypatch):
 def test_a_busy_hub_is_asked_again(hub):
     hub.statuses = [429, 503]
     assert subword.load(NAME).tokenize("ab") == ["a", "##b"]
+
+
+def test_a_mirror_that_names_a_commit_it_lacks_gives_its_default_branch(hub, tmp_path):
+    add_and_save("expected")
+    shutil.rmtree(tmp_path / "cache")
+    hub.main_is_lost = True
+    add_and_save("new")
+    go_offline(tmp_path)
+    add_and_save("offline")
+    expected = contents(tmp_path / "expected")
+    assert contents(tmp_path / "new") == contents(tmp_path / "offline") == expected
 
 
 def test_in_ci_a_hub_that_is_down_fails_the_parity_tests(hub, monkeypatch):
