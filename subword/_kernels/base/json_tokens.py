@@ -50,7 +50,9 @@ def read_scored_list(data: bytes, start: Py_ssize_t) -> tuple:
         at = _past(_read_string(_past(at, b"["), text), b",")
         pieces.append(decoded(text.octets, text.size))
         at = _number(_skip(at), powers, cython.address(score))
-        push_long(scores, cython.cast(cython.pointer[int64_t], cython.address(score))[0])
+        reserve(scores, 1)
+        memcpy(scores.longs + scores.size, cython.address(score), 8)
+        scores.size += 1
         at = _skip(_past(at, b"]"))
         if at[0] != b",":
             return pieces, scores.to_array(np.float64), _past(at, b"]") - first
