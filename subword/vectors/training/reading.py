@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from subword._kernels.text.punctuation import marked_words
 from subword._util.checks import check_texts
 from subword._util.progress import Progress
 from subword.corpus.counting import WordCounts, count_words
@@ -21,7 +22,7 @@ from subword.skipgram.indexing import IndexedCorpus, index_corpus
 from subword.text.splitting import Splitting
 from subword.tokenizers.base import Tokenizer
 from subword.vectors.table import blocks
-from subword.vectors.word_rules import WordRules, marked_words
+from subword.vectors.word_rules import WordRules
 from subword.vocab import Vocab
 
 #: A corpus, or a list of tokens for each sentence.
@@ -91,7 +92,8 @@ class Words:
             marked = marked_words(((rules.fold(t), n) for t, n in _items(telling)), min_count)
             old = {} if known is None else known.ids
             whole = {word for word, bare in marked.items() if bare not in old}
-            self._cut(changing, lambda token: rules.words(token, lambda w: w in whole or w in old))
+            is_known = whole.union(old).__contains__
+            self._cut(changing, lambda token: rules.words(token, is_known))
         if len(self._counted) == 0:
             raise InputError(
                 f"{text.corpus.name} has no words; give a text with a sentence on each line"
