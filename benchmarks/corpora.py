@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase
@@ -23,6 +24,22 @@ def data_path(name: str) -> Path:
     if not (DATA / name).exists():
         raise Unavailable(f"there is no {DATA / name}; set SUBWORD_BENCHMARK_DATA to its root")
     return DATA / name
+
+
+@cache
+def hub_folder(model: str, *suffixes: str) -> Path:
+    """With a published model's tokenizer files, and any others that end in these suffixes."""
+    from subword.errors import SubwordError
+    from subword.formats.huggingface.hub import fetch_files, fetch_tokenizer, list_files
+
+    try:
+        folder = fetch_tokenizer(model)
+        if suffixes:
+            files = list_files(model, folder.name) or []
+            fetch_files(model, folder.name, [file for file in files if file.endswith(suffixes)])
+    except SubwordError as error:
+        raise Unavailable(str(error)) from None
+    return folder
 
 
 def cached(name: str, write: Callable[[Path], object]) -> Path:

@@ -7,12 +7,19 @@ output is Hugging Face's tokenizers 0.23, or transformers on top of it.
 import hashlib
 from collections import deque
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpora import Unavailable, cached, corpus, megabytes, read_lines, sample
+from benchmarks.corpora import (
+    cached,
+    corpus,
+    hub_folder,
+    megabytes,
+    read_lines,
+    sample,
+)
 from benchmarks.harness import (
     MANY_THREADS,
     THREADS,
@@ -120,7 +127,7 @@ def _sample_job(
 
 def _inputs_job() -> Job:
     def contender(package: str, **settings: Any) -> Contender:
-        given = {"package": package, "folder": _folder(BERT), "path": sample(corpus("en"), 32)}
+        given = {"package": package, "folder": hub_folder(BERT), "path": sample(corpus("en"), 32)}
         return Contender(package, model_inputs, given, package=package, **settings)
 
     peer = partial(contender, "transformers", environment=PEERS, max_runs=2)
@@ -155,11 +162,11 @@ def _contender(
 ) -> Contender:
     kind = LIBRARIES[library]
     if library == "tiktoken":
-        tiktoken_ranks(_folder(model))
+        tiktoken_ranks(hub_folder(model))
     return Contender(
         labelled(library, threads),
         run,
-        {"library": library, "folder": _folder(model), "threads": threads, **arguments},
+        {"library": library, "folder": hub_folder(model), "threads": threads, **arguments},
         role="ours" if kind.package == "subword" else "peer",
         environment=kind.environment,
         package=kind.package,
@@ -167,17 +174,6 @@ def _contender(
         size=size,
         threads=threads,
     )
-
-
-@cache
-def _folder(model: str) -> Path:
-    from subword.errors import SubwordError
-    from subword.formats.huggingface.hub import fetch_tokenizer
-
-    try:
-        return fetch_tokenizer(model)
-    except SubwordError as error:
-        raise Unavailable(str(error)) from None
 
 
 def _reference(name: str, run: Run, model: str, path: Path) -> str:

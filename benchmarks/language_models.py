@@ -5,7 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpora import Unavailable, cached, corpus, megabytes, read_lines, sample
+from benchmarks.corpora import (
+    cached,
+    corpus,
+    hub_folder,
+    megabytes,
+    read_lines,
+    sample,
+)
 from benchmarks.harness import THREADS, Clock, Contender, Details, Environment, Job, run_once
 
 CHUNKERS = Environment(
@@ -30,7 +37,7 @@ def jobs() -> list[Job]:
 
 def _adapter_job(name: str, title: str, run: Any) -> Job:
     def contender(package: str, **settings: Any) -> Contender:
-        given = {"package": package, "folder": _folder(BERT), "path": sample(corpus("en"), 32)}
+        given = {"package": package, "folder": hub_folder(BERT), "path": sample(corpus("en"), 32)}
         return Contender(package, run, given, package=package, **settings)
 
     return Job(
@@ -43,7 +50,7 @@ def _adapter_job(name: str, title: str, run: Any) -> Job:
 
 def _chunk_job(name: str, title: str, model: str) -> Job:
     def contenders() -> list[Contender]:
-        given = {"folder": _folder(model), "path": _english(10)}
+        given = {"folder": hub_folder(model), "path": _english(10)}
         ours = partial(Contender, function=chunk, role="ours", package="subword")
         peer = partial(Contender, environment=CHUNKERS, arguments=given)
         return [
@@ -90,16 +97,6 @@ def _english(size: int) -> Path:
             path.write_bytes(file.read(size * 10**6).rpartition(b"\n")[0])
 
     return cached(f"en.first{size}.txt", write)
-
-
-def _folder(model: str) -> Path:
-    from subword.errors import SubwordError
-    from subword.formats.huggingface.hub import fetch_tokenizer
-
-    try:
-        return fetch_tokenizer(model)
-    except SubwordError as error:
-        raise Unavailable(str(error)) from None
 
 
 # What follows runs in a contender's own process.

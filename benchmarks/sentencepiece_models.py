@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpora import Unavailable, cached, corpus, data_path, megabytes, sample
+from benchmarks.corpora import cached, corpus, data_path, hub_folder, megabytes, sample
 from benchmarks.encoding import encode, encode_in_parts, load
 from benchmarks.environments import Environment
 from benchmarks.harness import Contender, Job, run_once
@@ -82,7 +82,6 @@ def _contender(
 def _folder(model: str) -> Path:
     """With the model in both formats. Mistral's tokenizer.json is our export of its .model."""
     import subword
-    from subword.formats.huggingface.hub import fetch_files, fetch_tokenizer, list_files
 
     def convert(folder: Path) -> None:
         source = data_path("models/sentencepiece/mistral-v1.model")
@@ -93,10 +92,4 @@ def _folder(model: str) -> Path:
         if not (folder := corpus("en").with_name("mistral")).exists():
             convert(folder)
         return folder
-    try:
-        folder = fetch_tokenizer(model)
-        files = list_files(model, folder.name) or []
-        fetch_files(model, folder.name, [file for file in files if file.endswith(".model")])
-    except OSError as error:
-        raise Unavailable(str(error)) from None
-    return folder
+    return hub_folder(model, ".model")

@@ -37,7 +37,7 @@ class WordRules:
 
     def may_change(self, token: str) -> bool:
         is_plain = self.punctuation == "keep" or kernel.is_plain(token)
-        return not is_plain or (self.lowercase and token.lower() != token)
+        return not is_plain or self.fold(token) != token
 
     def word(self, token: str, is_known: Callable[[str], bool]) -> str:
         """The token less the marks that are set apart."""
